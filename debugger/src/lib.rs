@@ -1,0 +1,1 @@
+//! Debugging sessions, and the line-mode front end.

@@ -1,0 +1,1 @@
+//! Stack bytecode, with its spans and scopes.

@@ -1,0 +1,1 @@
+//! Calling conventions, stubs and the fast paths that both tiers emit.

@@ -1,0 +1,1 @@
+//! The JavaScript engine, assembled, with the part of node that it offers.

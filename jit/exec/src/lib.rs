@@ -1,0 +1,1 @@
+//! Running compiled code: tiers, slow paths, unwinding, deoptimization and the frame reader.

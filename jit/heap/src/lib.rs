@@ -1,0 +1,1 @@
+//! A generational collector that does not move.

@@ -1,0 +1,198 @@
+//! The byte offsets of what generated code reads and writes in a heap cell.
+//!
+//! Cells are 16-byte aligned and come zeroed from the allocator, so an allocation writes only the fields that are not
+//! zero. Every cell starts with the same eight bytes: see [`header`].
+
+/// Names a shape. Zero names none, so an empty inline cache matches nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct ShapeId(pub u32);
+
+impl ShapeId {
+    pub const NONE: ShapeId = ShapeId(0);
+    /// In the header of every string, so that one shape check serves objects and primitives.
+    pub const STRING: ShapeId = ShapeId(1);
+    pub const SYMBOL: ShapeId = ShapeId(2);
+    /// In no header: what inline caches call a number.
+    pub const NUMBER: ShapeId = ShapeId(3);
+    /// In no header: what inline caches call a boolean.
+    pub const BOOLEAN: ShapeId = ShapeId(4);
+    pub const FIRST_OBJECT: ShapeId = ShapeId(8);
+}
+
+/// What a cell is. Every kind from [`CellKind::Object`] on is an object, and starts as [`object`] describes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(u8)]
+pub enum CellKind {
+    /// Raw bytes, which hold no pointers.
+    Bytes = 1,
+    /// Values from offset 8 to the cell's end: an object's overflow slots, or a tuple that the runtime keeps.
+    Values = 2,
+    /// See [`elements`].
+    Elements = 3,
+    Context = 4,
+    String = 8,
+    Symbol = 9,
+    Object = 16,
+    /// Everything that can be called: closures, builtins and bound functions.
+    Function = 17,
+    Array = 18,
+    Arguments = 19,
+    TypedArray = 20,
+    ArrayBuffer = 21,
+    DataView = 22,
+    Error = 23,
+    /// A boxed boolean, number, string or symbol.
+    Wrapper = 24,
+    Date = 25,
+    RegExp = 26,
+}
+
+/// How the objects of one shape store their indexed properties.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ElementsKind {
+    /// There are none, and the elements pointer is null.
+    None,
+    /// Plain writable values, with `Value::EMPTY` for holes, in an extensible object. See [`elements`].
+    Dense,
+    Typed(TypedArrayKind),
+    /// Anything else, such as sparse, frozen or aliased elements: only the runtime can access them.
+    Slow,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum TypedArrayKind {
+    Int8,
+    Uint8,
+    Uint8Clamped,
+    Int16,
+    Uint16,
+    Int32,
+    Uint32,
+    Float32,
+    Float64,
+}
+
+impl TypedArrayKind {
+    pub const ALL: [TypedArrayKind; 9] = [
+        Self::Int8,
+        Self::Uint8,
+        Self::Uint8Clamped,
+        Self::Int16,
+        Self::Uint16,
+        Self::Int32,
+        Self::Uint32,
+        Self::Float32,
+        Self::Float64,
+    ];
+
+    /// The base-2 logarithm of an element's size in bytes.
+    pub const fn size_log2(self) -> u8 {
+        match self {
+            Self::Int8 | Self::Uint8 | Self::Uint8Clamped => 0,
+            Self::Int16 | Self::Uint16 => 1,
+            Self::Int32 | Self::Uint32 | Self::Float32 => 2,
+            Self::Float64 => 3,
+        }
+    }
+}
+
+/// Where the objects of one shape keep a named property, as a byte offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PropertySlot {
+    /// From the object.
+    Inline(u32),
+    /// From the address in [`object::OVERFLOW`].
+    Overflow(u32),
+}
+
+pub mod header {
+    use super::{CellKind, ShapeId};
+
+    /// `u32`: a [`ShapeId`], in cells that a script can hold.
+    pub const SHAPE: i32 = 0;
+    /// `u8`: a [`CellKind`].
+    pub const KIND: i32 = 4;
+    /// `u8`: its meaning depends on the kind.
+    pub const FLAGS: i32 = 5;
+    /// `u8`: not zero while the cell is old and not remembered. Storing a pointer in it must then remember it.
+    pub const NEEDS_BARRIER: i32 = 6;
+    pub const SIZE: u32 = 8;
+
+    /// The first eight bytes of a new cell.
+    pub const fn word(shape: ShapeId, kind: CellKind, flags: u8) -> u64 {
+        shape.0 as u64 | (kind as u64) << (8 * KIND) | (flags as u64) << (8 * FLAGS)
+    }
+}
+
+/// The write barrier for an object's overflow slots and elements is that of the object itself.
+pub mod object {
+    /// Null, or the address of a `Values` cell.
+    pub const OVERFLOW: i32 = 8;
+    /// The address of element 0.
+    pub const ELEMENTS: i32 = 16;
+    /// Where a kind's own fields start. Inline slots follow them, to the cell's end.
+    pub const FIELDS: i32 = 24;
+}
+
+/// Dense elements, with offsets from element 0. Entries from the length to the capacity are holes.
+///
+/// An array's `length` is this length. Objects without room share one store of capacity zero outside the heap.
+pub mod elements {
+    /// `u32`
+    pub const CAPACITY: i32 = -8;
+    /// `u32`, at most `i32::MAX`.
+    pub const LENGTH: i32 = -4;
+    /// From the start of a new `Elements` cell to element 0.
+    pub const FIRST: i32 = 16;
+}
+
+pub mod array {
+    pub const SIZE: u32 = 32;
+}
+
+pub mod typed_array {
+    /// `u32`: the number of elements, at most `i32::MAX`.
+    pub const LENGTH: i32 = 24;
+}
+
+pub mod function {
+    /// The address of a record outside the heap, shared by all closures of one function. See [`ENTRY`].
+    pub const TEMPLATE: i32 = 24;
+    /// A closure's context; anything that a builtin wants to keep.
+    pub const CONTEXT: i32 = 32;
+    /// A new closure is zero from here on: its `prototype`, `length` and `name` are made when first asked for.
+    pub const LAZY_FIELDS: i32 = 40;
+    pub const SIZE: u32 = 64;
+    /// In the template: the address of the code to call.
+    pub const ENTRY: i32 = 0;
+}
+
+/// The variables of one scope that closures or `eval` can see. The header's first word is the number of slots.
+pub mod context {
+    /// The enclosing context, or `undefined`.
+    pub const PARENT: i32 = 8;
+
+    pub const fn slot(index: u32) -> i32 {
+        16 + 8 * index as i32
+    }
+
+    pub const fn header(slots: u32) -> u64 {
+        super::header::word(super::ShapeId(slots), super::CellKind::Context, 0)
+    }
+}
+
+pub mod string {
+    /// `u32`: the length in UTF-16 code units.
+    pub const LENGTH: i32 = 8;
+    /// The address of the first code unit, unless the string is a rope.
+    pub const DATA: i32 = 16;
+
+    /// Flag: two bytes a code unit, else Latin-1.
+    pub const WIDE: u8 = 1;
+    /// Flag: a concatenation that has not been flattened.
+    pub const ROPE: u8 = 2;
+    /// Flag: interned. Two different atoms never have the same text.
+    pub const ATOM: u8 = 4;
+}

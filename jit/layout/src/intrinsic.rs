@@ -1,0 +1,27 @@
+//! The builtins that the compilers know by identity, and may replace by instructions.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Intrinsic {
+    MathAbs,
+    MathCeil,
+    MathFloor,
+    MathRound,
+    MathSqrt,
+    MathMin,
+    MathMax,
+    MathImul,
+    MathPow,
+    MathSin,
+    MathCos,
+    MathExp,
+    MathLog,
+    StringCharAt,
+    StringCharCodeAt,
+    StringFromCharCode,
+    ArrayConstructor,
+    ArrayIsArray,
+    ArrayPush,
+    ArrayPop,
+    FunctionCall,
+    FunctionApply,
+}

@@ -1,0 +1,1 @@
+//! Code records as an annotated disassembly, and as ELF with DWARF.

@@ -1,0 +1,1 @@
+//! One macro-assembler for AArch64 and x86-64.

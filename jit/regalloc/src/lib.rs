@@ -1,0 +1,1 @@
+//! The low-level IR, linear scan and its checker.

@@ -1,0 +1,1 @@
+//! JavaScript's values, objects and abstract operations.

@@ -1,0 +1,1 @@
+//! The trace file: plain data, its writer and its reader.
