@@ -1,5 +1,20 @@
 //! What the compilers record about machine code, and the events of a run.
+//!
+//! All of it is plain data that means the same on any machine: the deoptimizer, the debugger, listings, DWARF and
+//! traces read the same tables.
 
+#![forbid(unsafe_code)]
+
+mod code;
+mod deopt;
+mod event;
+mod function;
 mod machine;
+mod optimized;
 
+pub use code::*;
+pub use deopt::*;
+pub use event::*;
+pub use function::*;
 pub use machine::*;
+pub use optimized::*;

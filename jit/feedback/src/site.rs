@@ -1,0 +1,179 @@
+//! The feedback of one function: a site for each operation that has a slow path, and counts.
+
+use std::cell::Cell;
+
+use hotstep_bytecode::{BytecodeOffset, Op};
+use hotstep_layout::Value;
+
+use crate::{Case, CaseLink};
+
+macro_rules! bit_set {
+    ($(#[$doc:meta])* $set:ident { $($(#[$member_doc:meta])* $member:ident = $bit:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[repr(transparent)]
+        pub struct $set(pub u8);
+
+        impl $set {
+            pub const NONE: $set = $set(0);
+            $($(#[$member_doc])* pub const $member: $set = $set(1 << $bit);)*
+
+            pub const fn intersects(self, other: $set) -> bool {
+                self.0 & other.0 != 0
+            }
+
+            pub const fn is_within(self, other: $set) -> bool {
+                self.0 & !other.0 == 0
+            }
+        }
+
+        impl std::ops::BitOr for $set {
+            type Output = $set;
+
+            fn bitor(self, other: $set) -> $set {
+                $set(self.0 | other.0)
+            }
+        }
+    };
+}
+
+bit_set! {
+    /// The types that an operand had in the slow path. The baseline's inline int32 path records nothing, so none at all
+    /// means int32, and a deopt records the operands that it finds.
+    Types {
+        INT32 = 0,
+        /// A number that no int32 can hold.
+        DOUBLE = 1,
+        STRING = 2,
+        BOOLEAN = 3,
+        UNDEFINED = 4,
+        NULL = 5,
+        OBJECT = 6,
+        SYMBOL = 7,
+    }
+}
+
+bit_set! {
+    /// What else has happened at a site.
+    Seen {
+        /// Arithmetic gave a number that is no int32; also a load from a `Uint32Array`, and a call of an intrinsic.
+        DOUBLE_RESULT = 0,
+        /// A dense element that was loaded or stored was a hole. No prototype has elements, or this would be `GENERIC`.
+        HOLE = 1,
+        /// A load gave `undefined` for an index past the end; a store to a typed array was ignored; or a store
+        /// lengthened dense elements. No prototype has elements, or this would be `GENERIC`.
+        OUT_OF_BOUNDS = 2,
+        /// An access that no case can describe, or a call of something that is no function. The cases still hold.
+        GENERIC = 3,
+        /// More cases or callees than a site keeps.
+        MEGAMORPHIC = 4,
+        /// Different closures of one function were called.
+        MANY_CLOSURES = 5,
+    }
+}
+
+/// The first argument of every slow path. It never moves, and code holds its address.
+#[repr(C)]
+pub struct Site {
+    cases: Cell<Option<Box<CaseLink>>>,
+    /// The name of a named access; the first callee of a call; the constructor of `instanceof`; what a literal is made
+    /// from. `Value::EMPTY` if there is none yet.
+    pub target: Cell<Value>,
+    /// The function's place in the executor's table.
+    pub owner: u32,
+    pub offset: BytecodeOffset,
+    pub op: Op,
+    /// Of the first and the last operand of an operator, and of a store's value. For a call, of the first two arguments
+    /// of an intrinsic's first calls.
+    pub types: [Cell<Types>; 2],
+    pub seen: Cell<Seen>,
+    /// How often a guard of this operation has failed.
+    pub failures: Cell<u8>,
+}
+
+impl Site {
+    pub const CASES: i32 = std::mem::offset_of!(Site, cases) as i32;
+    /// A site with more shapes than this is megamorphic.
+    pub const MAX_CASES: usize = 6;
+
+    pub fn new(owner: u32, offset: BytecodeOffset, op: Op, target: Value) -> Site {
+        let (types, seen, failures) = Default::default();
+        Site {
+            cases: Cell::new(None),
+            target: Cell::new(target),
+            owner,
+            offset,
+            op,
+            types,
+            seen,
+            failures,
+        }
+    }
+
+    pub fn address(&self) -> usize {
+        std::ptr::from_ref(self) as usize
+    }
+
+    pub fn has_seen(&self, any_of: Seen) -> bool {
+        self.seen.get().intersects(any_of)
+    }
+
+    pub fn note(&self, seen: Seen) {
+        self.seen.set(self.seen.get() | seen);
+    }
+
+    pub fn note_type(&self, operand: usize, types: Types) {
+        self.types[operand].set(self.types[operand].get() | types);
+    }
+
+    /// Runs `read` on the cases, oldest first.
+    pub fn with_cases<T>(&self, read: impl FnOnce(&mut dyn Iterator<Item = Case>) -> T) -> T {
+        let first = self.cases.take();
+        let links = std::iter::successors(first.as_deref(), |link| link.next.as_deref());
+        let result = read(&mut links.map(|link| link.case));
+        self.cases.set(first);
+        result
+    }
+
+    pub fn cases(&self) -> Vec<Case> {
+        self.with_cases(|cases| cases.collect())
+    }
+
+    pub fn set_cases(&self, cases: &[Case]) {
+        self.cases.set(
+            cases
+                .iter()
+                .rev()
+                .fold(None, |next, &case| Some(Box::new(CaseLink { case, next }))),
+        );
+    }
+}
+
+pub struct Feedback {
+    /// Calls and loops use it up. When it turns negative, the function is hot.
+    pub budget: Cell<i32>,
+    /// How often each block of the function's `Flow` was entered, outside speculating code.
+    pub block_counts: Box<[Cell<u32>]>,
+    /// In the order of their operations.
+    pub sites: Box<[Site]>,
+}
+
+impl Feedback {
+    pub fn site(&self, offset: BytecodeOffset) -> Option<&Site> {
+        self.sites
+            .binary_search_by_key(&offset, |site| site.offset)
+            .ok()
+            .map(|index| &self.sites[index])
+    }
+
+    /// What a call takes from the budget.
+    pub fn call_cost(operations: usize) -> i32 {
+        // The constant makes tiny functions hot in good time. The cap is because a call runs little of a long one.
+        20 + operations.min(200) as i32
+    }
+
+    /// What one iteration takes from the budget.
+    pub fn loop_cost(header: BytecodeOffset, jump: BytecodeOffset) -> i32 {
+        (jump.0 - header.0).clamp(10, 200) as i32
+    }
+}
