@@ -137,11 +137,11 @@ impl Allocation {
         for live in &self.live[value.index()] {
             let mut at = live.start;
             while at < live.end {
-                let end = match spans.next_if(|(span, _)| span.start <= at) {
-                    Some((span, _)) => span.end,
-                    None => spans
-                        .peek()
-                        .map_or(live.end, |(span, _)| span.start.min(live.end)),
+                spans.next_if(|(span, _)| span.end <= at);
+                let end = match spans.peek() {
+                    Some((span, _)) if span.start <= at => span.end.min(live.end),
+                    Some((span, _)) => span.start.min(live.end),
+                    None => live.end,
                 };
                 places.push((Inst(at)..Inst(end), self.place_of(value, Inst(at))));
                 at = end;
