@@ -1,1 +1,159 @@
-fn main() {}
+//! Benchmarks and long sweeps: `cargo xtask --help`.
+
+#![forbid(unsafe_code)]
+
+mod bench;
+mod check;
+mod engine;
+mod octane;
+mod project;
+mod test262;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+use engine::{Engine, Target};
+use octane::Work;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Benchmarks and long sweeps.
+///
+/// The peers are `node` and `jsc` from PATH, or from the variables NODE and JSC. ARM_CARGO names
+/// another cargo for the AArch64 build.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+struct Cli {
+    #[command(subcommand)]
+    task: Option<Task>,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Fetch the pinned npm programs into .cache/, and write Octane's scripts (the default)
+    Fetch,
+    /// Time Octane's fixed work beside node and jsc
+    Bench {
+        /// Benchmarks to run [default: all]
+        names: Vec<String>,
+        /// Compare `--tier baseline` with `--tier auto`, in place of the peers
+        #[arg(long)]
+        tiers: bool,
+        /// Run each so many times, and keep the fastest
+        #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+        runs: u32,
+        #[command(flatten)]
+        hotstep: Hotstep,
+    },
+    /// Run Octane's own checks
+    Octane {
+        /// Benchmarks to run [default: all]
+        names: Vec<String>,
+        /// Do only the work that each check needs
+        #[arg(long)]
+        short: bool,
+        /// Run the AArch64 build
+        #[arg(long)]
+        arm: bool,
+        #[command(flatten)]
+        hotstep: Hotstep,
+    },
+    /// Run a test262 checkout, and list the failures
+    Test262 {
+        /// The folder that holds harness/ and test/
+        path: PathBuf,
+        /// Only the cases whose path contains this
+        filter: Option<String>,
+        /// Also run the cases that list `features`
+        #[arg(long)]
+        features: bool,
+        #[command(flatten)]
+        hotstep: Hotstep,
+    },
+    /// Run Octane's checks in every tier and stress mode, on both ISAs
+    Full {
+        #[arg(long, value_name = "N", default_value_t = 10_007)]
+        deopt_every: u32,
+    },
+}
+
+#[derive(Args)]
+struct Hotstep {
+    /// Use this binary, and build nothing
+    #[arg(long = "hotstep", value_name = "BINARY")]
+    binary: Option<PathBuf>,
+    /// Engine options
+    #[arg(last = true)]
+    options: Vec<String>,
+}
+
+impl Hotstep {
+    fn engine(self, target: Target) -> Result<Engine> {
+        Ok(Engine::hotstep(target, self.binary)?.with_options(&self.options))
+    }
+}
+
+/// Whether everything passed.
+fn run(task: Task) -> Result<bool> {
+    match task {
+        Task::Fetch => {
+            for benchmark in octane::select(&[])? {
+                benchmark.script(Work::Fixed)?;
+                benchmark.script(Work::Short)?;
+            }
+            println!("programs: {}", project::programs()?.display());
+            println!(
+                "run one:  hotstep run {} {}",
+                engine::loader()?.display(),
+                project::cache("octane/NAME.js").display()
+            );
+            Ok(true)
+        }
+        Task::Bench {
+            names,
+            tiers,
+            runs,
+            hotstep,
+        } => {
+            let benchmarks = octane::select(&names)?;
+            bench::run(hotstep.engine(Target::Host)?, &benchmarks, tiers, runs)
+        }
+        Task::Octane {
+            names,
+            short,
+            arm,
+            hotstep,
+        } => {
+            let benchmarks = octane::select(&names)?;
+            let engine = hotstep.engine(if arm { Target::Aarch64 } else { Target::Host })?;
+            check::octane(
+                &engine,
+                &benchmarks,
+                if short { Work::Short } else { Work::Fixed },
+            )
+        }
+        Task::Test262 {
+            path,
+            filter,
+            features,
+            hotstep,
+        } => {
+            let suite = test262::Suite::open(&path, filter.as_deref(), features)?;
+            suite.run(&hotstep.engine(Target::Host)?)
+        }
+        Task::Full { deopt_every } => check::full(deopt_every),
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse().task.unwrap_or(Task::Fetch)) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
