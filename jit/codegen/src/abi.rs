@@ -69,7 +69,9 @@ const AARCH64: Abi = Abi {
     result: Gpr(0),
     arguments: [Gpr(0), Gpr(1), Gpr(2), Gpr(3), Gpr(4), Gpr(5)],
     spare: [Gpr(0), Gpr(9), Gpr(10), Gpr(11)],
-    general: &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 19, 20, 21, 22, 23, 24, 25],
+    general: &[
+        0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 19, 20, 21, 22, 23, 24, 25,
+    ],
 };
 
 impl Abi {
@@ -82,7 +84,10 @@ impl Abi {
 
     /// The registers that a compiler may allocate.
     pub fn allocatable(&self, observable: bool) -> impl Iterator<Item = Gpr> + Clone + use<> {
-        self.general[..self.general.len() - usize::from(observable)].iter().copied().map(Gpr)
+        self.general[..self.general.len() - usize::from(observable)]
+            .iter()
+            .copied()
+            .map(Gpr)
     }
 
     pub fn callee(&self) -> Gpr {

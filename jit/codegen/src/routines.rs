@@ -210,9 +210,10 @@ listed! {
         Compile,
         /// Where a prologue jumps, with no frame and the call's registers intact, when it meets a limit.
         EntryGuard,
-        /// Called from a prologue that has fewer arguments than `transfer[0]`: points the argument address to a copy that
-        /// is padded with `undefined`, and is good until the next call. It preserves every other register.
+        /// See [`crate::Emitter::pad_arguments`]. It takes the number of parameters in `Abi::spare[1]`.
         PadArguments,
+        /// Makes the first operand register 0 or 1, and changes only the second besides.
+        ToBoolean,
         /// What each entry of a deopt jump table calls.
         Deopt,
         /// Goes to the handler of the pending exception.
