@@ -77,7 +77,7 @@ bit_set! {
 pub struct Site {
     cases: Cell<Option<Box<CaseLink>>>,
     /// The name of a named access; the first callee of a call; the constructor of `instanceof`; what a literal is made
-    /// from. `Value::EMPTY` if there is none yet.
+    /// from; see also [`Site::global_cell`]. `Value::EMPTY` if there is none yet.
     pub target: Cell<Value>,
     /// The function's place in the executor's table.
     pub owner: u32,
@@ -112,6 +112,11 @@ impl Site {
 
     pub fn address(&self) -> usize {
         std::ptr::from_ref(self) as usize
+    }
+
+    /// The address of the `GlobalCell` that a global access names.
+    pub fn global_cell(&self) -> usize {
+        self.target.get().bits() as usize
     }
 
     pub fn has_seen(&self, any_of: Seen) -> bool {
