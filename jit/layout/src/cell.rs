@@ -155,6 +155,8 @@ pub mod array {
 pub mod typed_array {
     /// `u32`: the number of elements, at most `i32::MAX`.
     pub const LENGTH: i32 = 24;
+    /// The `ArrayBuffer`, which keeps the elements alive.
+    pub const BUFFER: i32 = 32;
 }
 
 pub mod function {
@@ -164,6 +166,11 @@ pub mod function {
     pub const CONTEXT: i32 = 32;
     /// A new closure is zero from here on: its `prototype`, `length` and `name` are made when first asked for.
     pub const LAZY_FIELDS: i32 = 40;
+    /// `u32`: the [`ShapeId`](super::ShapeId) of the objects that `new` makes, or zero if it is not known yet.
+    pub const INSTANCE_SHAPE: i32 = 40;
+    /// `u32`: their size in bytes, a multiple of 16 that has a size class; zero until it is settled.
+    pub const INSTANCE_SIZE: i32 = 44;
+    pub const INLINE_SLOTS: i32 = 48;
     pub const SIZE: u32 = 64;
     /// In the template: the address of the code to call.
     pub const ENTRY: i32 = 0;
@@ -183,11 +190,21 @@ pub mod context {
     }
 }
 
+/// A `Values` cell that stands alone, such as the keys of a `for-in`.
+pub mod tuple {
+    /// `u32`
+    pub const LENGTH: i32 = 0;
+    pub const FIRST: i32 = 8;
+}
+
 pub mod string {
     /// `u32`: the length in UTF-16 code units.
     pub const LENGTH: i32 = 8;
     /// The address of the first code unit, unless the string is a rope.
     pub const DATA: i32 = 16;
+    /// A rope's two halves.
+    pub const LEFT: i32 = 16;
+    pub const RIGHT: i32 = 24;
 
     /// Flag: two bytes a code unit, else Latin-1.
     pub const WIDE: u8 = 1;

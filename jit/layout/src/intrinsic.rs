@@ -24,4 +24,6 @@ pub enum Intrinsic {
     ArrayPop,
     FunctionCall,
     FunctionApply,
+    /// `$call(f, this, ...arguments)`, which only builtins written in JavaScript can name.
+    Call,
 }

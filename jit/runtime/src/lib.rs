@@ -1,1 +1,61 @@
-//! JavaScript's values, objects and abstract operations.
+//! JavaScript's values, objects and abstract operations. It knows no compiler: see [`Executor`].
+//!
+//! Handles are `Copy` and need no rooting while they are on the stack, which is scanned conservatively. To keep
+//! many, use a [`Rooted`] list, never a `Vec`. Import [`ValueExt`] to look into a [`Value`].
+//!
+//! | for | see |
+//! |---|---|
+//! | conversions and operators | `convert`, `operators`, `object/access` |
+//! | the internal methods | `object/internal` |
+//! | arrays, typed arrays, `arguments`, `for-in` | `object/` |
+//! | strings and keys | `string/`, `key`, `number` |
+//! | functions | `function`, `call`, `define` |
+//! | inline caches | `plans`, `assumptions`, `shape/`, `globals` |
+
+mod assumptions;
+mod call;
+mod cell;
+mod convert;
+mod define;
+mod error;
+mod executor;
+mod function;
+mod gc;
+mod globals;
+mod host;
+mod key;
+mod number;
+mod object;
+mod operators;
+mod plans;
+mod property;
+mod realm;
+mod rooted;
+mod shape;
+mod string;
+mod tuple;
+mod value;
+mod vm;
+
+pub use assumptions::Assumption;
+pub use call::Args;
+pub use convert::{Hint, MAX_SAFE_INTEGER};
+pub use define::Method;
+pub use error::{JsResult, Throw};
+pub use executor::Executor;
+pub use function::{Body, FunctionTemplate, NativeFn};
+pub use globals::{Declaration, Global};
+pub use host::{Host, HostError, Stream};
+pub use hotstep_heap::{Collection, CollectionKind, HeapOptions, Tracer};
+pub use hotstep_layout::Value;
+pub use key::{Names, PropertyKey};
+pub use number::{format_number, parse_binary_radix, string_to_number};
+pub use object::{ArrayBuffer, JsObject, TypedArray, decode_element, encode_element};
+pub use plans::{Cacheable, InstanceLayout, LoadPlan, StorePlan};
+pub use property::{Accessors, Attributes, Descriptor, Integrity, Outcome, Property, Refusal};
+pub use realm::{Class, throw_restricted};
+pub use rooted::{Handle, Rooted};
+pub use string::{JsString, StringBuilder, Units, is_white_space};
+pub use tuple::{Context, Tuple};
+pub use value::ValueExt;
+pub use vm::Vm;

@@ -1,0 +1,356 @@
+//! Marking, with an explicit stack.
+//!
+//! An object owns its overflow slots and its elements: they are scanned whenever it is, marked or not, which is what
+//! lets one barrier cover all three. A store that its owner has left may therefore hold dangling pointers, so one
+//! that only a conservative root reaches is itself scanned conservatively.
+
+use std::ops::Range;
+
+use hotstep_layout::cell::{elements, function, header, object, string, typed_array};
+use hotstep_layout::{CellKind, ShapeId, Value};
+
+use crate::blocks::Role;
+use crate::heap::Heap;
+use crate::marks::Marks;
+use crate::{BLOCK, BLOCK_SHIFT, GRANULE};
+
+/// How many cells wait, prefetched, between the mark stack and their scan.
+const PREFETCH_DEPTH: usize = 8;
+
+/// Marks what the roots of one collection reach. Addresses outside the heap are ignored.
+pub struct Tracer<'heap> {
+    heap: &'heap mut Heap,
+    base: usize,
+    extent: usize,
+    /// In a full collection, the marks from before it: they tell old cells from dead ones.
+    previous: Option<Marks>,
+    /// Marked cells that are yet to be scanned.
+    stack: Vec<usize>,
+    /// The offsets of `Values` and `Elements` cells that were found conservatively.
+    loose_stores: Vec<usize>,
+    live_shapes: Vec<bool>,
+    new_shapes: Vec<ShapeId>,
+    rescanned_bytes: usize,
+}
+
+/// Reads a field of a live cell, or a word of a range that a caller vouched for.
+#[inline]
+fn load<T: Copy>(address: usize, offset: i32) -> T {
+    // SAFETY: the callers of `Heap::begin` and `Tracer::conservative_range` promise that this can be read.
+    unsafe { (address.wrapping_add_signed(offset as isize) as *const T).read() }
+}
+
+#[inline]
+fn prefetch(address: usize) {
+    // SAFETY: a prefetch has no effect that a program can see.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address as *const i8);
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+}
+
+impl<'heap> Tracer<'heap> {
+    pub(crate) fn new(
+        heap: &'heap mut Heap,
+        previous: Option<Marks>,
+        remembered: Vec<usize>,
+    ) -> Tracer<'heap> {
+        let mut tracer = Tracer {
+            base: heap.blocks.region.base,
+            extent: heap.blocks.table.len() * BLOCK,
+            heap,
+            previous,
+            stack: Vec::with_capacity(1024),
+            loose_stores: Vec::new(),
+            live_shapes: Vec::new(),
+            new_shapes: Vec::new(),
+            rescanned_bytes: 0,
+        };
+        for cell in remembered {
+            tracer.rescanned_bytes += tracer.scan(cell);
+        }
+        tracer
+    }
+
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.previous.is_some()
+    }
+
+    /// Marks an exact root.
+    #[inline]
+    pub fn value(&mut self, value: Value) {
+        self.rescanned_bytes += size_of::<Value>();
+        self.mark(value.bits() as usize);
+    }
+
+    /// Keeps a shape. Only full collections free shapes.
+    #[inline]
+    pub fn shape(&mut self, shape: ShapeId) {
+        if self.is_full() && !self.is_shape_marked(shape) {
+            self.mark_shape(shape);
+        }
+    }
+
+    #[cold]
+    fn mark_shape(&mut self, shape: ShapeId) {
+        let index = shape.0 as usize;
+        if index >= self.live_shapes.len() {
+            self.live_shapes.resize(index + 1, false);
+        }
+        self.live_shapes[index] = true;
+        if shape >= ShapeId::FIRST_OBJECT {
+            self.new_shapes.push(shape);
+        }
+    }
+
+    /// A shape that was marked, and whose own references are the caller's to trace.
+    pub fn next_shape(&mut self) -> Option<ShapeId> {
+        self.new_shapes.pop()
+    }
+
+    #[inline]
+    pub fn is_shape_marked(&self, shape: ShapeId) -> bool {
+        self.live_shapes.get(shape.0 as usize) == Some(&true)
+    }
+
+    /// Whether `value` outlives this collection, once marking is over.
+    #[inline]
+    pub fn survives(&self, value: Value) -> bool {
+        self.offset_of(value.bits() as usize)
+            .is_none_or(|offset| self.heap.marks.get(offset))
+    }
+
+    /// Marks every cell that a word in `addresses` points to, into, or just past.
+    ///
+    /// # Safety
+    /// The range can be read.
+    pub unsafe fn conservative_range(&mut self, addresses: Range<usize>) {
+        self.rescanned_bytes += addresses.len();
+        for address in (addresses.start.next_multiple_of(8)..addresses.end & !7).step_by(8) {
+            // SAFETY: the caller's promise. The read is volatile because a stack has padding and dead slots.
+            self.conservative_word(unsafe { (address as *const usize).read_volatile() });
+        }
+    }
+
+    /// Marks the cell that `word` may point to, into, or just past.
+    #[inline]
+    pub fn conservative_word(&mut self, word: usize) {
+        if word.wrapping_sub(self.base) > self.extent {
+            return;
+        }
+        if let Some(offset) = self.live_cell_around(word) {
+            self.mark_found(offset);
+        }
+        // Only these kinds lend slices. Without the limit, every pointer to an object would keep its neighbour.
+        if word.is_multiple_of(GRANULE)
+            && let Some(offset) = self.live_cell_around(word - 1)
+            && self.kind_at(offset) < CellKind::Object as u8
+        {
+            self.mark_found(offset);
+        }
+    }
+
+    fn kind_at(&self, offset: usize) -> u8 {
+        load(self.base + offset, header::KIND)
+    }
+
+    fn live_cell_around(&self, address: usize) -> Option<usize> {
+        let offset = self.heap.blocks.cell_around(self.offset_of(address)?)?;
+        let block = &self.heap.blocks.table[offset >> BLOCK_SHIFT];
+        let is_old = self
+            .previous
+            .as_ref()
+            .unwrap_or(&self.heap.marks)
+            .get(offset);
+        let is_new = block.role == Role::Large || offset % BLOCK < usize::from(block.swept);
+        ((is_old || is_new) && self.kind_at(offset) != 0).then_some(offset)
+    }
+
+    fn mark_found(&mut self, offset: usize) {
+        let kind = self.kind_at(offset);
+        if kind == CellKind::Values as u8 || kind == CellKind::Elements as u8 {
+            self.loose_stores.push(offset);
+        } else {
+            self.mark(self.base + offset);
+        }
+    }
+
+    #[inline]
+    fn offset_of(&self, address: usize) -> Option<usize> {
+        Some(address.wrapping_sub(self.base)).filter(|&offset| offset < self.extent)
+    }
+
+    /// No value but a cell's address falls within the heap, so the range check is also the tag check.
+    #[inline]
+    fn mark(&mut self, word: usize) {
+        if let Some(offset) = self.offset_of(word)
+            && self.heap.marks.set(offset)
+        {
+            self.stack.push(word);
+        }
+    }
+
+    #[inline]
+    fn mark_all(&mut self, start: usize, end: usize) {
+        let mut address = start;
+        while address < end {
+            self.mark(load(address, 0));
+            address += size_of::<Value>();
+        }
+    }
+
+    #[inline]
+    fn size_of_cell(&self, cell: usize) -> usize {
+        self.heap.blocks.table[(cell - self.base) >> BLOCK_SHIFT].cell_size()
+    }
+
+    /// Marks all that can be reached from what is marked, except through shapes.
+    pub fn drain(&mut self) {
+        loop {
+            self.drain_stack();
+            let Some(offset) = self.loose_stores.pop() else {
+                return;
+            };
+            if self.heap.marks.set(offset) {
+                let cell = self.base + offset;
+                set_needs_barrier(cell);
+                for address in
+                    (cell + header::SIZE as usize..cell + self.size_of_cell(cell)).step_by(8)
+                {
+                    if let Some(found) = self.live_cell_around(load(address, 0)) {
+                        self.mark_found(found);
+                    }
+                }
+            }
+        }
+    }
+
+    fn drain_stack(&mut self) {
+        let mut queue = [0; PREFETCH_DEPTH];
+        let (mut head, mut tail) = (0, 0);
+        loop {
+            while tail - head < PREFETCH_DEPTH
+                && let Some(cell) = self.stack.pop()
+            {
+                prefetch(cell);
+                queue[tail % PREFETCH_DEPTH] = cell;
+                tail += 1;
+            }
+            if head == tail {
+                return;
+            }
+            self.scan(queue[head % PREFETCH_DEPTH]);
+            head += 1;
+        }
+    }
+
+    /// Marks what `cell` refers to, and returns how many bytes it looked at.
+    #[inline(always)]
+    fn scan(&mut self, cell: usize) -> usize {
+        const BYTES: u8 = CellKind::Bytes as u8;
+        const VALUES: u8 = CellKind::Values as u8;
+        const ELEMENTS: u8 = CellKind::Elements as u8;
+        const CONTEXT: u8 = CellKind::Context as u8;
+        const STRING: u8 = CellKind::String as u8;
+        const SYMBOL: u8 = CellKind::Symbol as u8;
+        const OBJECT: u8 = CellKind::Object as u8;
+
+        set_needs_barrier(cell);
+        match load::<u8>(cell, header::KIND) {
+            kind @ OBJECT..0x80 => self.scan_object(cell, kind),
+            STRING => {
+                self.scan_string(cell);
+                2 * GRANULE
+            }
+            VALUES | CONTEXT | SYMBOL => self.scan_values(cell),
+            BYTES => 0,
+            ELEMENTS => self.scan_elements(cell + elements::FIRST as usize),
+            kind => panic!("the collector reached a dead cell at {cell:#x}, of kind {kind:#x}"),
+        }
+    }
+
+    #[inline]
+    fn scan_values(&mut self, cell: usize) -> usize {
+        let size = self.size_of_cell(cell);
+        self.mark_all(cell + header::SIZE as usize, cell + size);
+        size
+    }
+
+    #[inline]
+    fn scan_elements(&mut self, first: usize) -> usize {
+        let bytes = load::<u32>(first, elements::LENGTH) as usize * size_of::<Value>();
+        self.mark_all(first, first + bytes);
+        bytes
+    }
+
+    #[inline]
+    fn scan_string(&mut self, cell: usize) {
+        if load::<u8>(cell, header::FLAGS) & string::ROPE != 0 {
+            self.mark(load(cell, string::LEFT));
+            self.mark(load(cell, string::RIGHT));
+            return;
+        }
+        let data: usize = load(cell, string::DATA);
+        if data.wrapping_sub(cell) >= 2 * GRANULE
+            && let Some(owner) = self
+                .offset_of(data)
+                .and_then(|offset| self.heap.blocks.cell_around(offset))
+        {
+            self.mark(self.base + owner);
+        }
+    }
+
+    #[inline(always)]
+    fn scan_object(&mut self, cell: usize, kind: u8) -> usize {
+        self.shape(load(cell, header::SHAPE));
+        let mut bytes = self.size_of_cell(cell);
+        let mut values_from = object::FIELDS;
+        let mut first_element: usize = load(cell, object::ELEMENTS);
+        if kind == CellKind::Function as u8 {
+            self.mark(load(cell, function::CONTEXT));
+            self.shape(load(cell, function::INSTANCE_SHAPE));
+            values_from = function::INLINE_SLOTS;
+        } else if kind == CellKind::TypedArray as u8 {
+            values_from = typed_array::BUFFER;
+            first_element = 0;
+        }
+        self.mark_all(cell + values_from as usize, cell + bytes);
+
+        let overflow: usize = load(cell, object::OVERFLOW);
+        if let Some(offset) = self.offset_of(overflow) {
+            self.heap.marks.set(offset);
+            bytes += self.scan_values(overflow);
+        }
+        // Element 0 may lie just past a store that was shifted empty; the length never does.
+        if let Some(offset) =
+            self.offset_of(first_element.wrapping_add_signed(elements::LENGTH as isize))
+        {
+            let store = self
+                .heap
+                .blocks
+                .cell_around(offset)
+                .expect("elements lie in a cell");
+            self.heap.marks.set(store);
+            bytes += self.scan_elements(first_element);
+        }
+        bytes
+    }
+
+    /// Ends marking. Returns the size of the roots and remembered cells, for [`Heap::finish`].
+    pub fn into_rescanned_bytes(self) -> usize {
+        assert!(
+            self.stack.is_empty() && self.loose_stores.is_empty(),
+            "marking is not over"
+        );
+        self.rescanned_bytes
+    }
+}
+
+#[inline]
+fn set_needs_barrier(cell: usize) {
+    // SAFETY: only live cells are marked, and each has a header.
+    unsafe { *((cell + header::NEEDS_BARRIER as usize) as *mut u8) = 1 };
+}

@@ -1,0 +1,177 @@
+//! Calling and constructing from Rust, and bound functions.
+
+use hotstep_layout::Value;
+
+use crate::{Body, JsObject, JsResult, Throw, Tuple, ValueExt, Vm};
+
+/// What a function is called with.
+#[derive(Clone, Copy)]
+pub struct Args<'a> {
+    pub callee: JsObject,
+    /// A native that is constructed makes its own object, and must ignore this.
+    pub this: Value,
+    /// `undefined` in a plain call.
+    pub new_target: Value,
+    /// They must be where the collector sees them: on the stack, in a cell or in a rooted list.
+    pub values: &'a [Value],
+}
+
+impl<'a> Args<'a> {
+    /// `undefined` past the end.
+    #[inline]
+    pub fn get(&self, index: usize) -> Value {
+        self.values.get(index).copied().unwrap_or(Value::UNDEFINED)
+    }
+
+    /// The arguments from `start` on.
+    #[inline]
+    pub fn rest(&self, start: usize) -> &'a [Value] {
+        self.values.get(start..).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    #[inline]
+    pub fn is_construct(&self) -> bool {
+        !self.new_target.is_undefined()
+    }
+}
+
+impl Vm {
+    /// Throws a `TypeError` if `callee` is no function.
+    pub fn call(&mut self, callee: Value, this: Value, values: &[Value]) -> JsResult<Value> {
+        let callee = self.expect_function(callee)?;
+        self.invoke(Args {
+            callee,
+            this,
+            new_target: Value::UNDEFINED,
+            values,
+        })
+    }
+
+    /// `new callee(...values)`. `new_target` is a constructor, usually `callee` itself.
+    pub fn construct(
+        &mut self,
+        callee: Value,
+        values: &[Value],
+        new_target: Value,
+    ) -> JsResult<Value> {
+        let constructors = callee
+            .as_function()
+            .filter(|callee| callee.is_constructor())
+            .zip(new_target.as_function());
+        let Some((callee, target)) = constructors else {
+            return Err(self.is_not(callee, "a constructor"));
+        };
+        let this = match callee.template().body {
+            Body::Native(_) => Value::UNDEFINED,
+            Body::Script(_) => self.create_this(target)?.value(),
+        };
+        let result = self.invoke(Args {
+            callee,
+            this,
+            new_target,
+            values,
+        })?;
+        Ok(if result.is_object() { result } else { this })
+    }
+
+    #[inline]
+    fn invoke(&mut self, args: Args) -> JsResult<Value> {
+        self.check_stack()?;
+        match args.callee.template().body {
+            Body::Native(native) => native(self, args),
+            Body::Script(_) => self.executor().call(self, args),
+        }
+    }
+
+    #[inline]
+    pub fn expect_function(&mut self, value: Value) -> JsResult<JsObject> {
+        value
+            .as_function()
+            .ok_or_else(|| self.is_not(value, "a function"))
+    }
+
+    #[cold]
+    fn is_not(&mut self, value: Value, what: &str) -> Throw {
+        let described = self.describe(value);
+        let quote = if value.is_string() { "\"" } else { "" };
+        self.type_error(format!("{quote}{described}{quote} is not {what}"))
+    }
+
+    /// A function that calls `target` with `this` and the leading `values`. The caller defines `length` and `name`.
+    pub fn new_bound_function(
+        &mut self,
+        target: JsObject,
+        this: Value,
+        values: &[Value],
+    ) -> JsResult<JsObject> {
+        let prototype = target.get_prototype_of(self)?;
+        let mut bound = self.list();
+        bound.extend(
+            [target.value(), this]
+                .into_iter()
+                .chain(values.iter().copied()),
+        );
+        let bound = Tuple::new(self, &bound);
+        let templates = self.realm.bound_templates.expect("the realm is built");
+        let function = self.new_closure(
+            templates[usize::from(target.is_constructor())],
+            bound.value(),
+        );
+        function.0.change_flags(0, IS_BOUND);
+        function.set_prototype_of(self, prototype)?;
+        Ok(function)
+    }
+}
+
+/// Flag of a function: its context is a tuple of the target, `this` and the leading arguments.
+const IS_BOUND: u8 = 8;
+
+impl JsObject {
+    /// What a bound function calls.
+    #[inline]
+    pub fn bound_target(self) -> Option<JsObject> {
+        if self.0.has_flag(IS_BOUND) {
+            Tuple::from_value(self.context())?.items()[0].as_function()
+        } else {
+            None
+        }
+    }
+}
+
+pub(crate) fn call_bound(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let bound = Tuple::from_value(args.callee.context())
+        .expect("a bound function keeps a tuple")
+        .items();
+    let (target, this, leading) = (bound[0], bound[1], &bound[2..]);
+    let mut joined;
+    let values = if leading.is_empty() {
+        args.values
+    } else {
+        joined = vm.list();
+        joined.extend(leading.iter().chain(args.values).copied());
+        &joined
+    };
+    if args.is_construct() {
+        vm.construct(
+            target,
+            values,
+            if args.new_target == args.callee.value() {
+                target
+            } else {
+                args.new_target
+            },
+        )
+    } else {
+        vm.call(target, this, values)
+    }
+}

@@ -1,0 +1,224 @@
+//! Defining builtins from tables.
+//!
+//! ```text
+//! const METHODS: &[Method] = &[
+//!     Method::new("push", 1, push).intrinsic(Intrinsic::ArrayPush),
+//!     Method::script("map", 1, include_str!("map.js")),
+//!     Method::getter("size", size),
+//! ];
+//! vm.define_class(Class::Array, Method::new("Array", 1, construct), STATICS, METHODS);
+//! ```
+
+use std::borrow::Cow;
+
+use hotstep_layout::{Intrinsic, Value};
+
+use crate::{Accessors, Attributes, Body, Class, FunctionTemplate, JsObject, NativeFn, Vm};
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Native(NativeFn),
+    Script(&'static str),
+    Accessor(NativeFn, Option<NativeFn>),
+}
+
+/// One row of a table of builtins.
+#[derive(Clone, Copy)]
+pub struct Method {
+    name: &'static str,
+    length: u32,
+    kind: Kind,
+    intrinsic: Option<Intrinsic>,
+}
+
+impl Method {
+    pub const fn new(name: &'static str, length: u32, native: NativeFn) -> Method {
+        Method {
+            name,
+            length,
+            kind: Kind::Native(native),
+            intrinsic: None,
+        }
+    }
+
+    /// A builtin written in JavaScript. See [`Executor::builtin_template`](crate::Executor::builtin_template).
+    pub const fn script(name: &'static str, length: u32, source: &'static str) -> Method {
+        Method {
+            name,
+            length,
+            kind: Kind::Script(source),
+            intrinsic: None,
+        }
+    }
+
+    pub const fn getter(name: &'static str, getter: NativeFn) -> Method {
+        Method {
+            name,
+            length: 0,
+            kind: Kind::Accessor(getter, None),
+            intrinsic: None,
+        }
+    }
+
+    pub const fn accessor(name: &'static str, getter: NativeFn, setter: NativeFn) -> Method {
+        Method {
+            name,
+            length: 0,
+            kind: Kind::Accessor(getter, Some(setter)),
+            intrinsic: None,
+        }
+    }
+
+    pub const fn intrinsic(self, intrinsic: Intrinsic) -> Method {
+        Method {
+            intrinsic: Some(intrinsic),
+            ..self
+        }
+    }
+
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+}
+
+impl Vm {
+    /// The template for a row made by [`Method::new`], from which [`Vm::new_closure`] makes functions.
+    pub fn native_template(
+        &mut self,
+        method: &Method,
+        is_constructor: bool,
+    ) -> &'static FunctionTemplate {
+        let Kind::Native(native) = method.kind else {
+            panic!("{} is not a native function", method.name);
+        };
+        let template = self.describe_native(method.name.into(), method.length, native);
+        self.keep_template(FunctionTemplate {
+            is_constructor,
+            intrinsic: method.intrinsic,
+            ..template
+        })
+    }
+
+    fn describe_native(
+        &self,
+        name: Cow<'static, str>,
+        length: u32,
+        native: NativeFn,
+    ) -> FunctionTemplate {
+        FunctionTemplate {
+            entry: self.native_entry.into(),
+            name,
+            length,
+            is_constructor: false,
+            is_strict: true,
+            intrinsic: None,
+            body: Body::Native(native),
+        }
+    }
+
+    /// The function for a row that is no accessor. Each call keeps a new template.
+    pub fn new_function(&mut self, method: &Method) -> JsObject {
+        let template = match method.kind {
+            Kind::Script(source) => {
+                self.executor()
+                    .builtin_template(self, method.name, method.length, source)
+            }
+            _ => self.native_template(method, false),
+        };
+        self.new_closure(template, Value::UNDEFINED)
+    }
+
+    /// Adds the rows to `target`, not enumerable.
+    pub fn define_methods(&mut self, target: JsObject, methods: &[Method]) {
+        for method in methods {
+            let key = self.key(method.name);
+            let Kind::Accessor(getter, setter) = method.kind else {
+                let function = self.new_function(method);
+                target.define(self, key, function.value(), Attributes::HIDDEN);
+                continue;
+            };
+            let mut half = |prefix, length, native| {
+                let template = self.describe_native(
+                    format!("{prefix} {}", method.name).into(),
+                    length,
+                    native,
+                );
+                let template = self.keep_template(template);
+                self.new_closure(template, Value::UNDEFINED).value()
+            };
+            let getter = half("get", 0, getter);
+            let setter = setter.map_or(Value::UNDEFINED, |setter| half("set", 1, setter));
+            target.define_accessor(
+                self,
+                key,
+                Accessors { getter, setter },
+                Attributes::CONFIGURABLE,
+            );
+        }
+    }
+
+    /// Adds numbers that cannot be changed to `target`.
+    pub fn define_constants(&mut self, target: JsObject, constants: &[(&str, f64)]) {
+        for &(name, n) in constants {
+            self.define_value(target, name, Value::number(n), Attributes::NONE);
+        }
+    }
+
+    pub fn define_value(
+        &mut self,
+        target: JsObject,
+        name: &str,
+        value: Value,
+        attributes: Attributes,
+    ) {
+        let key = self.key(name);
+        target.define(self, key, value, attributes);
+    }
+
+    /// Adds a property to the global object, not enumerable.
+    pub fn define_global(&mut self, name: &str, value: Value) {
+        self.define_value(self.global_object(), name, value, Attributes::HIDDEN);
+    }
+
+    /// A global object of functions, such as `Math`.
+    pub fn define_namespace(&mut self, name: &str, methods: &[Method]) -> JsObject {
+        let namespace = self.new_object();
+        self.define_methods(namespace, methods);
+        self.define_global(name, namespace.value());
+        namespace
+    }
+
+    /// Makes the constructor of `class`, links it with the prototype, and fills both.
+    ///
+    /// All but `%TypedArray%` become globals.
+    pub fn define_class(
+        &mut self,
+        class: Class,
+        constructor: Method,
+        statics: &[Method],
+        methods: &[Method],
+    ) -> JsObject {
+        let template = self.native_template(&constructor, true);
+        let function = self.new_closure(template, Value::UNDEFINED);
+        self.realm.constructors[class as usize] = Some(function);
+        let prototype = self.prototype(class);
+        function.define(
+            self,
+            self.names.prototype,
+            prototype.value(),
+            Attributes::NONE,
+        );
+        prototype.define(
+            self,
+            self.names.constructor,
+            function.value(),
+            Attributes::HIDDEN,
+        );
+        self.define_methods(function, statics);
+        self.define_methods(prototype, methods);
+        if class != Class::TypedArray {
+            self.define_global(constructor.name, function.value());
+        }
+        function
+    }
+}

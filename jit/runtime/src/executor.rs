@@ -1,0 +1,53 @@
+//! What the runtime needs from whatever compiles and runs scripts. The runtime knows no compiler and no frame.
+
+use hotstep_heap::{Collection, Tracer};
+use hotstep_layout::Value;
+
+use crate::{Args, Assumption, FunctionTemplate, JsObject, JsResult, JsString, Vm};
+
+/// Its methods take `&self` because they are re-entered.
+pub trait Executor {
+    /// Runs the script function `args.callee`. In a construct, the runtime has made `this` and picks the result.
+    fn call(&self, vm: &mut Vm, args: Args) -> JsResult<Value>;
+
+    /// Runs `source` as global code, and returns its completion value.
+    fn evaluate(&self, vm: &mut Vm, source: JsString, name: &str) -> JsResult<Value>;
+
+    /// The `Function` constructor. `parameters` are already joined by commas.
+    fn create_function(&self, vm: &mut Vm, parameters: JsString, body: JsString)
+    -> JsResult<Value>;
+
+    /// A template for a builtin whose `source` is one function expression, which is parsed at its first call.
+    ///
+    /// It is strict and no constructor. Its free names that start with `$` are those of [`Vm::private`].
+    fn builtin_template(
+        &self,
+        vm: &mut Vm,
+        name: &'static str,
+        length: u32,
+        source: &'static str,
+    ) -> &'static FunctionTemplate;
+
+    /// The text of a script function; none for a builtin.
+    fn function_source(&self, id: u32) -> Option<String>;
+
+    /// At most `limit` frames, innermost first, each like `mix (/a.js:2:15)`.
+    ///
+    /// Given `below`, only the callers of the innermost call of that function.
+    fn capture_stack(&self, vm: &mut Vm, limit: usize, below: Option<JsObject>) -> Vec<String>;
+
+    /// Names the place in the script that is running, for a new shape to remember. It is not asked during `Vm::new`.
+    fn origin(&self, vm: &Vm) -> u64;
+
+    /// Something that was watched has just stopped being true, and is watched no longer. Must not run a script.
+    fn assumption_broken(&self, vm: &mut Vm, assumption: Assumption);
+
+    /// Traces the whole machine stack from `stack_pointer` up, where the callee-saved registers also are, and every
+    /// value and shape that the executor keeps. See [`Tracer::is_full`].
+    fn trace_roots(&self, vm: &Vm, tracer: &mut Tracer, stack_pointer: usize);
+
+    fn collected(&self, vm: &Vm, collection: Collection);
+
+    /// The heap is at its limit even after a full collection. Reports that and ends the process.
+    fn out_of_memory(&self, vm: &mut Vm) -> !;
+}

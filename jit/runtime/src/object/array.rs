@@ -1,0 +1,299 @@
+//! Arrays: their `length`, and the operations on dense ones that builtins use as fast paths.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use hotstep_layout::cell::{array, header, object};
+use hotstep_layout::{CellKind, Value};
+
+use super::LENGTH_IS_READ_ONLY;
+use super::elements::{Dense, MAX_DENSE, allocate_dense};
+use crate::cell::{self, WORD};
+use crate::{
+    Attributes, Descriptor, JsObject, JsResult, Outcome, Property, PropertyKey, Refusal, Rooted, Vm,
+};
+
+/// An array that is given a greater length, rather than filled to it, is sparse.
+const MAX_PREALLOCATED: usize = 1 << 25;
+/// Shorter arrays move their elements to shift, which keeps their capacity.
+const SHIFT_IN_PLACE: usize = 16;
+
+impl Vm {
+    /// A dense array. `values` may hold holes, and must be rooted, on the stack or in a cell.
+    #[inline]
+    pub fn new_array(&mut self, values: &[Value]) -> JsObject {
+        let array = self.new_array_with_capacity(values.len());
+        array.dense().set_len(values.len());
+        array.dense().items().copy_from_slice(values);
+        array
+    }
+
+    /// An empty dense array.
+    #[inline]
+    pub fn new_array_with_capacity(&mut self, capacity: usize) -> JsObject {
+        let header = header::word(self.realm.array_shape, CellKind::Array, 0);
+        let array = JsObject(self.allocate(array::SIZE as usize, header));
+        array.give_dense(self, capacity);
+        array
+    }
+
+    /// `new Array(length)`
+    pub fn new_array_with_length(&mut self, length: u32) -> JsObject {
+        let array = self.new_array_with_capacity(if length as usize <= MAX_PREALLOCATED {
+            length as usize
+        } else {
+            0
+        });
+        array
+            .resize(self, length)
+            .expect("a new array has no element that must stay");
+        array
+    }
+
+    /// Throws a `RangeError` unless `length` is a valid length for an array.
+    pub fn check_array_length(&mut self, length: f64) -> JsResult<u32> {
+        let whole = length as u32;
+        if f64::from(whole) == length {
+            Ok(whole)
+        } else {
+            Err(self.range_error("Invalid array length"))
+        }
+    }
+
+    /// <https://tc39.es/ecma262/#sec-lengthofarraylike>
+    #[inline]
+    pub fn length_of(&mut self, object: JsObject) -> JsResult<u64> {
+        if object.kind() == CellKind::Array {
+            return Ok(object.array_length(self).into());
+        }
+        let length = object.get(self, self.names.length)?;
+        self.to_length(length)
+    }
+
+    /// The arguments that `apply` passes: <https://tc39.es/ecma262/#sec-createlistfromarraylike>.
+    pub fn list_from_array_like(&mut self, value: Value) -> JsResult<Rooted> {
+        /// More would not fit any stack.
+        const MAX_ARGUMENTS: u64 = 1 << 20;
+        let Some(object) = crate::ValueExt::as_object(value) else {
+            return Err(self.type_error("CreateListFromArrayLike called on non-object"));
+        };
+        let length = self.length_of(object)?;
+        if length > MAX_ARGUMENTS {
+            return Err(self.stack_overflow());
+        }
+        let mut list = self.list();
+        for index in 0..length as u32 {
+            list.push(object.get_index(self, index)?);
+        }
+        Ok(list)
+    }
+}
+
+impl JsObject {
+    /// Gives a new object an empty store, in which any value can be put without a barrier until the next allocation.
+    #[inline]
+    pub(super) fn give_dense(self, vm: &mut Vm, capacity: usize) {
+        self.clear_dense();
+        if capacity > 0 {
+            let dense = allocate_dense(vm, capacity);
+            self.0.store(object::ELEMENTS, dense.0);
+            vm.barrier(self.0);
+        }
+    }
+
+    /// The object is an array.
+    #[inline]
+    pub fn array_length(self, vm: &Vm) -> u32 {
+        debug_assert!(self.kind() == CellKind::Array);
+        self.as_dense(vm)
+            .map_or_else(|| self.slow_array_length(), |dense| dense.len() as u32)
+    }
+
+    pub(super) fn slow_array_length(self) -> u32 {
+        self.field(0).bits() as u32
+    }
+
+    pub(super) fn set_slow_array_length(self, length: u32) {
+        self.0.store(object::FIELDS, Value::int32(length as i32));
+    }
+
+    #[inline]
+    pub(super) fn length_property(self, vm: &Vm) -> Property {
+        let attributes =
+            Attributes::NONE.with(Attributes::WRITABLE, !self.0.has_flag(LENGTH_IS_READ_ONLY));
+        Property::data(self.array_length(vm).into(), attributes)
+    }
+
+    /// <https://tc39.es/ecma262/#sec-arraysetlength>
+    pub(super) fn define_length(
+        self,
+        vm: &mut Vm,
+        mut descriptor: Descriptor,
+    ) -> JsResult<Outcome> {
+        let mut length = None;
+        if let Some(value) = descriptor.value {
+            let whole = vm.to_uint32(value)?;
+            let exact = vm.to_number(value)?;
+            length = Some(vm.check_array_length(if exact == f64::from(whole) {
+                exact
+            } else {
+                f64::NAN
+            })?);
+            descriptor.value = Some(whole.into());
+        }
+        if !descriptor.is_compatible(vm, self.length_property(vm)) {
+            return Ok(Err(Refusal::Redefine));
+        }
+        let outcome = length.map_or(Ok(()), |length| self.resize(vm, length));
+        if descriptor.writable == Some(false) {
+            self.freeze_length(vm);
+        }
+        Ok(outcome)
+    }
+
+    pub(super) fn freeze_length(self, vm: &mut Vm) {
+        self.become_sparse(vm);
+        self.0.change_flags(0, LENGTH_IS_READ_ONLY);
+    }
+
+    fn resize(self, vm: &mut Vm, length: u32) -> Outcome {
+        if let Some(dense) = self.as_dense(vm) {
+            let length = length as usize;
+            if length <= dense.len() {
+                self.truncate_dense(vm, length);
+                return Ok(());
+            }
+            if length <= MAX_PREALLOCATED.max(2 * dense.len()).min(MAX_DENSE) {
+                self.extend_dense(vm, length);
+                return Ok(());
+            }
+            self.become_sparse(vm);
+        }
+        let table = self.sparse();
+        let cut = length..self.slow_array_length();
+        let mut doomed: Vec<u32> = if cut.len() <= table.len() {
+            cut.collect()
+        } else {
+            table
+                .iter()
+                .filter_map(|(key, _)| key.as_index())
+                .filter(|index| cut.contains(index))
+                .collect()
+        };
+        doomed.sort_unstable();
+        for &index in doomed.iter().rev() {
+            let key = PropertyKey::index(index);
+            if table
+                .get(key)
+                .is_some_and(|property| !property.attributes.is_configurable())
+            {
+                self.set_slow_array_length(index + 1);
+                return Err(Refusal::Redefine);
+            }
+            table.remove(key);
+        }
+        self.set_slow_array_length(length);
+        Ok(())
+    }
+
+    fn truncate_dense(self, vm: &mut Vm, length: usize) {
+        let dense = self.dense();
+        let is_wasteful = dense.capacity() > 4 * length + 1024;
+        if !is_wasteful {
+            dense.items()[length..].fill(Value::EMPTY);
+        }
+        dense.set_len(length);
+        if is_wasteful {
+            self.reallocate_dense(vm, 2 * length + 4);
+        }
+    }
+
+    /// The elements of any object that has dense ones, with `Value::EMPTY` for holes.
+    ///
+    /// The slice is stale once a script has run or the object has changed. It is for reading: a store needs a barrier.
+    #[inline]
+    pub fn dense_elements(self, vm: &Vm) -> Option<&'static [Cell<Value>]> {
+        self.as_dense(vm).map(Dense::cells)
+    }
+
+    /// Whether this is a dense array in which a hole inherits nothing, so that the `dense_` methods do exactly what
+    /// the specification's loops would.
+    #[inline]
+    pub fn is_plain_array(self, vm: &Vm) -> bool {
+        self.kind() == CellKind::Array
+            && self
+                .as_dense(vm)
+                .is_some_and(|dense| dense.len() < MAX_DENSE / 2)
+            && !vm.has_indexed_prototypes()
+    }
+
+    #[inline]
+    fn expect_dense(self, vm: &Vm) -> Dense {
+        self.as_dense(vm).expect("the elements are dense")
+    }
+
+    #[inline]
+    pub fn dense_push(self, vm: &mut Vm, value: Value) {
+        let length = self.expect_dense(vm).len();
+        self.extend_dense(vm, length + 1).items()[length] = value;
+        vm.barrier_for(self.0, value);
+    }
+
+    /// Removes the last element, which may be a hole.
+    #[inline]
+    pub fn dense_pop(self, vm: &Vm) -> Option<Value> {
+        let dense = self.expect_dense(vm);
+        let last = std::mem::replace(dense.items().last_mut()?, Value::EMPTY);
+        dense.set_len(dense.len() - 1);
+        Some(last)
+    }
+
+    /// Removes the first element, which may be a hole, in constant time.
+    pub fn dense_shift(self, vm: &Vm) -> Option<Value> {
+        let dense = self.expect_dense(vm);
+        let first = *dense.items().first()?;
+        if dense.len() <= SHIFT_IN_PLACE {
+            dense.items().copy_within(1.., 0);
+            self.dense_pop(vm);
+        } else {
+            // The capacity and the length move up, into the place of the first element.
+            let shifted = Dense(dense.0 + WORD);
+            shifted.set_capacity(dense.capacity() - 1);
+            shifted.set_len(dense.len() - 1);
+            cell::store(dense.0 - WORD, Value::EMPTY);
+            self.0.store(object::ELEMENTS, shifted.0);
+        }
+        Some(first)
+    }
+
+    /// Replaces the elements in `range` by `values`, which do not lie in this object.
+    pub fn dense_splice(self, vm: &mut Vm, range: Range<usize>, values: &[Value]) {
+        let old_length = self.expect_dense(vm).len();
+        let length = old_length - range.len() + values.len();
+        let items = self.extend_dense(vm, length).items();
+        items.copy_within(range.end..old_length, range.start + values.len());
+        items[range.start..][..values.len()].copy_from_slice(values);
+        vm.barrier(self.0);
+        if length < old_length {
+            self.truncate_dense(vm, length);
+        }
+    }
+
+    /// Appends the dense elements of `source` in `range`, holes included.
+    pub fn dense_append(self, vm: &mut Vm, source: JsObject, range: Range<usize>) {
+        assert!(source != self);
+        let length = self.expect_dense(vm).len();
+        let items = self.extend_dense(vm, length + range.len()).items();
+        items[length..].copy_from_slice(&source.expect_dense(vm).items()[range]);
+        vm.barrier(self.0);
+    }
+
+    pub fn dense_fill(self, vm: &mut Vm, range: Range<usize>, value: Value) {
+        self.expect_dense(vm).items()[range].fill(value);
+        vm.barrier_for(self.0, value);
+    }
+
+    pub fn dense_reverse(self, vm: &Vm) {
+        self.expect_dense(vm).items().reverse();
+    }
+}

@@ -1,0 +1,432 @@
+//! The internal methods of objects, ordinary and exotic, and the abstract operations directly above them.
+//!
+//! Each internal method may throw and takes a receiver where the specification's does, as a proxy will need.
+
+use hotstep_layout::{CellKind, ElementsKind, Value};
+
+use super::LENGTH_IS_READ_ONLY;
+use crate::shape::{Storage, Traits, Transition};
+use crate::{
+    Accessors, Attributes, Class, Descriptor, Integrity, JsObject, JsResult, Outcome, Property,
+    PropertyKey, Refusal, Rooted, TypedArray, ValueExt, Vm,
+};
+
+impl JsObject {
+    #[inline]
+    pub(crate) fn is_array_length(self, vm: &Vm, key: PropertyKey) -> bool {
+        self.kind() == CellKind::Array && key == vm.names.length
+    }
+
+    /// The own property. Unlike [`JsObject::get_own_property`], this can never run a script.
+    #[inline]
+    pub fn own(self, vm: &mut Vm, key: PropertyKey) -> Option<Property> {
+        match key.as_index() {
+            Some(index) => self.own_element(vm, index),
+            None if self.is_array_length(vm, key) => Some(self.length_property(vm)),
+            None => self.own_named(vm, key),
+        }
+    }
+
+    /// The own or inherited property. This can never run a script.
+    #[inline]
+    pub fn lookup(self, vm: &mut Vm, key: PropertyKey) -> Option<Property> {
+        let mut holder = self;
+        loop {
+            if let Some(property) = holder.own(vm, key) {
+                return Some(property);
+            }
+            if holder.typed_array_for(vm, key).is_some() {
+                return None;
+            }
+            holder = holder.prototype(vm)?;
+        }
+    }
+
+    #[inline]
+    fn put(self, vm: &mut Vm, key: PropertyKey, property: Property) {
+        match key.as_index() {
+            Some(index) => self.put_element(vm, index, property),
+            None => self.put_named(vm, key, property),
+        }
+    }
+
+    /// Adds a property that the object does not have, if it may.
+    fn add(self, vm: &mut Vm, key: PropertyKey, property: Property) -> Outcome {
+        let is_past_fixed_length =
+            |index| self.0.has_flag(LENGTH_IS_READ_ONLY) && index >= self.array_length(vm);
+        if !self.traits(vm).is_extensible || key.as_index().is_some_and(is_past_fixed_length) {
+            return Err(Refusal::NotExtensible);
+        }
+        self.put(vm, key, property);
+        Ok(())
+    }
+
+    /// Adds or replaces a data property without any check, for an object that the caller is building.
+    ///
+    /// The key is neither an array's `length` nor a typed array's element.
+    pub fn define(self, vm: &mut Vm, key: PropertyKey, value: Value, attributes: Attributes) {
+        debug_assert!(!self.is_array_length(vm, key) && self.typed_array_for(vm, key).is_none());
+        self.put(vm, key, Property::data(value, attributes));
+    }
+
+    /// As [`JsObject::define`], for an accessor property.
+    pub fn define_accessor(
+        self,
+        vm: &mut Vm,
+        key: PropertyKey,
+        accessors: Accessors,
+        attributes: Attributes,
+    ) {
+        let property = Property::accessor(vm, accessors, attributes);
+        self.put(vm, key, property);
+    }
+
+    #[inline]
+    pub fn get_prototype_of(self, vm: &mut Vm) -> JsResult<Option<JsObject>> {
+        Ok(self.prototype(vm))
+    }
+
+    pub fn set_prototype_of(self, vm: &mut Vm, prototype: Option<JsObject>) -> JsResult<bool> {
+        if prototype == self.prototype(vm) {
+            return Ok(true);
+        }
+        let is_cyclic = std::iter::successors(prototype, |object| object.prototype(vm))
+            .any(|object| object == self);
+        if !self.traits(vm).is_extensible || is_cyclic || self == vm.prototype(Class::Object) {
+            return Ok(false);
+        }
+        self.materialize(vm);
+        if let Some(prototype) = prototype {
+            prototype.become_prototype(vm);
+        }
+        // Without a limit, an object that keeps changing its prototype would keep a chain of shapes without end.
+        if self.traits(vm).storage == Storage::Slots && !self.has_edits_left(vm) {
+            self.become_dictionary(vm);
+        }
+        match *self.traits(vm) {
+            traits if traits.storage == Storage::Dictionary => self.set_shape(vm.root_shape(
+                Traits {
+                    prototype,
+                    ..traits
+                },
+                0,
+            )),
+            _ => self.transition(vm, Transition::SetPrototype(prototype)),
+        }
+        if self.traits(vm).is_prototype {
+            vm.watches.prototype_changes += 1;
+        }
+        vm.break_assumptions_about(self);
+        Ok(true)
+    }
+
+    pub fn is_extensible(self, vm: &mut Vm) -> JsResult<bool> {
+        Ok(self.traits(vm).is_extensible)
+    }
+
+    pub fn prevent_extensions(self, vm: &mut Vm) -> JsResult<bool> {
+        if self.traits(vm).is_extensible {
+            self.materialize(vm);
+            if self.elements_kind(vm) == ElementsKind::Dense {
+                self.become_sparse(vm);
+            }
+            self.transition(vm, Transition::PreventExtensions);
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    pub fn get_own_property(self, vm: &mut Vm, key: PropertyKey) -> JsResult<Option<Property>> {
+        Ok(self.own(vm, key))
+    }
+
+    pub fn define_own_property(
+        self,
+        vm: &mut Vm,
+        key: PropertyKey,
+        descriptor: Descriptor,
+    ) -> JsResult<Outcome> {
+        if self.is_array_length(vm, key) {
+            return self.define_length(vm, descriptor);
+        }
+        if let Some(array) = self.typed_array_for(vm, key) {
+            return define_typed_element(vm, array, key, descriptor);
+        }
+        let current = self.own(vm, key);
+        if current.is_some_and(|current| !descriptor.is_compatible(vm, current)) {
+            return Ok(Err(Refusal::Redefine));
+        }
+        let property = descriptor.apply(vm, current);
+        if current.is_none() {
+            return Ok(self.add(vm, key, property));
+        }
+        self.put(vm, key, property);
+        Ok(Ok(()))
+    }
+
+    #[inline]
+    pub fn has_property(self, vm: &mut Vm, key: PropertyKey) -> JsResult<bool> {
+        Ok(self.lookup(vm, key).is_some())
+    }
+
+    /// `[[Get]]`
+    pub fn get_with_receiver(
+        self,
+        vm: &mut Vm,
+        key: PropertyKey,
+        receiver: Value,
+    ) -> JsResult<Value> {
+        let Some(property) = self.lookup(vm, key) else {
+            return Ok(Value::UNDEFINED);
+        };
+        match property.accessors() {
+            None => Ok(property.stored),
+            Some(Accessors {
+                getter: Value::UNDEFINED,
+                ..
+            }) => Ok(Value::UNDEFINED),
+            Some(Accessors { getter, .. }) => vm.call(getter, receiver, &[]),
+        }
+    }
+
+    /// `[[Set]]`
+    #[inline]
+    pub fn set_with_receiver(
+        self,
+        vm: &mut Vm,
+        key: PropertyKey,
+        value: Value,
+        receiver: Value,
+    ) -> JsResult<Outcome> {
+        self.assign(vm, key, value, receiver, false)
+    }
+
+    /// `is_computed` tells that the key was not in the program's text.
+    pub(super) fn assign(
+        self,
+        vm: &mut Vm,
+        key: PropertyKey,
+        value: Value,
+        receiver: Value,
+        is_computed: bool,
+    ) -> JsResult<Outcome> {
+        let mut next = Some(self);
+        while let Some(holder) = next {
+            let is_receiver = holder.value() == receiver;
+            let own = holder.own(vm, key);
+            if let Some(array) = holder.typed_array_for(vm, key) {
+                if is_receiver {
+                    array.set(
+                        key.as_index().unwrap_or(u32::MAX) as usize,
+                        vm.to_number(value)?,
+                    );
+                }
+                if is_receiver || own.is_none() {
+                    return Ok(Ok(()));
+                }
+            }
+            let Some(property) = own else {
+                next = holder.prototype(vm);
+                continue;
+            };
+            match property.accessors() {
+                Some(Accessors {
+                    setter: Value::UNDEFINED,
+                    ..
+                }) => return Ok(Err(Refusal::NoSetter)),
+                Some(Accessors { setter, .. }) => {
+                    return vm.call(setter, receiver, &[value]).map(|_| Ok(()));
+                }
+                None if !property.attributes.is_writable() => return Ok(Err(Refusal::ReadOnly)),
+                None if is_receiver && !holder.is_array_length(vm, key) => {
+                    holder.put(vm, key, Property::data(value, property.attributes));
+                    return Ok(Ok(()));
+                }
+                None => break,
+            }
+        }
+        let Some(target) = receiver.as_object() else {
+            return Ok(Err(Refusal::Primitive));
+        };
+        if target == self && next != Some(self) {
+            if is_computed && key.as_index().is_none() {
+                self.count_computed_add(vm);
+            }
+            return Ok(self.add(vm, key, Property::data(value, Attributes::DEFAULT)));
+        }
+        match target.get_own_property(vm, key)? {
+            Some(existing) if !existing.attributes.is_writable() => Ok(Err(Refusal::ReadOnly)),
+            Some(_) => target.define_own_property(
+                vm,
+                key,
+                Descriptor {
+                    value: Some(value),
+                    ..Descriptor::default()
+                },
+            ),
+            None => {
+                target.define_own_property(vm, key, Descriptor::data(value, Attributes::DEFAULT))
+            }
+        }
+    }
+
+    /// `[[Delete]]`
+    pub fn delete(self, vm: &mut Vm, key: PropertyKey) -> JsResult<bool> {
+        let Some(property) = self.own(vm, key) else {
+            return Ok(true);
+        };
+        if !property.attributes.is_configurable() || self.typed_array_for(vm, key).is_some() {
+            return Ok(false);
+        }
+        match key.as_index() {
+            Some(index) => self.remove_element(vm, index),
+            None => self.remove_named(vm, key),
+        }
+        Ok(true)
+    }
+
+    /// `[[OwnPropertyKeys]]`: the indices in ascending order, then the names in the order of their creation.
+    pub fn own_keys(self, vm: &mut Vm) -> JsResult<Rooted<PropertyKey>> {
+        Ok(self.list_keys(vm, false))
+    }
+
+    /// The keys that `Object.keys` lists.
+    pub fn enumerable_own_keys(self, vm: &mut Vm) -> JsResult<Rooted<PropertyKey>> {
+        Ok(self.list_keys(vm, true))
+    }
+
+    pub(super) fn list_keys(self, vm: &mut Vm, only_enumerable: bool) -> Rooted<PropertyKey> {
+        let mut keys = vm.list();
+        self.push_indices(vm, only_enumerable, &mut keys);
+        if self.kind() == CellKind::Array && !only_enumerable {
+            keys.push(vm.names.length);
+        }
+        self.push_names(vm, only_enumerable, &mut keys);
+        keys
+    }
+
+    #[inline]
+    pub fn get(self, vm: &mut Vm, key: PropertyKey) -> JsResult<Value> {
+        self.get_with_receiver(vm, key, self.value())
+    }
+
+    /// `index` is below `u32::MAX`.
+    #[inline]
+    pub fn get_index(self, vm: &mut Vm, index: u32) -> JsResult<Value> {
+        match self
+            .as_dense(vm)
+            .and_then(|dense| dense.items().get(index as usize).copied())
+        {
+            Some(value) if !value.is_empty() => Ok(value),
+            _ => self.get(vm, PropertyKey::index(index)),
+        }
+    }
+
+    /// Assigns as strict code does.
+    pub fn set(self, vm: &mut Vm, key: PropertyKey, value: Value) -> JsResult<()> {
+        vm.set_property(self.value(), key, value, true)
+    }
+
+    #[inline]
+    pub fn has_own_property(self, vm: &mut Vm, key: PropertyKey) -> JsResult<bool> {
+        Ok(self.get_own_property(vm, key)?.is_some())
+    }
+
+    pub fn define_or_throw(
+        self,
+        vm: &mut Vm,
+        key: PropertyKey,
+        descriptor: Descriptor,
+    ) -> JsResult<()> {
+        self.define_own_property(vm, key, descriptor)?
+            .map_err(|refusal| match refusal {
+                Refusal::NotExtensible => vm.type_error(format!(
+                    "Cannot define property {key}, object is not extensible"
+                )),
+                _ => vm.refused(refusal, self.value(), key),
+            })
+    }
+
+    /// <https://tc39.es/ecma262/#sec-createdatapropertyorthrow>
+    pub fn create_data_property(self, vm: &mut Vm, key: PropertyKey, value: Value) -> JsResult<()> {
+        match key.as_index() {
+            Some(index) if self.as_dense(vm).is_some() => {
+                self.put_element(vm, index, Property::data(value, Attributes::DEFAULT));
+                Ok(())
+            }
+            _ => self.define_or_throw(vm, key, Descriptor::data(value, Attributes::DEFAULT)),
+        }
+    }
+
+    pub fn delete_or_throw(self, vm: &mut Vm, key: PropertyKey) -> JsResult<()> {
+        if self.delete(vm, key)? {
+            Ok(())
+        } else {
+            Err(vm.refused(Refusal::Delete, self.value(), key))
+        }
+    }
+
+    /// `Object.seal` and `Object.freeze`.
+    pub fn set_integrity(self, vm: &mut Vm, level: Integrity) -> JsResult<()> {
+        self.prevent_extensions(vm)?;
+        if TypedArray::from_value(vm, self.value()).is_some_and(|array| !array.is_empty()) {
+            let verb = if level == Integrity::Frozen {
+                "freeze"
+            } else {
+                "seal"
+            };
+            return Err(vm.type_error(format!("Cannot {verb} array buffer views with elements")));
+        }
+        self.restrict_elements(vm, level);
+        self.restrict_named(vm, level);
+        if self.kind() == CellKind::Array && level == Integrity::Frozen {
+            self.freeze_length(vm);
+        }
+        Ok(())
+    }
+
+    /// `Object.isSealed` and `Object.isFrozen`.
+    pub fn has_integrity(self, vm: &mut Vm, level: Integrity) -> JsResult<bool> {
+        if self.is_extensible(vm)? {
+            return Ok(false);
+        }
+        for &key in self.own_keys(vm)?.iter() {
+            if self
+                .get_own_property(vm, key)?
+                .is_some_and(|own| own.attributes.restricted(level) != own.attributes)
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn define_typed_element(
+    vm: &mut Vm,
+    array: TypedArray,
+    key: PropertyKey,
+    descriptor: Descriptor,
+) -> JsResult<Outcome> {
+    let Some(index) = key
+        .as_index()
+        .map(|index| index as usize)
+        .filter(|&index| index < array.len())
+    else {
+        return Ok(Err(Refusal::InvalidTypedIndex));
+    };
+    if descriptor.is_accessor()
+        || [
+            descriptor.writable,
+            descriptor.enumerable,
+            descriptor.configurable,
+        ]
+        .contains(&Some(false))
+    {
+        return Ok(Err(Refusal::Redefine));
+    }
+    if let Some(value) = descriptor.value {
+        array.set(index, vm.to_number(value)?);
+    }
+    Ok(Ok(()))
+}

@@ -1,0 +1,149 @@
+//! The operators that do more than convert their operands to numbers.
+
+use std::cmp::Ordering;
+
+use hotstep_layout::Value;
+
+use crate::{Hint, JsObject, JsResult, JsString, ValueExt, Vm};
+
+impl Vm {
+    /// `left + right`
+    pub fn add(&mut self, left: Value, right: Value) -> JsResult<Value> {
+        if let (Some(left), Some(right)) = (left.as_string(), right.as_string()) {
+            return Ok(left.concat(self, right)?.value());
+        }
+        let left = self.to_primitive(left, Hint::Default)?;
+        let right = self.to_primitive(right, Hint::Default)?;
+        if left.is_string() || right.is_string() {
+            let left = self.to_string(left)?;
+            let right = self.to_string(right)?;
+            Ok(left.concat(self, right)?.value())
+        } else {
+            Ok(Value::number(
+                self.to_number(left)? + self.to_number(right)?,
+            ))
+        }
+    }
+
+    /// `left === right`
+    #[inline]
+    pub fn strict_equals(&mut self, left: Value, right: Value) -> bool {
+        if let Some(left) = left.as_number() {
+            return right.as_number() == Some(left);
+        }
+        left == right
+            || left
+                .as_string()
+                .zip(right.as_string())
+                .is_some_and(|(left, right)| left.equals(self, right))
+    }
+
+    /// <https://tc39.es/ecma262/#sec-samevalue>
+    pub fn same_value(&mut self, left: Value, right: Value) -> bool {
+        match (left.as_number(), right.as_number()) {
+            (Some(left), Some(right)) => Value::double(left) == Value::double(right),
+            _ => self.strict_equals(left, right),
+        }
+    }
+
+    /// <https://tc39.es/ecma262/#sec-samevaluezero>
+    pub fn same_value_zero(&mut self, left: Value, right: Value) -> bool {
+        self.strict_equals(left, right)
+            || [left, right]
+                .iter()
+                .all(|value| value.as_number().is_some_and(f64::is_nan))
+    }
+
+    /// `left == right`
+    pub fn loose_equals(&mut self, left: Value, right: Value) -> JsResult<bool> {
+        if left.is_nullish() || right.is_nullish() {
+            return Ok(left.is_nullish() && right.is_nullish());
+        }
+        if left.is_object() && right.is_object() {
+            return Ok(left == right);
+        }
+        let left = self.to_primitive(left, Hint::Default)?;
+        let right = self.to_primitive(right, Hint::Default)?;
+        if let (Some(left), Some(right)) = (left.as_string(), right.as_string()) {
+            return Ok(left.equals(self, right));
+        }
+        Ok(!left.is_nullish()
+            && !right.is_nullish()
+            && self.to_number(left)? == self.to_number(right)?)
+    }
+
+    /// The order behind `<`, `<=`, `>` and `>=`; none if an operand is NaN. `left` is converted first.
+    pub fn compare(&mut self, left: Value, right: Value) -> JsResult<Option<Ordering>> {
+        let left = self.to_primitive(left, Hint::Number)?;
+        let right = self.to_primitive(right, Hint::Number)?;
+        if let (Some(left), Some(right)) = (left.as_string(), right.as_string()) {
+            return Ok(Some(left.units(self).cmp(&right.units(self))));
+        }
+        Ok(self.to_number(left)?.partial_cmp(&self.to_number(right)?))
+    }
+
+    /// `typeof value`, as an atom.
+    pub fn type_of(&self, value: Value) -> JsString {
+        let name = match value {
+            Value::UNDEFINED => self.names.undefined,
+            Value::TRUE | Value::FALSE => self.names.boolean,
+            _ if value.is_number() => self.names.number,
+            _ if value.is_string() => self.names.string,
+            _ if value.is_callable() => self.names.function,
+            _ => self.names.object,
+        };
+        name.atom()
+    }
+
+    /// `value instanceof target`
+    pub fn instance_of(&mut self, value: Value, target: Value) -> JsResult<bool> {
+        let Some(mut function) = target.as_function() else {
+            let what = if target.is_object() {
+                "callable"
+            } else {
+                "an object"
+            };
+            return Err(self.type_error(format!("Right-hand side of 'instanceof' is not {what}")));
+        };
+        while let Some(target) = function.bound_target() {
+            function = target;
+        }
+        let Some(object) = value.as_object() else {
+            return Ok(false);
+        };
+        let prototype = function.get(self, self.names.prototype)?;
+        match prototype.as_object() {
+            Some(prototype) => self.inherits_from(object, prototype),
+            None => {
+                let prototype = self.describe(prototype);
+                Err(self.type_error(format!(
+                    "Function has non-object prototype '{prototype}' in instanceof check"
+                )))
+            }
+        }
+    }
+
+    /// Whether `prototype` is in the chain above `object`.
+    #[inline]
+    pub fn inherits_from(&mut self, mut object: JsObject, prototype: JsObject) -> JsResult<bool> {
+        while let Some(parent) = object.get_prototype_of(self)? {
+            if parent == prototype {
+                return Ok(true);
+            }
+            object = parent;
+        }
+        Ok(false)
+    }
+
+    /// `key in target`
+    pub fn has_in(&mut self, key: Value, target: Value) -> JsResult<bool> {
+        let Some(object) = target.as_object() else {
+            let (key, target) = (self.describe(key), self.describe(target));
+            return Err(self.type_error(format!(
+                "Cannot use 'in' operator to search for '{key}' in {target}"
+            )));
+        };
+        let key = self.to_property_key(key)?;
+        object.has_property(self, key)
+    }
+}

@@ -1,0 +1,167 @@
+//! Making shapes: the roots of trees, and the steps from one shape to the next.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use hotstep_layout::{ElementsKind, ShapeId};
+
+use super::properties::{Entry, Overwrites, PropertyList};
+use super::{InlineRoom, Shape, Storage, Traits};
+use crate::{Attributes, Integrity, JsObject, PropertyKey, Vm};
+
+/// About what a shape and its entries in the tables take, without its list.
+const SHAPE_BYTES: usize = 192;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Transition {
+    Add(PropertyKey, Attributes),
+    /// Of the property at a position.
+    Reconfigure(u16, Attributes),
+    /// Of the property at a position. Those after it move down.
+    Remove(u16),
+    Restrict(Integrity),
+    Elements(ElementsKind),
+    /// The new prototype is flagged as one already.
+    SetPrototype(Option<JsObject>),
+    PreventExtensions,
+    BecomePrototype,
+    /// From `Storage::Lazy` to slots.
+    Materialize,
+}
+
+impl Vm {
+    /// The shared shape without properties. Its prototype is flagged as one already.
+    pub(crate) fn root_shape(&mut self, traits: Traits, inline_capacity: u16) -> ShapeId {
+        if traits.is_prototype {
+            return self.new_root_shape(traits, InlineRoom::new(inline_capacity, 0));
+        }
+        if let Some(&id) = self.shapes.roots.get(&(traits, inline_capacity)) {
+            return self.shapes.hand_out(id);
+        }
+        let id = self.new_root_shape(traits, InlineRoom::new(inline_capacity, 0));
+        self.shapes.roots.insert((traits, inline_capacity), id);
+        id
+    }
+
+    /// A shape without properties that starts a tree of its own.
+    pub(crate) fn new_root_shape(&mut self, traits: Traits, room: Rc<InlineRoom>) -> ShapeId {
+        self.register_shape(Shape {
+            traits,
+            count: 0,
+            edits: 0,
+            extends_parent: false,
+            parent: ShapeId::NONE,
+            room,
+            list: Rc::default(),
+            enumeration: None,
+            origin: 0,
+        })
+    }
+
+    /// Allocates no cell.
+    #[inline]
+    pub(crate) fn next_shape(&mut self, from: ShapeId, transition: Transition) -> ShapeId {
+        match self.shapes.transitions.get(&(from, transition)) {
+            Some(&id) => self.shapes.hand_out(id),
+            None => self.derive_shape(from, transition),
+        }
+    }
+
+    #[inline(never)]
+    fn derive_shape(&mut self, from: ShapeId, transition: Transition) -> ShapeId {
+        let parent = self.shapes.get(from);
+        let mut shape = Shape {
+            extends_parent: false,
+            parent: from,
+            room: Rc::clone(&parent.room),
+            list: Rc::clone(&parent.list),
+            enumeration: None,
+            ..*parent
+        };
+        match transition {
+            Transition::Add(key, attributes) => shape.add(key, attributes),
+            Transition::Reconfigure(position, attributes) => {
+                shape.edit(|entries| entries[usize::from(position)].attributes = attributes);
+            }
+            Transition::Remove(position) => {
+                shape.edit(|entries| _ = entries.remove(position.into()))
+            }
+            Transition::Restrict(level) => shape.edit(|entries| {
+                entries
+                    .iter_mut()
+                    .for_each(|entry| entry.attributes = entry.attributes.restricted(level));
+            }),
+            Transition::Elements(kind) => shape.traits.elements = kind,
+            Transition::SetPrototype(prototype) => {
+                shape.traits.prototype = prototype;
+                shape.edits = shape.edits.saturating_add(1);
+            }
+            Transition::PreventExtensions => shape.traits.is_extensible = false,
+            Transition::BecomePrototype => {
+                shape.traits.is_prototype = true;
+                // The methods that it gains must not count towards the size of its constructor's instances.
+                shape.room = InlineRoom::new(shape.room.capacity.get(), 0);
+                shape.edit(|_| ());
+            }
+            Transition::Materialize => shape.traits.storage = Storage::Slots,
+        }
+        let copied = if Rc::ptr_eq(&shape.list, &parent.list) {
+            0
+        } else {
+            usize::from(shape.count)
+        };
+        self.heap
+            .get_mut()
+            .add_external_bytes(2 * copied * size_of::<Entry>());
+        if shape.traits.is_prototype {
+            shape.parent = ShapeId::NONE;
+            shape.extends_parent = false;
+            return self.register_shape(shape);
+        }
+        let id = self.register_shape(shape);
+        self.shapes.transitions.insert((from, transition), id);
+        id
+    }
+
+    fn register_shape(&mut self, mut shape: Shape) -> ShapeId {
+        shape.origin = if self.is_ready {
+            self.executor.origin(self)
+        } else {
+            0
+        };
+        self.heap.get_mut().add_external_bytes(SHAPE_BYTES);
+        let shapes = &mut self.shapes;
+        let id = shapes.free.pop().unwrap_or_else(|| {
+            shapes.all.push(None);
+            ShapeId(shapes.all.len() as u32 - 1)
+        });
+        shapes.all[id.0 as usize] = Some(shape);
+        shapes.young.push(id);
+        shapes.hand_out(id)
+    }
+}
+
+impl Shape {
+    fn add(&mut self, key: PropertyKey, attributes: Attributes) {
+        if self.list.borrow().entries.len() != usize::from(self.count) {
+            self.list = Rc::new(RefCell::new(PropertyList::new(self.entries().collect())));
+        }
+        self.list.borrow_mut().entries.push(Entry {
+            key,
+            attributes,
+            overwrites: Overwrites::Never,
+        });
+        self.count += 1;
+        self.extends_parent = true;
+        let used = self.count.min(self.room.capacity.get());
+        self.room.most_used.set(self.room.most_used.get().max(used));
+    }
+
+    fn edit(&mut self, change: impl FnOnce(&mut Vec<Entry>)) {
+        let mut entries = self.entries().collect();
+        change(&mut entries);
+        self.count = entries.len() as u16;
+        self.edits = self.edits.saturating_add(1);
+        self.list = Rc::new(RefCell::new(PropertyList::new(entries)));
+    }
+}

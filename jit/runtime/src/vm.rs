@@ -1,0 +1,149 @@
+//! The state of one JavaScript engine: its heap, its realm and the tables that the object model keeps.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::io;
+use std::rc::Rc;
+
+use hotstep_heap::{Heap, HeapOptions};
+use hotstep_layout::{Value, VmState};
+
+use crate::assumptions::Watches;
+use crate::globals::Globals;
+use crate::key::Names;
+use crate::number::NumberStrings;
+use crate::realm::Realm;
+use crate::rooted::RootedLists;
+use crate::shape::Shapes;
+use crate::string::atoms::Atoms;
+use crate::{Executor, FunctionTemplate, Host, JsResult, Throw};
+
+/// Handles, templates and global cells are valid for as long as their `Vm` lives.
+#[repr(C)]
+pub struct Vm {
+    /// First, because generated code's pinned register points at it.
+    pub state: VmState,
+    /// For the executor's own use.
+    pub executor_data: *mut (),
+    pub names: Names,
+    pub(crate) heap: RefCell<Heap>,
+    pub(crate) executor: Rc<dyn Executor>,
+    host: Box<dyn Host>,
+    pub(crate) native_entry: usize,
+    pub(crate) exception: Value,
+    native_stack_limit: usize,
+    /// False while the realm is being built, when the executor is not called and nothing is collected.
+    pub(crate) is_ready: bool,
+    pub(crate) realm: Realm,
+    pub(crate) shapes: Shapes,
+    pub(crate) atoms: Atoms,
+    pub(crate) globals: Globals,
+    pub(crate) watches: Watches,
+    pub(crate) lists: RootedLists,
+    pub(crate) number_strings: NumberStrings,
+    pub(crate) pinned: Vec<Value>,
+    /// How many of `pinned` are old, and need no tracing in a minor collection.
+    pub(crate) old_pinned: usize,
+    pub(crate) templates: Vec<Rc<FunctionTemplate>>,
+    extensions: Vec<Rc<dyn Any>>,
+}
+
+impl Vm {
+    /// A realm with its prototypes and its global object, but no builtin function.
+    ///
+    /// `native_entry` becomes the `entry` of every native function's template.
+    pub fn new(
+        options: HeapOptions,
+        executor: Rc<dyn Executor>,
+        native_entry: usize,
+        host: Box<dyn Host>,
+    ) -> io::Result<Box<Vm>> {
+        let mut vm = Box::new(Vm {
+            state: VmState::default(),
+            executor_data: std::ptr::null_mut(),
+            names: Names::PLACEHOLDER,
+            heap: RefCell::new(Heap::new(options)?),
+            executor,
+            host,
+            native_entry,
+            exception: Value::EMPTY,
+            native_stack_limit: 0,
+            is_ready: false,
+            realm: Realm::placeholder(),
+            shapes: Shapes::new(),
+            atoms: Atoms::default(),
+            globals: Globals::default(),
+            watches: Watches::default(),
+            lists: RootedLists::default(),
+            number_strings: NumberStrings::default(),
+            pinned: Vec::new(),
+            old_pinned: 0,
+            templates: Vec::new(),
+            extensions: Vec::new(),
+        });
+        vm.intern_single_characters();
+        vm.names = Names::new(&mut vm);
+        vm.build_realm();
+        vm.is_ready = true;
+        Ok(vm)
+    }
+
+    pub fn host(&mut self) -> &mut dyn Host {
+        &mut *self.host
+    }
+
+    pub fn executor(&self) -> Rc<dyn Executor> {
+        Rc::clone(&self.executor)
+    }
+
+    /// Makes `exception` the pending exception.
+    #[cold]
+    pub fn throw(&mut self, exception: Value) -> Throw {
+        self.exception = exception;
+        Throw(())
+    }
+
+    /// The pending exception, or `Value::EMPTY`.
+    pub fn exception(&self) -> Value {
+        self.exception
+    }
+
+    /// Catches the pending exception.
+    pub fn take_exception(&mut self) -> Value {
+        std::mem::replace(&mut self.exception, Value::EMPTY)
+    }
+
+    /// Sets the address below which [`Vm::check_stack`] fails. Interrupts do not touch this one.
+    pub fn set_native_stack_limit(&mut self, address: usize) {
+        self.native_stack_limit = address;
+    }
+
+    /// For Rust code that recurses as deeply as a script's data is nested.
+    #[inline]
+    pub fn check_stack(&mut self) -> JsResult<()> {
+        let marker = 0_u8;
+        if (&raw const marker as usize) < self.native_stack_limit {
+            Err(self.stack_overflow())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Keeps `value` for as long as the `Vm` lives.
+    pub fn pin(&mut self, value: Value) {
+        self.pinned.push(value);
+    }
+
+    /// This `Vm`'s one `T`, for a builtin's own state. The collector does not look into it.
+    pub fn extension<T: Default + 'static>(&mut self) -> Rc<T> {
+        let found = self
+            .extensions
+            .iter()
+            .find_map(|extension| Rc::clone(extension).downcast().ok());
+        found.unwrap_or_else(|| {
+            let extension = Rc::new(T::default());
+            self.extensions.push(extension.clone());
+            extension
+        })
+    }
+}
