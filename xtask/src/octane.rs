@@ -62,7 +62,7 @@ const BENCHMARKS: &[Benchmark] = &[
     },
     Benchmark {
         files: &["zlib", "zlib-data"],
-        // Each of its 60 rounds compresses and checks the same data.
+        // Its 60 rounds all compress the same data, and the first checks the result.
         short_edit: Some(("{g=60;", "{g=1;")),
         ..plain("zlib")
     },

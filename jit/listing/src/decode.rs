@@ -1,0 +1,86 @@
+//! Machine code as instructions, for either ISA on any host. Code holds no data, so one linear pass is right.
+
+use hotstep_records::{CodeOffset, CodeRecord, Isa};
+use iced_x86::{Formatter, IntelFormatter, OpKind};
+use yaxpeax_arch::{Decoder, U8Reader};
+use yaxpeax_arm::armv8::a64;
+
+pub(crate) struct Decoded {
+    pub at: CodeOffset,
+    /// Without the last operand, if that is `target`.
+    pub text: String,
+    /// The address that a pc-relative operand stands for.
+    pub target: Option<u64>,
+}
+
+const UNKNOWN: &str = "(unknown instruction)";
+
+pub(crate) fn decode(code: &CodeRecord) -> Vec<Decoded> {
+    match code.isa {
+        Isa::Aarch64 => aarch64(&code.bytes, code.address),
+        Isa::X86_64 => x86_64(&code.bytes, code.address),
+    }
+}
+
+fn aarch64(bytes: &[u8], address: u64) -> Vec<Decoded> {
+    let decoder = a64::InstDecoder::default();
+    let decode = |(at, word): (u32, &[u8])| {
+        let instruction = decoder.decode(&mut U8Reader::new(word)).ok();
+        let mut text =
+            instruction.map_or_else(|| UNKNOWN.to_owned(), |instruction| instruction.to_string());
+        let target = instruction
+            .iter()
+            .flat_map(|instruction| instruction.operands)
+            .find_map(|operand| match operand {
+                a64::Operand::PCOffset(distance) => Some(
+                    address
+                        .wrapping_add(at.into())
+                        .wrapping_add_signed(distance),
+                ),
+                _ => None,
+            });
+        if let Some(relative) = text.find('$') {
+            text.truncate(relative);
+        }
+        Decoded {
+            at: CodeOffset(at),
+            text,
+            target,
+        }
+    };
+    (0..).step_by(4).zip(bytes.chunks(4)).map(decode).collect()
+}
+
+fn x86_64(bytes: &[u8], address: u64) -> Vec<Decoded> {
+    let mut formatter = IntelFormatter::new();
+    let options = formatter.options_mut();
+    options.set_hex_prefix("0x");
+    options.set_hex_suffix("");
+    options.set_uppercase_hex(false);
+    options.set_space_after_operand_separator(true);
+    options.set_signed_immediate_operands(true);
+    options.set_show_branch_size(false);
+    let decode = |instruction: iced_x86::Instruction| {
+        let mut text = String::new();
+        let target = if instruction.is_invalid() {
+            text.push_str(UNKNOWN);
+            None
+        } else {
+            formatter.format(&instruction, &mut text);
+            if instruction.op0_kind() == OpKind::NearBranch64 {
+                Some(instruction.near_branch64())
+            } else {
+                instruction
+                    .is_ip_rel_memory_operand()
+                    .then(|| instruction.ip_rel_memory_address())
+            }
+        };
+        if target.is_some() {
+            text.truncate(text.rfind(' ').map_or(0, |space| space + 1));
+        }
+        let at = CodeOffset(instruction.ip().wrapping_sub(address) as u32);
+        Decoded { at, text, target }
+    };
+    let decoder = iced_x86::Decoder::with_ip(64, bytes, address, iced_x86::DecoderOptions::NONE);
+    decoder.into_iter().map(decode).collect()
+}
