@@ -122,7 +122,7 @@ impl Engine {
     /// Runs a classic script in the global scope.
     pub fn run_script(&self, script: &Path) -> Result<Finished> {
         if self.runs_modules {
-            self.run(&[&loader()?, script])
+            self.run(&[loader()?.as_path(), script])
         } else {
             self.run(&[script])
         }

@@ -167,7 +167,10 @@ impl<'a> Builder<'a> {
 
     fn add_function(&mut self, function: FunctionId) -> UnitEntryId {
         let entry = self.unit.add(self.unit.root(), DW_TAG_subprogram);
-        self.set_text(entry, DW_AT_name, &self.catalog.function_name(function));
+        let name = self.catalog.function_name(function);
+        self.set_text(entry, DW_AT_name, &name);
+        // Without this, binutils names an inlined function after the symbol that it lies in.
+        self.set_text(entry, DW_AT_linkage_name, &name);
         self.set_position(
             entry,
             [DW_AT_decl_file, DW_AT_decl_line, DW_AT_decl_column],
