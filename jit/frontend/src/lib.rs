@@ -1,1 +1,117 @@
 //! JavaScript source to bytecode.
+//!
+//! [`Unit::parse`] finds every error and gives every variable its home. [`Unit::compile`] then turns one function
+//! into bytecode, and cannot fail. Both recurse over the syntax tree, which at its deepest needs 64 MiB of stack.
+
+#![forbid(unsafe_code)]
+
+mod analysis;
+mod generate;
+mod nesting;
+mod parse;
+mod resolve;
+mod syntax;
+
+use std::fmt;
+use std::rc::Rc;
+
+use hotstep_bytecode::{Bytecode, FunctionHeader, FunctionIndex, Scope, Source, Span};
+use oxc_allocator::Allocator;
+
+use analysis::Analysis;
+
+/// What a text is read as.
+#[derive(Clone, Debug)]
+pub enum Goal<'a> {
+    Script,
+    /// CommonJS: the text is the body of a function with these parameters. A `let` or `const` may shadow one.
+    Module {
+        parameters: &'a [&'a str],
+    },
+    /// Function 0 is to be called as a closure over the context of `scope`, which is `None` for an indirect `eval`.
+    ///
+    /// To use a variable of `scope` that lives in a frame throws a `ReferenceError`. Sloppy `var`s stay local if the
+    /// nearest function has no `EvalVariables`.
+    Eval {
+        scope: Option<Rc<Scope>>,
+        strict: bool,
+    },
+    /// The text that the `Function` constructor puts together: `(function anonymous(a,b\n) {\nbody\n})`, with the
+    /// byte offset of the `)` that it put after the parameters. Function 0 returns the closure.
+    Function {
+        parameters_end: u32,
+    },
+    /// One strict function expression, function 1, which has no stop points and needs no context.
+    ///
+    /// Its only free names are `undefined` and those that start with `$`. `$call(f, receiver, …)` is a plain call.
+    Builtin,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub message: String,
+    pub span: Span,
+}
+
+impl SyntaxError {
+    fn new(message: impl Into<String>, span: oxc_span::Span) -> SyntaxError {
+        SyntaxError {
+            message: message.into(),
+            span: syntax::convert_span(span),
+        }
+    }
+}
+
+impl fmt::Display for SyntaxError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for SyntaxError {}
+
+struct Storage {
+    source: Rc<Source>,
+    arena: Allocator,
+}
+
+self_cell::self_cell!(
+    struct Tree {
+        owner: Storage,
+        #[not_covariant]
+        dependent: Analysis,
+    }
+);
+
+/// A source that is known to be valid, with its syntax tree.
+pub struct Unit {
+    tree: Tree,
+    headers: Vec<FunctionHeader>,
+}
+
+impl Unit {
+    pub fn parse(source: Rc<Source>, goal: Goal) -> Result<Unit, SyntaxError> {
+        let arena = Allocator::default();
+        let mut headers = Vec::new();
+        let tree = Tree::try_new(Storage { source, arena }, |Storage { source, arena }| {
+            let root = parse::parse(arena, &source.text, &goal)?;
+            resolve::resolve(arena, root, &goal, &mut headers)
+        })?;
+        Ok(Unit { tree, headers })
+    }
+
+    pub fn source(&self) -> &Rc<Source> {
+        &self.tree.borrow_owner().source
+    }
+
+    /// By [`FunctionIndex`].
+    pub fn functions(&self) -> &[FunctionHeader] {
+        &self.headers
+    }
+
+    pub fn compile(&self, index: FunctionIndex) -> Bytecode {
+        let header = &self.headers[index.0 as usize];
+        self.tree
+            .with_dependent(|_, analysis| generate::generate(analysis, index, header))
+    }
+}

@@ -1,0 +1,159 @@
+//! Members and calls, which may be the links of an optional chain.
+
+use hotstep_bytecode::Op;
+use oxc_ast::ast::{
+    Argument, CallExpression, ChainElement, ChainExpression, Expression, MemberExpression,
+    NewExpression,
+};
+use oxc_span::{GetSpan, Span};
+
+use super::Generator;
+use super::emitter::Label;
+use super::expressions::{Key, key_of};
+use super::variables::Access;
+use crate::analysis::Name;
+use crate::syntax::{is_call_intrinsic, is_direct_eval};
+
+/// The optional chain that an expression is a link of.
+#[derive(Clone, Copy)]
+pub(super) struct Chain {
+    /// Where `?.` goes on a nullish value, with nothing of the chain on the stack.
+    exit: Label,
+    /// How many entries later links have already pushed.
+    pushed: u32,
+}
+
+impl<'a> Generator<'a, '_> {
+    pub(super) fn chain(&mut self, node: &'a ChainExpression<'a>, access: Access) {
+        let (exit, done, span) = (self.code.label(), self.code.label(), node.span);
+        let chain = Some(Chain { exit, pushed: 0 });
+        match &node.expression {
+            ChainElement::CallExpression(call) => {
+                self.plain_value(access, span, chain, |this, chain| this.call(call, chain));
+            }
+            element => self.member(element.to_member_expression(), access, chain),
+        }
+        self.code.jump(done, span);
+        self.code.bind(exit);
+        match access {
+            Access::Callee => self.emit_all([Op::Undefined, Op::Undefined], span),
+            Access::Delete => self.emit(Op::Boolean(true), span),
+            Access::Value | Access::TypeOf => self.emit(Op::Undefined, span),
+        }
+        self.code.bind(done);
+    }
+
+    /// Evaluates an expression for a use in which it matters whether it is a reference.
+    pub(super) fn access(
+        &mut self,
+        expression: &'a Expression<'a>,
+        access: Access,
+        chain: Option<Chain>,
+    ) {
+        let span = expression.span();
+        match expression {
+            Expression::Identifier(node) if access != Access::Value => {
+                self.read_name(Name::used(node), access);
+            }
+            Expression::StaticMemberExpression(_) | Expression::ComputedMemberExpression(_) => {
+                self.member(expression.to_member_expression(), access, chain);
+            }
+            Expression::ChainExpression(node) => self.chain(node, access),
+            Expression::CallExpression(call) => {
+                self.plain_value(access, span, chain, |this, chain| this.call(call, chain));
+            }
+            _ => self.plain_value(access, span, chain, |this, _| this.value(expression)),
+        }
+    }
+
+    /// What is no reference is called without a receiver, and deleted with success.
+    fn plain_value(
+        &mut self,
+        access: Access,
+        span: Span,
+        mut chain: Option<Chain>,
+        push_value: impl FnOnce(&mut Self, Option<Chain>),
+    ) {
+        if access == Access::Callee {
+            self.emit(Op::Undefined, span);
+            chain.iter_mut().for_each(|chain| chain.pushed += 1);
+        }
+        push_value(self, chain);
+        if access == Access::Delete {
+            self.emit_all([Op::Pop, Op::Boolean(true)], span);
+        }
+    }
+
+    /// Leaves the chain if the top of this link's `entries` is nullish.
+    fn leave_if_nullish(&mut self, chain: Option<Chain>, entries: u32, span: Span) {
+        let chain = chain.expect("`?.` is inside a chain");
+        let present = self.code.label();
+        self.emit_all([Op::Pick(0), Op::IsNullish], span);
+        self.code.jump_if(false, present, span);
+        self.pop(chain.pushed + entries, span);
+        self.code.jump(chain.exit, span);
+        self.code.bind(present);
+    }
+
+    pub(super) fn member(
+        &mut self,
+        member: &'a MemberExpression<'a>,
+        access: Access,
+        chain: Option<Chain>,
+    ) {
+        let span = member.span();
+        self.access(member.object(), Access::Value, chain);
+        if member.optional() {
+            self.leave_if_nullish(chain, 1, span);
+        }
+        if access == Access::Callee {
+            self.emit(Op::Pick(0), span);
+        }
+        match key_of(member) {
+            Key::Name(name) if access != Access::Delete => {
+                return self.emit_named(Op::GetNamed, name, span);
+            }
+            Key::Name(name) => self.emit_named(Op::Constant, name, span),
+            Key::Computed(key) => self.value(key),
+        }
+        match access {
+            Access::Delete => self.emit(Op::Delete, span),
+            _ => self.emit(Op::GetKeyed, span),
+        }
+    }
+
+    fn arguments(&mut self, arguments: &'a [Argument<'a>]) -> u16 {
+        for argument in arguments {
+            self.value(argument.to_expression());
+        }
+        arguments.len() as u16
+    }
+
+    pub(super) fn call(&mut self, call: &'a CallExpression<'a>, chain: Option<Chain>) {
+        let mut arguments = &call.arguments[..];
+        if self.analysis.is_builtin && is_call_intrinsic(call) {
+            self.value(arguments[1].to_expression());
+            self.value(arguments[0].to_expression());
+            arguments = &arguments[2..];
+        } else {
+            self.access(&call.callee, Access::Callee, chain);
+        }
+        if call.optional {
+            self.leave_if_nullish(chain, 2, call.span);
+        }
+        let count = self.arguments(arguments);
+        if is_direct_eval(call) {
+            // The first copy is of the callee; that puts the first argument at the same depth.
+            let (pick, put) = (Op::Pick(count.into()), Op::Put(count.into()));
+            self.emit_all([pick, pick, Op::ResolveEval, put], call.span);
+        }
+        self.emit(Op::Call(count), call.span);
+    }
+
+    pub(super) fn construct(&mut self, node: &'a NewExpression<'a>) {
+        self.emit(Op::Undefined, node.span);
+        self.value(&node.callee);
+        let count = self.arguments(&node.arguments);
+        self.emit(Op::New(count), node.span);
+    }
+}

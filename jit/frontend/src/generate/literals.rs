@@ -1,0 +1,226 @@
+//! Constants, and the literals of objects, arrays, templates and regular expressions.
+
+use hotstep_bytecode::{BinaryOp, Constant, Definition, Literal, Op};
+use oxc_ast::ast::{
+    ArrayExpression, ArrayExpressionElement, Expression, ObjectExpression, ObjectProperty,
+    ObjectPropertyKind, PropertyKind, RegExpLiteral, StringLiteral, TemplateElement,
+    TemplateLiteral, UnaryOperator,
+};
+use oxc_span::{GetSpan, Span};
+
+use super::Generator;
+use crate::analysis::Name;
+use crate::syntax::{key_name, literal_text, sets_prototype, utf16};
+
+/// The most values of one literal that wait on the stack, which bounds frames and frame states.
+const BATCH: usize = 64;
+
+/// The value of an expression that needs no code to evaluate.
+#[derive(Clone, Copy)]
+pub(super) enum Folded<'a> {
+    Undefined,
+    Null,
+    Boolean(bool),
+    Number(f64),
+    String(&'a StringLiteral<'a>),
+}
+
+impl Folded<'_> {
+    pub(super) fn is_truthy(self) -> bool {
+        match self {
+            Folded::Undefined | Folded::Null => false,
+            Folded::Boolean(value) => value,
+            Folded::Number(value) => value != 0.0 && !value.is_nan(),
+            Folded::String(string) => !string.value.is_empty(),
+        }
+    }
+}
+
+pub(super) fn as_int32(number: f64) -> Option<i32> {
+    let int = number as i32;
+    (f64::from(int).to_bits() == number.to_bits()).then_some(int)
+}
+
+impl<'a> Generator<'a, '_> {
+    pub(super) fn fold(&self, expression: &'a Expression<'a>) -> Option<Folded<'a>> {
+        let Expression::UnaryExpression(node) = expression else {
+            return self.fold_leaf(expression);
+        };
+        match (node.operator, self.fold_leaf(&node.argument)?) {
+            (UnaryOperator::Void, _) => Some(Folded::Undefined),
+            (UnaryOperator::LogicalNot, operand) => Some(Folded::Boolean(!operand.is_truthy())),
+            (UnaryOperator::UnaryPlus, Folded::Number(n)) => Some(Folded::Number(n)),
+            (UnaryOperator::UnaryNegation, Folded::Number(n)) if !n.is_nan() => {
+                Some(Folded::Number(-n))
+            }
+            (UnaryOperator::BitwiseNot, Folded::Number(n)) => {
+                Some(Folded::Number((!as_int32(n)?).into()))
+            }
+            _ => None,
+        }
+    }
+
+    fn fold_leaf(&self, expression: &'a Expression<'a>) -> Option<Folded<'a>> {
+        match expression {
+            Expression::NullLiteral(_) => Some(Folded::Null),
+            Expression::BooleanLiteral(node) => Some(Folded::Boolean(node.value)),
+            Expression::NumericLiteral(node) => Some(Folded::Number(node.value)),
+            Expression::StringLiteral(node) => Some(Folded::String(node)),
+            Expression::Identifier(node) => {
+                let name = Name::used(node);
+                // No script can change or redeclare these globals.
+                let constant = match name.text {
+                    _ if name.variable.is_some() => return None,
+                    "undefined" => Folded::Undefined,
+                    "NaN" => Folded::Number(f64::NAN),
+                    "Infinity" => Folded::Number(f64::INFINITY),
+                    _ => return None,
+                };
+                (!self.is_dynamic(name)).then_some(constant)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn folded(&mut self, constant: Folded<'a>, span: Span) {
+        let op = match constant {
+            Folded::Undefined => Op::Undefined,
+            Folded::Null => Op::Null,
+            Folded::Boolean(value) => Op::Boolean(value),
+            Folded::Number(value) => match as_int32(value) {
+                Some(int) => Op::Int32(int),
+                None => Op::Constant(self.code.constant(Constant::Number(value))),
+            },
+            Folded::String(node) => {
+                return self.string(node.value.as_str(), node.lone_surrogates, span);
+            }
+        };
+        self.emit(op, span);
+    }
+
+    pub(super) fn string(&mut self, text: &'a str, lone_surrogates: bool, span: Span) {
+        if !lone_surrogates {
+            return self.emit_named(Op::Constant, text, span);
+        }
+        let text = Constant::String(literal_text(text, lone_surrogates));
+        let index = self.code.constant(text);
+        self.emit(Op::Constant(index), span);
+    }
+
+    pub(super) fn template(&mut self, node: &'a TemplateLiteral<'a>) {
+        let cooked = |piece: &'a TemplateElement<'a>| {
+            let text = piece.value.cooked;
+            text.expect("an untagged template has valid escapes")
+                .as_str()
+        };
+        let mut is_first = true;
+        let mut append = |this: &mut Self| {
+            if !std::mem::take(&mut is_first) {
+                this.emit(Op::Binary(BinaryOp::Add), node.span);
+            }
+        };
+        for (index, piece) in node.quasis.iter().enumerate() {
+            if !cooked(piece).is_empty() || node.expressions.is_empty() {
+                self.string(cooked(piece), piece.lone_surrogates, piece.span);
+                append(self);
+            }
+            if let Some(expression) = node.expressions.get(index) {
+                self.value(expression);
+                self.emit(Op::ToString, expression.span());
+                append(self);
+            }
+        }
+    }
+
+    pub(super) fn regexp(&mut self, node: &'a RegExpLiteral<'a>) {
+        let index = self.code.constant(Constant::RegExp {
+            pattern: utf16(&node.regex.pattern.text),
+            flags: node.regex.flags.to_string().into(),
+        });
+        self.emit(Op::RegExp(index), node.span);
+    }
+
+    fn constant_element(&self, element: &'a ArrayExpressionElement<'a>) -> Option<Literal> {
+        let Some(expression) = element.as_expression() else {
+            return Some(Literal::Hole);
+        };
+        Some(match self.fold(expression)? {
+            Folded::Undefined => return None,
+            Folded::Null => Literal::Null,
+            Folded::Boolean(value) => Literal::Boolean(value),
+            Folded::Number(value) => Literal::Number(value),
+            Folded::String(node) => {
+                Literal::String(literal_text(&node.value, node.lone_surrogates))
+            }
+        })
+    }
+
+    pub(super) fn array(&mut self, node: &'a ArrayExpression<'a>) {
+        if node.elements.is_empty() {
+            return self.emit(Op::ArrayLiteral(0), node.span);
+        }
+        let elements = node.elements.iter();
+        if let Some(elements) = elements.map(|e| self.constant_element(e)).collect() {
+            let index = self.code.constant(Constant::Elements(elements));
+            return self.emit(Op::ConstantArray(index), node.span);
+        }
+        let mut collect: fn(u16) -> Op = Op::ArrayLiteral;
+        for batch in node.elements.chunks(BATCH) {
+            for element in batch {
+                match element.as_expression() {
+                    Some(expression) => self.value(expression),
+                    None => self.emit(Op::Empty, element.span()),
+                }
+            }
+            self.emit(collect(batch.len() as u16), node.span);
+            collect = Op::AppendElements;
+        }
+    }
+
+    pub(super) fn object(&mut self, node: &'a ObjectExpression<'a>) {
+        let properties = node.properties.iter().map(|property| match property {
+            ObjectPropertyKind::ObjectProperty(property) => &**property,
+            ObjectPropertyKind::SpreadProperty(_) => unreachable!("the resolver refuses it"),
+        });
+        let mut names = Vec::new();
+        for property in properties.clone().take(BATCH) {
+            let is_plain = property.kind == PropertyKind::Init && !sets_prototype(property);
+            match key_name(&property.key) {
+                Some(name) if is_plain && !names.contains(&name) => names.push(name),
+                _ => break,
+            }
+            self.value(&property.value);
+        }
+        let keys = Constant::Keys(names.iter().map(|name| utf16(name)).collect());
+        let (keys, count) = (self.code.constant(keys), names.len() as u16);
+        self.emit(Op::ObjectLiteral { keys, count }, node.span);
+        for property in properties.skip(names.len()) {
+            self.define(property);
+        }
+    }
+
+    fn define(&mut self, property: &'a ObjectProperty<'a>) {
+        if sets_prototype(property) {
+            self.value(&property.value);
+            return self.emit(Op::SetLiteralPrototype, property.span);
+        }
+        let key_span = property.key.span();
+        match key_name(&property.key) {
+            Some(name) => self.emit_named(Op::Constant, name, key_span),
+            None if property.computed => {
+                // The key is converted before the value is evaluated.
+                self.emit(Op::Pick(0), key_span);
+                self.value(property.key.to_expression());
+                self.emit(Op::PrepareKey, key_span);
+            }
+            None => self.value(property.key.to_expression()),
+        }
+        self.value(&property.value);
+        let definition = match property.kind {
+            PropertyKind::Init => Definition::Value,
+            PropertyKind::Get => Definition::Getter,
+            PropertyKind::Set => Definition::Setter,
+        };
+        self.emit(Op::Define(definition), property.span);
+    }
+}

@@ -1,0 +1,207 @@
+//! Reads and writes names. Inside `with`, or beside sloppy `eval`, objects are asked before the name's own home.
+
+use hotstep_bytecode::{Constant, ContextSlot, ErrorClass, Home, Op, Slot, VariableKind};
+use oxc_span::Span;
+
+use super::Generator;
+use crate::analysis::{Name, VariableId};
+use crate::syntax::utf16;
+
+/// What is done with a name that is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Value,
+    /// An undeclared name is `undefined`.
+    TypeOf,
+    /// The receiver goes below the value.
+    Callee,
+    /// The result is whether it is gone.
+    Delete,
+}
+
+impl<'a> Generator<'a, '_> {
+    fn throw_error(&mut self, class: ErrorClass, message: &str, span: Span) {
+        let message = self.code.constant(Constant::String(utf16(message)));
+        self.emit(Op::ThrowError(class, message), span);
+    }
+
+    fn access_variable(
+        &mut self,
+        variable: VariableId,
+        local: fn(Slot) -> Op,
+        context: fn(ContextSlot) -> Op,
+        span: Span,
+    ) {
+        let (analysis, info) = (self.analysis, &self.analysis[variable]);
+        match info.home {
+            Home::Frame(slot) if analysis.owner(variable) == Some(self.index) => {
+                self.emit(local(slot), span);
+            }
+            Home::Frame(_) => {
+                let message = format!("{} is unavailable: no closure captured it", info.name);
+                self.throw_error(ErrorClass::Reference, &message, span);
+            }
+            Home::Context(index) => {
+                let depth = analysis[self.scope].context_depth - analysis[info.scope].context_depth;
+                let slot = ContextSlot {
+                    depth: depth as u16,
+                    index,
+                    assigned_once: info.assigned_once,
+                };
+                self.emit(context(slot), span);
+            }
+        }
+    }
+
+    /// `→ value`, with no check.
+    pub(super) fn read_variable(&mut self, variable: VariableId, span: Span) {
+        self.access_variable(variable, Op::GetLocal, Op::GetContext, span);
+    }
+
+    /// `value →`, with no check.
+    pub(super) fn write_variable(&mut self, variable: VariableId, span: Span) {
+        self.access_variable(variable, Op::SetLocal, Op::SetContext, span);
+    }
+
+    pub(super) fn this(&mut self, span: Span) {
+        let analysis = self.analysis;
+        if self.function.uses_this {
+            return self.emit(Op::GetLocal(Slot::RECEIVER), span);
+        }
+        let this = analysis.chain(self.scope).find_map(|scope| {
+            let scope = &analysis[scope];
+            match scope.function {
+                Some(function) => analysis[function].this,
+                None => (scope.variables.iter().copied())
+                    .find(|&variable| analysis[variable].kind == VariableKind::This),
+            }
+        });
+        match this {
+            Some(this) => self.read_variable(this, span),
+            None => self.emit_all([Op::Undefined, Op::CoerceReceiver], span),
+        }
+    }
+
+    /// The objects that may bind a name before its static home does, innermost first.
+    fn objects_before(&self, name: Name) -> Vec<VariableId> {
+        let analysis = self.analysis;
+        let home = name.variable.map(|variable| &analysis[variable]);
+        // A function's own name is outside its `var`s, though they share a scope here.
+        let is_before_home = |&scope: &_| {
+            home.is_none_or(|home| {
+                scope > home.scope || (scope == home.scope && home.kind == VariableKind::OwnName)
+            })
+        };
+        let scopes = analysis.chain(self.scope);
+        scopes
+            .take_while(|scope| analysis[*scope].is_dynamic && is_before_home(scope))
+            .filter_map(|scope| analysis[scope].object)
+            .collect()
+    }
+
+    pub(super) fn is_dynamic(&self, name: Name) -> bool {
+        self.analysis[self.scope].is_dynamic && !self.objects_before(name).is_empty()
+    }
+
+    /// Runs `found` for the first object that binds the name, else `otherwise`.
+    fn search(
+        &mut self,
+        name: Name<'a>,
+        found: impl Fn(&mut Self, VariableId),
+        otherwise: impl FnOnce(&mut Self),
+    ) {
+        if !self.analysis[self.scope].is_dynamic {
+            return otherwise(self);
+        }
+        let done = self.code.label();
+        for object in self.objects_before(name) {
+            let next = self.code.label();
+            self.read_variable(object, name.span);
+            self.emit_named(Op::HasBinding, name.text, name.span);
+            self.code.jump_if(false, next, name.span);
+            found(self, object);
+            self.code.jump(done, name.span);
+            self.code.bind(next);
+        }
+        otherwise(self);
+        self.code.bind(done);
+    }
+
+    /// `→ object`, or `undefined` if none binds the name.
+    pub(super) fn find_base(&mut self, name: Name<'a>) {
+        self.search(
+            name,
+            |this, object| this.read_variable(object, name.span),
+            |this| this.emit(Op::Undefined, name.span),
+        );
+    }
+
+    pub(super) fn read_name(&mut self, name: Name<'a>, access: Access) {
+        let span = name.span;
+        let found = |this: &mut Self, object: VariableId| {
+            match (access, this.analysis[object].kind) {
+                (Access::Callee, VariableKind::WithObject) => this.read_variable(object, span),
+                (Access::Callee, _) => this.emit(Op::Undefined, span),
+                _ => {}
+            }
+            this.read_variable(object, span);
+            if access == Access::Delete {
+                this.emit_named(Op::Constant, name.text, span);
+                this.emit(Op::Delete, span);
+            } else {
+                this.emit_named(Op::GetNamed, name.text, span);
+            }
+        };
+        self.search(name, found, |this| this.read_static(name, access));
+    }
+
+    fn needs_check(&self, variable: VariableId, name: Name) -> bool {
+        self.analysis
+            .may_be_uninitialized(variable, self.index, name.span.start)
+    }
+
+    pub(super) fn read_static(&mut self, name: Name<'a>, access: Access) {
+        let Name { text, span, .. } = name;
+        if access == Access::Callee {
+            self.emit(Op::Undefined, span);
+        }
+        match (name.variable, access) {
+            (None, Access::Delete) => self.emit_named(Op::DeleteGlobal, text, span),
+            (None, Access::TypeOf) => self.emit_named(Op::GetGlobalOrUndefined, text, span),
+            (None, _) => self.emit_named(Op::GetGlobal, text, span),
+            (Some(_), Access::Delete) => self.emit(Op::Boolean(false), span),
+            (Some(variable), _) => {
+                self.read_variable(variable, span);
+                if self.needs_check(variable, name) {
+                    self.emit_named(Op::CheckInitialized, text, span);
+                }
+            }
+        }
+    }
+
+    /// `value →`, as an assignment does it.
+    pub(super) fn write_static(&mut self, name: Name<'a>, span: Span) {
+        let Some(variable) = name.variable else {
+            return self.emit_named(Op::SetGlobal, name.text, span);
+        };
+        if self.needs_check(variable, name) {
+            self.read_static(name, Access::Value);
+            self.emit(Op::Pop, name.span);
+        }
+        match self.analysis[variable].kind {
+            VariableKind::OwnName if !self.header.strict => self.emit(Op::Pop, span),
+            VariableKind::OwnName | VariableKind::Const => {
+                self.throw_error(ErrorClass::Type, "Assignment to constant variable.", span);
+            }
+            _ => self.write_variable(variable, span),
+        }
+    }
+
+    /// `value →`, as a `let` or `const` declaration does it.
+    pub(super) fn initialize(&mut self, name: Name<'a>, span: Span) {
+        match name.variable {
+            Some(variable) => self.write_variable(variable, span),
+            None => self.emit_named(Op::InitializeGlobal, name.text, span),
+        }
+    }
+}

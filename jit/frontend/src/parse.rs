@@ -1,0 +1,125 @@
+//! Runs oxc's parser and its checks for early errors, and reports the first error of either.
+
+use oxc_allocator::Allocator;
+use oxc_ast::ast::{Expression, Program, Statement};
+use oxc_diagnostics::OxcDiagnostic;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_semantic::{SemanticBuilder, Stats};
+use oxc_span::{SourceType, Span};
+
+use crate::analysis::Body;
+use crate::{Goal, SyntaxError, nesting};
+
+/// The code of function 0.
+pub struct Root<'a> {
+    pub body: Body<'a>,
+    pub strict: bool,
+    pub span: Span,
+}
+
+pub fn parse<'a>(
+    arena: &'a Allocator,
+    text: &'a str,
+    goal: &Goal,
+) -> Result<Root<'a>, SyntaxError> {
+    let Ok(length) = u32::try_from(text.len()) else {
+        return Err(SyntaxError::new("The source exceeds 4 GiB", Span::empty(0)));
+    };
+    let span = Span::new(0, length);
+    nesting::check(text)?;
+    let source_type = match goal {
+        Goal::Module { .. } => SourceType::cjs(),
+        _ => SourceType::script(),
+    };
+    let parser = Parser::new(arena, text, source_type).with_options(ParseOptions {
+        parse_regular_expression: true,
+        allow_return_outside_function: matches!(goal, Goal::Module { .. }),
+        preserve_parens: false,
+        ..ParseOptions::default()
+    });
+    if let Goal::Builtin = goal {
+        let expression = parser
+            .parse_expression()
+            .map_err(|errors| convert(&errors[0]))?;
+        return Ok(Root {
+            body: Body::Expression(arena.alloc(expression)),
+            strict: true,
+            span,
+        });
+    }
+
+    let parsed = parser.parse();
+    first_error(&parsed.diagnostics)?;
+    let program = arena.alloc(parsed.program);
+    let last_directive = program.directives.len().checked_sub(1);
+    if let Goal::Eval { strict: true, .. } = goal {
+        make_strict(arena, program);
+    }
+    let program = &*program;
+    // Given no sizes, the checker walks the tree once more to count them, which costs more than growing its tables.
+    let checked = SemanticBuilder::new()
+        .with_check_syntax_error(true)
+        .with_stats(Stats::default())
+        .build(program);
+    first_error(&checked.diagnostics)?;
+
+    let body = match *goal {
+        Goal::Function { parameters_end } => {
+            Body::Expression(constructed_function(program, span, parameters_end)?)
+        }
+        _ => Body::Statements {
+            statements: &program.body,
+            last_directive: last_directive.map(|last| &program.directives[last].expression),
+        },
+    };
+    Ok(Root {
+        body,
+        strict: program.has_use_strict_directive(),
+        span,
+    })
+}
+
+/// oxc has no option for strict scripts, so this adds the directive, with no place in the text.
+fn make_strict<'a>(arena: &'a Allocator, program: &mut Program<'a>) {
+    let donor = Parser::new(arena, "'use strict'", SourceType::script()).parse();
+    for mut directive in donor.program.directives {
+        (directive.span, directive.expression.span) = (Span::empty(0), Span::empty(0));
+        program.directives.push(directive);
+    }
+}
+
+/// The parameters and the body each parse alone exactly if the punctuation around them kept its role.
+fn constructed_function<'a>(
+    program: &'a Program<'a>,
+    whole: Span,
+    parameters_end: u32,
+) -> Result<&'a Expression<'a>, SyntaxError> {
+    if let [Statement::ExpressionStatement(statement)] = &program.body[..]
+        && let Expression::FunctionExpression(function) = &statement.expression
+        && function.span == whole.shrink(1)
+    {
+        if function.params.span.end == parameters_end + 1 {
+            return Ok(&statement.expression);
+        }
+        let message = "Arg string terminates parameters early";
+        return Err(SyntaxError::new(message, function.params.span));
+    }
+    Err(SyntaxError::new("Function body ends early", whole))
+}
+
+fn first_error(diagnostics: &oxc_diagnostics::Diagnostics) -> Result<(), SyntaxError> {
+    let errors = diagnostics.errors().map(convert);
+    errors
+        .min_by_key(|error| error.span.start)
+        .map_or(Ok(()), Err)
+}
+
+/// Of several labels, as for a name declared twice, the last in the text is where the mistake shows.
+fn convert(diagnostic: &OxcDiagnostic) -> SyntaxError {
+    let labels = diagnostic.labels.iter();
+    let label = labels.max_by_key(|label| (label.primary(), label.offset()));
+    let span = label.map_or(Span::empty(0), |label| {
+        Span::sized(label.offset(), label.len())
+    });
+    SyntaxError::new(diagnostic.message.clone(), span)
+}
