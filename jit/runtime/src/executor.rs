@@ -13,6 +13,9 @@ pub trait Executor {
     /// Runs `source` as global code, and returns its completion value.
     fn evaluate(&self, vm: &mut Vm, source: JsString, name: &str) -> JsResult<Value>;
 
+    /// An indirect `eval`: as global code, but what `var` declares can be deleted, and `let` and `const` are local.
+    fn evaluate_indirectly(&self, vm: &mut Vm, source: JsString) -> JsResult<Value>;
+
     /// The `Function` constructor. `parameters` are already joined by commas.
     fn create_function(&self, vm: &mut Vm, parameters: JsString, body: JsString)
     -> JsResult<Value>;

@@ -80,6 +80,7 @@ pub(crate) struct Realm {
     global_object: JsObject,
     pub object_shape: ShapeId,
     pub array_shape: ShapeId,
+    pub list_shape: ShapeId,
     pub closure_shape: ShapeId,
     pub sloppy_arguments_shape: ShapeId,
     pub strict_arguments_shape: ShapeId,
@@ -100,6 +101,7 @@ impl Realm {
             global_object: JsObject(RawCell::PLACEHOLDER),
             object_shape: ShapeId::NONE,
             array_shape: ShapeId::NONE,
+            list_shape: ShapeId::NONE,
             closure_shape: ShapeId::NONE,
             sloppy_arguments_shape: ShapeId::NONE,
             strict_arguments_shape: ShapeId::NONE,
@@ -123,6 +125,7 @@ impl Realm {
         tracer.value(self.typed_array_length_getter);
         tracer.shape(self.object_shape);
         tracer.shape(self.array_shape);
+        tracer.shape(self.list_shape);
         tracer.shape(self.closure_shape);
         tracer.shape(self.sloppy_arguments_shape);
         tracer.shape(self.strict_arguments_shape);
@@ -184,6 +187,7 @@ impl Vm {
             CellKind::Array,
             Some(self.prototype(Class::Array)),
         ));
+        self.realm.list_shape = self.empty_shape(Traits::new(CellKind::Array, None));
         self.build_arguments_shapes(object_prototype);
         let global_shape = self.empty_shape(Traits {
             storage: Storage::Global,

@@ -4,11 +4,12 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use hotstep_layout::cell::{array, header, object};
-use hotstep_layout::{CellKind, Value};
+use hotstep_layout::{CellKind, ElementsKind, ShapeId, Value};
 
 use super::LENGTH_IS_READ_ONLY;
 use super::elements::{Dense, MAX_DENSE, allocate_dense};
 use crate::cell::{self, WORD};
+use crate::shape::Transition;
 use crate::{
     Attributes, Descriptor, JsObject, JsResult, Outcome, Property, PropertyKey, Refusal, Rooted, Vm,
 };
@@ -48,6 +49,13 @@ impl Vm {
             .resize(self, length)
             .expect("a new array has no element that must stay");
         array
+    }
+
+    /// An array of holes without a prototype, which a builtin fills before [`JsObject::finish_list`].
+    pub fn new_list(&mut self, length: u32) -> JsObject {
+        let list = self.new_array_with_length(length);
+        list.reparent_new_array(self, self.realm.list_shape);
+        list
     }
 
     /// Throws a `RangeError` unless `length` is a valid length for an array.
@@ -98,6 +106,21 @@ impl JsObject {
             let dense = allocate_dense(vm, capacity);
             self.0.store(object::ELEMENTS, dense.0);
             vm.barrier(self.0);
+        }
+    }
+
+    /// Makes what [`Vm::new_list`] returned an ordinary array.
+    pub fn finish_list(self, vm: &mut Vm) -> JsObject {
+        self.reparent_new_array(vm, vm.realm.array_shape);
+        self
+    }
+
+    /// Gives an array that has no named property the prototype of the root shape `dense`.
+    fn reparent_new_array(self, vm: &mut Vm, dense: ShapeId) {
+        let is_dense = self.as_dense(vm).is_some();
+        self.set_shape(dense);
+        if !is_dense {
+            self.transition(vm, Transition::Elements(ElementsKind::Slow));
         }
     }
 

@@ -1,0 +1,172 @@
+//! The methods of arrays and typed arrays that call back. They are JavaScript, so that the optimizer inlines them.
+//!
+//! Each is a prologue, which sets `object` and `length`, and a body that both families share. Results are built in a
+//! list: an array without a prototype, in which a plain assignment can meet no setter.
+
+use hotstep_layout::Intrinsic;
+use hotstep_runtime::{Args, JsObject, JsResult, Method, TypedArray, Value, ValueExt, Vm};
+
+use crate::object::require_coercible;
+use crate::typed;
+
+macro_rules! array_prologue {
+    ($name:literal) => {
+        concat!(
+            "const object = typeof this === 'object' && this !== null ? this : $toObject(this, '",
+            $name,
+            "');\n",
+            "let length = object.length;\n",
+            "if (typeof length !== 'number' || (length | 0) !== length || length <= 0) length = $toLength(length);\n",
+            "const typed = false;\n",
+        )
+    };
+}
+
+macro_rules! typed_prologue {
+    ($name:literal) => {
+        "const object = this, length = $typedLength(object), typed = true;\n"
+    };
+}
+
+macro_rules! with_callback {
+    ($prologue:ident, $name:literal, $second:literal) => {
+        with_callback!($prologue, $name, $second, $name)
+    };
+    ($prologue:ident, $name:literal, $second:literal, $file:literal) => {
+        Method::script(
+            $name,
+            1,
+            concat!(
+                "function (callback, ",
+                $second,
+                ") {\n",
+                $prologue!($name),
+                "if (typeof callback !== 'function') $expectFunction(callback);\n",
+                include_str!(concat!("js/", $file, ".js")),
+                "}",
+            ),
+        )
+    };
+}
+
+macro_rules! methods {
+    ($prologue:ident) => {
+        &[
+            with_callback!($prologue, "forEach", "receiver", "for_each"),
+            with_callback!($prologue, "filter", "receiver"),
+            with_callback!($prologue, "map", "receiver"),
+            with_callback!($prologue, "every", "receiver"),
+            with_callback!($prologue, "some", "receiver"),
+            with_callback!($prologue, "reduce", "initial"),
+            with_callback!($prologue, "reduceRight", "initial", "reduce_right"),
+            Method::script(
+                "sort",
+                1,
+                concat!(
+                    "function (compare) {\n",
+                    "if (compare !== void 0 && typeof compare !== 'function')\n",
+                    "  $throwTypeError('The comparison function must be either a function or undefined');\n",
+                    $prologue!("sort"),
+                    include_str!("js/sort.js"),
+                    "}",
+                ),
+            ),
+        ]
+    };
+}
+
+pub const ARRAY_METHODS: &[Method] = methods!(array_prologue);
+pub const TYPED_METHODS: &[Method] = methods!(typed_prologue);
+
+const PRIVATES: &[Method] = &[
+    Method::new("$call", 2, |vm, args| {
+        vm.call(args.get(0), args.get(1), args.rest(2))
+    })
+    .intrinsic(Intrinsic::Call),
+    Method::new("$toObject", 2, to_object),
+    Method::new("$toLength", 1, |vm, args| {
+        Ok(Value::number(vm.to_length(args.get(0))? as f64))
+    }),
+    Method::new("$typedLength", 1, |vm, args| {
+        Ok(Value::int32(typed::expect(vm, args.get(0))?.len() as i32))
+    }),
+    Method::new("$expectFunction", 1, |vm, args| {
+        Ok(vm.expect_function(args.get(0))?.value())
+    }),
+    Method::new("$throwTypeError", 1, throw_type_error),
+    Method::new("$newList", 1, new_list),
+    Method::new("$finishList", 1, |vm, args| {
+        Ok(list(args.get(0)).finish_list(vm).value())
+    }),
+    Method::new("$newTyped", 2, new_typed),
+    Method::new("$typedFromList", 2, typed_from_list),
+    Method::new("$sortNumbers", 1, typed::sort_numbers),
+    Method::new("$sortStrings", 1, sort_strings),
+    Method::script("$mergeSort", 3, include_str!("js/merge_sort.js")),
+];
+
+pub fn define_privates(vm: &mut Vm) {
+    for method in PRIVATES {
+        let function = vm.new_function(method);
+        vm.define_private(method.name(), function.value());
+    }
+}
+
+fn list(value: Value) -> JsObject {
+    value.as_object().expect("a builtin passes a list")
+}
+
+fn to_object(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let name = vm.to_string(args.get(1))?;
+    require_coercible(vm, args.get(0), format_args!("Array.prototype.{name}"))?;
+    Ok(vm.to_object(args.get(0))?.value())
+}
+
+fn throw_type_error(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let message = vm.to_string(args.get(0))?;
+    Err(vm.type_error(message.to_string()))
+}
+
+fn new_list(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let length = vm.to_number(args.get(0))?;
+    let length = vm.check_array_length(length)?;
+    Ok(vm.new_list(length).value())
+}
+
+/// `$newTyped(model, length)`
+fn new_typed(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let (model, length) = (typed::expect(vm, args.get(0))?, vm.to_length(args.get(1))?);
+    Ok(typed::new_like(vm, model, length)?.object().value())
+}
+
+/// `$typedFromList(model, list)`
+fn typed_from_list(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let (model, list) = (typed::expect(vm, args.get(0))?, list(args.get(1)));
+    let array: TypedArray = typed::new_like(vm, model, list.array_length(vm).into())?;
+    typed::copy_from(vm, array, 0, list, array.len())?;
+    Ok(array.object().value())
+}
+
+/// The default order of `sort`. Each item's text is taken once.
+fn sort_strings(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let items = list(args.get(0));
+    let length = items.array_length(vm);
+    if length < 2 {
+        return Ok(items.value());
+    }
+    let mut texts = vm.list();
+    let mut keyed = Vec::with_capacity(length as usize);
+    for index in 0..length {
+        let item = items.get_index(vm, index)?;
+        texts.push(vm.to_string(item)?);
+    }
+    // No script runs from here on, so the units stay where the rooted strings have them.
+    keyed.extend(texts.iter().map(|text| text.units(vm)).zip(0..));
+    keyed.sort_by_key(|&(units, _)| units);
+    let sorted = vm.new_list(0);
+    for (_, index) in keyed {
+        let item = items.get_index(vm, index)?;
+        sorted.dense_push(vm, item);
+    }
+    Ok(sorted.value())
+}

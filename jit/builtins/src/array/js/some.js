@@ -1,0 +1,4 @@
+for (let index = 0; index < length; index++) {
+  if ((typed || index in object) && $call(callback, receiver, object[index], index, object)) return true;
+}
+return false;

@@ -1,0 +1,248 @@
+//! The receiver of a generic array method, and the methods that arrays and typed arrays share.
+
+use std::cell::{Cell, RefCell};
+
+use hotstep_runtime::{Args, JsObject, JsResult, JsString, StringBuilder, Value, ValueExt, Vm};
+
+use crate::object::{invoke, require_coercible};
+use crate::typed;
+
+/// Whose method is running, which decides what `this` may be.
+#[derive(Clone, Copy)]
+pub enum Family {
+    Array,
+    Typed,
+}
+
+/// An object, and its length when the method started.
+#[derive(Clone, Copy)]
+pub struct ArrayLike {
+    pub object: JsObject,
+    pub length: u64,
+}
+
+impl ArrayLike {
+    #[inline]
+    pub fn this(vm: &mut Vm, args: Args, family: Family) -> JsResult<ArrayLike> {
+        match family {
+            Family::Array => {
+                let object = this_object(vm, args)?;
+                Ok(ArrayLike {
+                    object,
+                    length: vm.length_of(object)?,
+                })
+            }
+            Family::Typed => typed::expect(vm, args.this).map(|array| ArrayLike {
+                object: array.object(),
+                length: array.len() as u64,
+            }),
+        }
+    }
+
+    /// The elements, if this is a plain array that has not changed its length.
+    #[inline]
+    pub fn plain(self, vm: &Vm) -> Option<&'static [Cell<Value>]> {
+        self.object
+            .dense_elements(vm)
+            .filter(|items| self.object.is_plain_array(vm) && items.len() as u64 == self.length)
+    }
+
+    pub fn get(self, vm: &mut Vm, position: u64) -> JsResult<Value> {
+        let key = vm.integer_key(position);
+        match key.as_index() {
+            Some(index) => self.object.get_index(vm, index),
+            None => self.object.get(vm, key),
+        }
+    }
+
+    /// None for a hole.
+    pub fn get_present(self, vm: &mut Vm, position: u64) -> JsResult<Option<Value>> {
+        let key = vm.integer_key(position);
+        self.object
+            .has_property(vm, key)?
+            .then(|| self.object.get(vm, key))
+            .transpose()
+    }
+
+    /// Assigns an element, or deletes it.
+    pub fn put(self, vm: &mut Vm, position: u64, value: Option<Value>) -> JsResult<()> {
+        let key = vm.integer_key(position);
+        match value {
+            Some(value) => self.object.set(vm, key, value),
+            None => self.object.delete_or_throw(vm, key),
+        }
+    }
+
+    pub fn set_length(self, vm: &mut Vm, length: u64) -> JsResult<Value> {
+        let length = Value::number(length as f64);
+        self.object.set(vm, vm.names.length, length)?;
+        Ok(length)
+    }
+
+    /// The first of `positions` that holds `wanted`, or -1.
+    fn find(
+        self,
+        vm: &mut Vm,
+        mut positions: impl Iterator<Item = u64>,
+        wanted: Value,
+    ) -> JsResult<Value> {
+        let mut found = None;
+        match self.plain(vm) {
+            Some(items) if wanted.is_number() || wanted.is_string() => {
+                found = positions
+                    .find(|&position| vm.strict_equals(wanted, items[position as usize].get()));
+            }
+            Some(items) => {
+                found = positions.find(|&position| items[position as usize].get() == wanted)
+            }
+            None => {
+                for position in positions {
+                    if self
+                        .get_present(vm, position)?
+                        .is_some_and(|value| vm.strict_equals(wanted, value))
+                    {
+                        found = Some(position);
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(found.map_or(Value::int32(-1), |position| Value::number(position as f64)))
+    }
+}
+
+#[inline]
+pub fn this_object(vm: &mut Vm, args: Args) -> JsResult<JsObject> {
+    if let Some(object) = args.this.as_object() {
+        return Ok(object);
+    }
+    require_coercible(
+        vm,
+        args.this,
+        format_args!("Array.prototype.{}", args.callee.template().name),
+    )?;
+    vm.to_object(args.this)
+}
+
+pub fn index_of(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
+    let this = ArrayLike::this(vm, args, family)?;
+    let start = if this.length == 0 {
+        0
+    } else {
+        vm.to_relative_index(args.get(1), this.length, 0)?
+    };
+    this.find(vm, start..this.length, args.get(0))
+}
+
+pub fn last_index_of(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
+    let this = ArrayLike::this(vm, args, family)?;
+    let mut end = this.length;
+    if end > 0 && args.len() > 1 {
+        let last = vm.to_integer(args.get(1))?;
+        end = end.min((if last < 0.0 { end as f64 + last } else { last } + 1.0) as u64);
+    }
+    this.find(vm, (0..end).rev(), args.get(0))
+}
+
+pub fn includes(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
+    let this = ArrayLike::this(vm, args, family)?;
+    let start = if this.length == 0 {
+        0
+    } else {
+        vm.to_relative_index(args.get(1), this.length, 0)?
+    };
+    for position in start..this.length {
+        let value = this.get(vm, position)?;
+        if vm.same_value_zero(value, args.get(0)) {
+            return Ok(Value::TRUE);
+        }
+    }
+    Ok(Value::FALSE)
+}
+
+pub fn reverse(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
+    let this = ArrayLike::this(vm, args, family)?;
+    if this.plain(vm).is_some() {
+        this.object.dense_reverse(vm);
+        return Ok(this.object.value());
+    }
+    for lower in 0..this.length / 2 {
+        let upper = this.length - 1 - lower;
+        let (lower_value, upper_value) =
+            (this.get_present(vm, lower)?, this.get_present(vm, upper)?);
+        if lower_value.or(upper_value).is_some() {
+            this.put(vm, lower, upper_value)?;
+            this.put(vm, upper, lower_value)?;
+        }
+    }
+    Ok(this.object.value())
+}
+
+pub fn join(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
+    let this = ArrayLike::this(vm, args, family)?;
+    let separator = if args.get(0).is_undefined() {
+        vm.string(",")
+    } else {
+        vm.to_string(args.get(0))?
+    };
+    join_with(vm, this, separator, Vm::to_string)
+}
+
+pub fn to_locale_string(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
+    let this = ArrayLike::this(vm, args, family)?;
+    let separator = vm.string(",");
+    join_with(vm, this, separator, |vm, element| {
+        let text = invoke(vm, element, vm.names.to_locale_string)?;
+        vm.to_string(text)
+    })
+}
+
+/// The objects that are being joined, each of which a caller's frame keeps alive.
+#[derive(Default)]
+struct Joining(RefCell<Vec<JsObject>>);
+
+type ToText = fn(&mut Vm, Value) -> JsResult<JsString>;
+
+/// Like every engine, and unlike the specification, joins an array that contains itself as the empty string.
+fn join_with(
+    vm: &mut Vm,
+    this: ArrayLike,
+    separator: JsString,
+    to_text: ToText,
+) -> JsResult<Value> {
+    let joining = vm.extension::<Joining>();
+    if joining.0.borrow().contains(&this.object) {
+        return Ok(vm.empty_string().value());
+    }
+    joining.0.borrow_mut().push(this.object);
+    let joined = join_elements(vm, this, separator, to_text);
+    joining.0.borrow_mut().pop();
+    Ok(joined?.value())
+}
+
+fn join_elements(
+    vm: &mut Vm,
+    this: ArrayLike,
+    separator: JsString,
+    to_text: ToText,
+) -> JsResult<JsString> {
+    vm.check_string_length(
+        (this.length.saturating_sub(1) as usize).saturating_mul(separator.len()),
+    )?;
+    let separator = separator.units(vm);
+    let mut text = StringBuilder::new();
+    for position in 0..this.length {
+        if position > 0 && !separator.is_empty() {
+            text.push_units(separator);
+        }
+        let element = this.get(vm, position)?;
+        if !element.is_nullish() {
+            let element = to_text(vm, element)?;
+            text.push_string(vm, element);
+        }
+        if text.is_too_long() {
+            break;
+        }
+    }
+    text.finish(vm)
+}

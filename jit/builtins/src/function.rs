@@ -1,0 +1,106 @@
+//! `Function` and its prototype.
+
+use hotstep_layout::Intrinsic;
+use hotstep_runtime::{
+    Args, Attributes, Class, JsResult, Method, StringBuilder, Value, ValueExt, Vm, throw_restricted,
+};
+
+const METHODS: &[Method] = &[
+    Method::new("apply", 2, apply).intrinsic(Intrinsic::FunctionApply),
+    Method::new("bind", 1, bind),
+    Method::new("call", 1, |vm, args| {
+        vm.call(args.this, args.get(0), args.rest(1))
+    })
+    .intrinsic(Intrinsic::FunctionCall),
+    Method::new("toString", 0, to_string),
+    Method::accessor("arguments", get_restricted, set_restricted),
+    Method::accessor("caller", get_restricted, set_restricted),
+];
+
+pub fn install(vm: &mut Vm) {
+    vm.define_class(
+        Class::Function,
+        Method::new("Function", 1, construct),
+        &[],
+        METHODS,
+    );
+}
+
+fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let mut parameters = StringBuilder::new();
+    let Some((&body, names)) = args.values.split_last() else {
+        return vm
+            .executor()
+            .create_function(vm, vm.empty_string(), vm.empty_string());
+    };
+    for (position, &name) in names.iter().enumerate() {
+        if position > 0 {
+            parameters.push_str(",");
+        }
+        let name = vm.to_string(name)?;
+        parameters.push_string(vm, name);
+    }
+    let parameters = parameters.finish(vm)?;
+    let body = vm.to_string(body)?;
+    vm.executor().create_function(vm, parameters, body)
+}
+
+fn apply(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    vm.expect_function(args.this)?;
+    if args.get(1).is_nullish() {
+        return vm.call(args.this, args.get(0), &[]);
+    }
+    let values = vm.list_from_array_like(args.get(1))?;
+    vm.call(args.this, args.get(0), &values)
+}
+
+fn bind(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let target = args
+        .this
+        .as_function()
+        .ok_or_else(|| vm.type_error("Bind must be called on a function"))?;
+    let leading = args.rest(1);
+    let bound = vm.new_bound_function(target, args.get(0), leading)?;
+
+    let mut length = 0.0;
+    if target.has_own_property(vm, vm.names.length)? {
+        let own = target.get(vm, vm.names.length)?;
+        if own.is_number() {
+            length = (vm.to_integer(own)? - leading.len() as f64).max(0.0);
+        }
+    }
+    bound.define(vm, vm.names.length, length.into(), Attributes::CONFIGURABLE);
+
+    let name = target
+        .get(vm, vm.names.name)?
+        .as_string()
+        .unwrap_or(vm.empty_string());
+    let name = vm.string("bound ").concat(vm, name)?;
+    bound.define(vm, vm.names.name, name.value(), Attributes::CONFIGURABLE);
+    Ok(bound.value())
+}
+
+fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let Some(function) = args.this.as_function() else {
+        return Err(vm.type_error("Function.prototype.toString requires that 'this' be a Function"));
+    };
+    let text = vm.function_text(function);
+    Ok(vm.string(&text).value())
+}
+
+/// A plain sloppy function's `arguments` and `caller` are `null`, which is the least that the specification allows.
+fn get_restricted(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let is_legacy = args
+        .this
+        .as_function()
+        .is_some_and(|function| function.is_constructor() && !function.template().is_strict);
+    if is_legacy {
+        Ok(Value::NULL)
+    } else {
+        throw_restricted(vm, args)
+    }
+}
+
+fn set_restricted(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    get_restricted(vm, args).map(|_| Value::UNDEFINED)
+}
