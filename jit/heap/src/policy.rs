@@ -59,7 +59,7 @@ impl Policy {
         }
         // Under stress, full collections thin out as the heap grows, or a big program would never end.
         let full = live_bytes + self.external_bytes >= self.full_threshold
-            || stressed && self.minors_since_full >= 4 + live_bytes / (64 << 10);
+            || stressed && self.minors_since_full >= 4 + live_bytes / (256 << 10);
         Some(if full {
             CollectionKind::Full
         } else {
