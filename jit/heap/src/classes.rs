@@ -9,6 +9,7 @@ const MEDIUM_CELLS_PER_BLOCK: [usize; 13] = [28, 24, 20, 17, 15, 12, 10, 8, 7, 5
 
 pub(crate) const CLASSES: usize = SIZE_CLASSES + MEDIUM_CELLS_PER_BLOCK.len();
 
+#[inline]
 pub(crate) fn cell_size(class: usize) -> usize {
     match class.checked_sub(SIZE_CLASSES) {
         None => GRANULE * (class + 1),
@@ -17,6 +18,7 @@ pub(crate) fn cell_size(class: usize) -> usize {
 }
 
 /// The smallest class that holds `bytes`; none for a large cell.
+#[inline]
 pub(crate) fn class_of(bytes: usize) -> Option<usize> {
     if bytes > BLOCK / 2 {
         return None;

@@ -176,6 +176,7 @@ impl Heap {
     }
 
     /// The real size of the cell that an allocation of `bytes` gets.
+    #[inline]
     pub fn rounded_size(bytes: usize) -> usize {
         class_of(bytes).map_or(bytes.next_multiple_of(GRANULE), cell_size)
     }

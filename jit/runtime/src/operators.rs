@@ -143,6 +143,13 @@ impl Vm {
                 "Cannot use 'in' operator to search for '{key}' in {target}"
             )));
         };
+        if let Some((items, index)) = object.dense_elements(self).zip(key.as_int32())
+            && items
+                .get(index as usize)
+                .is_some_and(|item| !item.get().is_empty())
+        {
+            return Ok(true);
+        }
         let key = self.to_property_key(key)?;
         object.has_property(self, key)
     }

@@ -327,7 +327,13 @@ impl JsObject {
             .for_each(|(key, property)| dense.items()[position(key)] = property.stored);
         self.0.store(object::ELEMENTS, dense.0);
         vm.barrier(self.0);
-        self.transition(vm, Transition::Elements(ElementsKind::Dense));
+        // Going back, where that is possible, lets the object share its shape with those that were always dense.
+        let parent = self.layout(vm).parent;
+        if parent != ShapeId::NONE && vm.shapes.get(parent).traits.elements == ElementsKind::Dense {
+            self.set_shape(parent);
+        } else {
+            self.transition(vm, Transition::Elements(ElementsKind::Dense));
+        }
     }
 
     /// Before the object becomes a prototype.
