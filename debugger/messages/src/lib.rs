@@ -1,0 +1,18 @@
+//! What a debugger's front end and its session say to each other: typed commands in, plain data out.
+//!
+//! A [`Message`] serializes to exactly the line that `--json` prints. Nothing here knows the engine.
+
+#![forbid(unsafe_code)]
+
+mod command;
+mod message;
+mod printable;
+mod session;
+mod syntax;
+mod text;
+
+pub use command::*;
+pub use message::*;
+pub use printable::*;
+pub use session::*;
+pub use syntax::{command_lines, complete, help, is_blank};

@@ -1,0 +1,285 @@
+//! What a session answers. The field names are those of `--json`, which scripts rely on: add, but never rename.
+//!
+//! Strings hold the script's text as it is. Whoever shows them on a terminal passes them through [`crate::printable`].
+
+use serde::{Deserialize, Serialize};
+
+/// Breakpoints and catchpoints count together, from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BreakpointId(pub u32);
+
+/// Tells sources apart, as their names do not: every `eval` makes one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SourceKey(pub u32);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Message {
+    Event(Event),
+    Reply(Reply),
+    Error { error: String },
+}
+
+impl Message {
+    pub fn ends_command(&self) -> bool {
+        !matches!(self, Message::Event(Event::Output { .. } | Event::Jit(_)))
+    }
+}
+
+impl From<Result<Reply, String>> for Message {
+    fn from(answer: Result<Reply, String>) -> Message {
+        answer.map_or_else(|error| Message::Error { error }, Message::Reply)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub enum Event {
+    Stopped(Box<Stop>),
+    Output {
+        stream: Stream,
+        text: String,
+    },
+    /// Sent only to a front end that shows them.
+    Jit(JitEvent),
+    Exited(Exit),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "reply", rename_all = "lowercase")]
+pub enum Reply {
+    Break(Breakpoint),
+    Catch(Breakpoint),
+    Delete {
+        deleted: Vec<BreakpointId>,
+    },
+    #[serde(rename = "info")]
+    Breakpoints {
+        breakpoints: Vec<Breakpoint>,
+    },
+    Backtrace {
+        frames: Vec<Frame>,
+        /// How many there are in all.
+        depth: usize,
+    },
+    Frame {
+        index: usize,
+        frame: Frame,
+        slots: Vec<Slot>,
+    },
+    Print {
+        value: String,
+    },
+    Disasm {
+        function: String,
+        tier: Tier,
+        isa: String,
+        lines: Vec<CodeLine>,
+    },
+    Deopts {
+        deopts: Vec<DeoptSite>,
+    },
+    List {
+        file: String,
+        lines: Vec<SourceLine>,
+    },
+    Source {
+        source: SourceKey,
+        lines: Vec<String>,
+    },
+    Help {
+        text: String,
+    },
+    Quit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exit {
+    /// After a signal, 128 and its number, as in a shell.
+    pub code: i32,
+    /// What killed the script's process.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signal: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stop {
+    pub reason: StopReason,
+    /// Names this point of the run.
+    pub moment: String,
+    pub frame: Frame,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deopt: Option<DeoptCause>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub breakpoint: Option<BreakpointId>,
+    /// What else the user should know, such as that a condition threw.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    pub excerpt: Excerpt,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StopReason {
+    Entry,
+    Debugger,
+    Breakpoint,
+    Step,
+    Deopt,
+    Interrupt,
+}
+
+/// The first line of a span with what stands around it, cut to a length that can be shown.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub before: String,
+    pub span: String,
+    pub after: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeoptCause {
+    pub reason: String,
+    /// `eager` or `lazy`.
+    pub kind: String,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    Baseline,
+    Optimized,
+}
+
+/// Lines and columns count from 1, columns in UTF-16 code units.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    pub file: String,
+    pub source: SourceKey,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// One activation of a function, whether or not it has a machine frame of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: String,
+    #[serde(flatten)]
+    pub start: Position,
+    pub end_line: u32,
+    /// Just past the span.
+    pub end_column: u32,
+    pub tier: Tier,
+    pub inlined: bool,
+    pub pc: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SlotKind {
+    Receiver,
+    Parameter,
+    Local,
+    Context,
+    Stack,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Slot {
+    pub name: String,
+    pub kind: SlotKind,
+    #[serde(flatten)]
+    pub content: Content,
+    /// A register, a stack slot, `constant` and so on.
+    pub location: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Content {
+    Value(String),
+    /// Why there is no value.
+    Unavailable(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Breakpoint {
+    pub id: BreakpointId,
+    /// What it was asked to stop at; nothing for `catch deopt`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub condition: Option<String>,
+    /// The statements that it is on. A breakpoint that has none yet is pending.
+    pub positions: Vec<Position>,
+    pub hits: u64,
+    /// Why it is not where it was asked to be.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+/// The deopts of one expression for one reason.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeoptSite {
+    pub function: String,
+    #[serde(flatten)]
+    pub position: Position,
+    pub reason: String,
+    pub count: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JitEvent {
+    pub kind: JitEventKind,
+    pub function: String,
+    pub position: Position,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum JitEventKind {
+    Optimized,
+    Declined,
+    Invalidated,
+    Deopt,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceLine {
+    pub line: u32,
+    pub text: String,
+    /// The selected frame is on it.
+    pub current: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CodeLine {
+    pub kind: CodeLineKind,
+    /// Of an instruction.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+    pub text: String,
+    /// The selected frame's pc is here.
+    pub current: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CodeLineKind {
+    Instruction,
+    /// The source of the instructions that follow.
+    Source,
+    /// A way out of optimized code, with its reason.
+    Guard,
+    /// The compiler's comments, labels, safepoints and frame states.
+    Comment,
+}
