@@ -2,7 +2,7 @@
 //! makes it a guard, and the baseline takes its slow path.
 
 use hotstep_bytecode::{BinaryOp, CompareOp};
-use hotstep_masm::Width::W32;
+use hotstep_masm::Width::{W32, W64};
 use hotstep_masm::{Cond, DivOp, Gpr, Label, Masm, Operand, Test};
 use hotstep_records::DeoptReason;
 
@@ -152,9 +152,48 @@ impl Emitter<'_, '_> {
         self.branch(Test::negative(W32, a), negative);
         match power_of_two(b) {
             Some(divisor) => self.and(W32, dst, a, divisor - 1),
-            None => self.divide(DivOp::Rem, dst, a, b),
+            None => match b {
+                Operand::Imm(n) if n as i32 > 0 => {
+                    self.divide_by_constant(DivOp::Rem, dst, a, n as i32)
+                }
+                _ => self.divide(DivOp::Rem, dst, a, b),
+            },
         }
         self.bind(done);
+    }
+
+    /// Divides by a positive constant, rounding toward zero, without a division. `dst` must not be `a`.
+    pub fn divide_by_constant(&mut self, op: DivOp, dst: Gpr, a: Gpr, divisor: i32) {
+        let (is_signed, is_power) = (
+            matches!(op, DivOp::Div | DivOp::Rem),
+            divisor.count_ones() == 1,
+        );
+        let bits = (divisor as u32).next_power_of_two().trailing_zeros();
+        match op {
+            DivOp::UnsignedDiv if is_power => return self.shr(W32, dst, a, bits),
+            DivOp::UnsignedRem if is_power => return self.and(W32, dst, a, divisor - 1),
+            // The multiplier for a full 32 bits would need 33.
+            _ if !is_signed => return self.divide(op, dst, a, divisor),
+            _ => {}
+        }
+        // Granlund and Montgomery's multiplier gives the floor, which is one too low for a negative dividend.
+        let (multiplier, done) = (
+            (1_u64 << (31 + bits)) / divisor as u64 + 1,
+            self.new_label(),
+        );
+        let negative = self.out_of_line("round a negative quotient up", move |e| {
+            e.add(W32, dst, dst, 1);
+            e.jump(done);
+        });
+        self.sign_extend(dst, a);
+        self.mul(W64, dst, dst, multiplier);
+        self.sar(W64, dst, dst, 31 + bits);
+        self.branch(Test::negative(W32, a), negative);
+        self.bind(done);
+        if op == DivOp::Rem {
+            self.mul(W32, dst, dst, divisor);
+            self.sub(W32, dst, a, dst);
+        }
     }
 }
 

@@ -1,0 +1,173 @@
+//! Emits loads, stores and allocation.
+
+use hotstep_codegen::{
+    Preserving, dense_capacity, dense_length, integer_access, is_out_of_bounds, is_value,
+};
+use hotstep_layout::cell::{elements, header, object};
+use hotstep_layout::{TypedArrayKind, Value};
+use hotstep_masm::Width::{W32, W64};
+use hotstep_masm::{Access, Gpr, Mem, Operand, Test};
+use hotstep_records::{DeoptReason, Representation};
+
+use super::emit::Generator;
+use crate::graph::{Location, Node, Op, Type};
+
+fn access_to(location: Location) -> Access {
+    if location.representation() == Representation::Int32 {
+        Access::U32
+    } else {
+        Access::U64
+    }
+}
+
+impl Generator<'_, '_, '_> {
+    pub fn memory(&mut self, node: &Node) {
+        match node.op {
+            Op::Load(location) => {
+                let (result, base) = (self.result(), self.gpr(0));
+                self.e.load(
+                    access_to(location),
+                    result,
+                    Mem::at(base, location.offset()),
+                );
+            }
+            Op::Store {
+                location, barrier, ..
+            } => {
+                let (base, value) = (self.gpr(0), self.operand(1));
+                self.e
+                    .store(access_to(location), Mem::at(base, location.offset()), value);
+                if barrier {
+                    self.barrier(
+                        if node.inputs.len() > 2 {
+                            self.gpr(2)
+                        } else {
+                            base
+                        },
+                        value,
+                        node.known,
+                    );
+                }
+            }
+            Op::LoadElement(kind) => self.load_element(kind),
+            Op::LoadArgument => self.load_element(None),
+            Op::StoreElement { kind, barrier, .. } => {
+                let (element, value) = (self.element(kind), self.operand(3));
+                match kind.map(|kind| integer_access(kind).ok_or(kind)) {
+                    None => self.e.store(Access::U64, element, value),
+                    Some(Ok(access)) => self.e.store(access, element, value),
+                    Some(Err(kind)) => {
+                        let value = self.fpr(3);
+                        self.e.store_float_element(kind, element, value);
+                    }
+                }
+                if barrier {
+                    self.barrier(self.gpr(2), value, node.known);
+                }
+            }
+            Op::CheckBounds => {
+                let (outside, exit) = (
+                    is_out_of_bounds(self.operand(0), self.operand(1)),
+                    self.exit(DeoptReason::OutOfBounds),
+                );
+                self.e.branch(outside, exit);
+            }
+            Op::HoleToUndefined => {
+                let (result, element) = (self.result(), self.gpr(0));
+                self.e.select(
+                    is_value(element, Value::EMPTY),
+                    result,
+                    Value::UNDEFINED.bits(),
+                    element,
+                );
+            }
+            Op::Transition { to, .. } => {
+                let object = self.gpr(0);
+                self.e
+                    .store(Access::U32, Mem::at(object, header::SHAPE), to.0);
+            }
+            Op::GrowOverflow(shape) => {
+                let (object, tag) = (self.gpr(0), self.safepoint());
+                self.e
+                    .call_preserving(Preserving::GrowOverflow, &[object.into(), shape.0.into()]);
+                self.e.safepoint(tag);
+            }
+            Op::Lengthen => self.lengthen(),
+            Op::Allocate { header, bytes, .. } => {
+                let (result, temp, tag) = (self.result(), self.gpr(0), self.safepoint());
+                self.e.allocate(result, temp, bytes, header, tag);
+            }
+            Op::FirstElement => {
+                let (result, cell) = (self.result(), self.gpr(0));
+                self.e.add(W64, result, cell, elements::FIRST);
+            }
+            Op::Flatten => {
+                let (string, tag) = (self.gpr(0), self.safepoint());
+                self.e.flatten(string, tag);
+            }
+            Op::CharacterCode => {
+                let (result, string, index) = (self.result(), self.gpr(0), self.gpr(1));
+                self.e.load_code_unit(result, string, index);
+            }
+            Op::SingleCharacter => {
+                let (result, code) = (self.result(), self.gpr(0));
+                self.e.load_single_character(result, code);
+            }
+            op => unreachable!("{op:?} is never emitted"),
+        }
+    }
+
+    fn barrier(&mut self, owner: Gpr, value: Operand, known: Type) {
+        let uncertain = match value {
+            Operand::Reg(value) if !known.is_within(Type::CELL) => Some(value),
+            _ => None,
+        };
+        self.e.write_barrier(owner, uncertain);
+    }
+
+    /// The address of the element that the first two operands name.
+    fn element(&self, kind: Option<TypedArrayKind>) -> Mem {
+        let scale = kind.map_or(3, TypedArrayKind::size_log2);
+        match self.operand(1) {
+            Operand::Imm(index) => Mem::at(self.gpr(0), (index as i32) << scale),
+            _ => Mem::indexed(self.gpr(0), self.gpr(1), scale, 0),
+        }
+    }
+
+    fn load_element(&mut self, kind: Option<TypedArrayKind>) {
+        let (result, double, element) = (self.result(), self.float_result(), self.element(kind));
+        match kind.map(|kind| integer_access(kind).ok_or(kind)) {
+            None => self.e.load(Access::U64, result, element),
+            Some(Ok(access)) => self.e.load(access, result, element),
+            Some(Err(kind)) => self.e.load_float_element(kind, double, element),
+        }
+    }
+
+    fn lengthen(&mut self) {
+        let (first, owner, index) = (self.result(), self.gpr(0), self.gpr(1));
+        let (exit, tag) = (self.exit(DeoptReason::OutOfBounds), self.safepoint());
+        let (has_room, done, pointer) = (
+            self.e.new_label(),
+            self.e.new_label(),
+            Mem::at(owner, object::ELEMENTS),
+        );
+        let full = self.e.out_of_line("grow the elements", move |e| {
+            e.branch(Test::ne(W32, index, dense_length(first)), exit);
+            e.call_preserving(Preserving::GrowElements, &[owner.into()]);
+            e.safepoint(tag);
+            let grown = e.transfer(0);
+            e.branch(Test::zero(W32, grown), exit);
+            e.mov(W64, first, pointer);
+            e.jump(has_room);
+        });
+        self.e.mov(W64, first, pointer);
+        self.e
+            .branch(is_out_of_bounds(index, dense_length(first)).negated(), done);
+        self.e
+            .branch(is_out_of_bounds(index, dense_capacity(first)), full);
+        self.e.bind(has_room);
+        self.e.store(Access::U32, dense_length(first), index);
+        self.e.add_to_memory(W32, dense_length(first), 1);
+        self.e.bind(done);
+    }
+}

@@ -1,0 +1,242 @@
+//! Calls and constructions: finding out the callee, then calling it as directly as that allows.
+
+use hotstep_bytecode::Op as Code;
+use hotstep_codegen::SlowPath;
+use hotstep_feedback::{Callee, Seen};
+use hotstep_records::{DeoptReason, Resume};
+
+use super::Builder;
+use crate::graph::{Inputs, NodeId, Op, Target, Test, Type};
+
+/// How many constants a callee may be for each to get a call of its own.
+const MOST_TARGETS: usize = 4;
+
+#[derive(Clone)]
+pub(super) enum Arguments {
+    Listed(Inputs),
+    /// Those that this code was called with.
+    InCaller {
+        address: NodeId,
+        count: NodeId,
+    },
+}
+
+impl Arguments {
+    /// Returns whether they are in the caller.
+    pub fn append_to(&self, inputs: &mut Inputs) -> bool {
+        match *self {
+            Arguments::Listed(ref values) => inputs.extend_from_slice(values),
+            Arguments::InCaller { address, count } => inputs.extend([address, count]),
+        }
+        matches!(self, Arguments::InCaller { .. })
+    }
+}
+
+/// A call whose result is that of the current operation.
+#[derive(Clone)]
+pub(super) struct Call {
+    pub callee: NodeId,
+    pub receiver: NodeId,
+    pub arguments: Arguments,
+    pub construct: bool,
+}
+
+impl Builder<'_> {
+    fn call_on_stack(&self, count: u16, construct: bool) -> Call {
+        let count = u32::from(count);
+        Call {
+            callee: self.peek(count),
+            receiver: self.peek(count + 1),
+            arguments: Arguments::Listed(Inputs::from_slice(self.environment.top(count))),
+            construct,
+        }
+    }
+
+    /// Calls whatever is on the stack, through the stub that gathers feedback.
+    pub(super) fn generic_call(&mut self) {
+        let call = match self.code() {
+            Code::Call(count) => self.call_on_stack(count, false),
+            Code::New(count) => self.call_on_stack(count, true),
+            code => unreachable!("{code:?} has a slow path"),
+        };
+        let call = if call.construct {
+            Call {
+                receiver: self.create_receiver(call.callee),
+                ..call
+            }
+        } else {
+            call
+        };
+        self.call_target(Target::Unknown(self.site().address()), &call);
+    }
+
+    pub(super) fn call_operation(&mut self, count: u16, construct: bool) {
+        let call = self.call_on_stack(count, construct);
+        if self.known_callee(call.callee).is_some() {
+            return self.call(call);
+        }
+        if let Some(constants) = self.possible_callees(call.callee) {
+            let (&last, others) = constants.split_last().expect("a phi has inputs");
+            for &callee in others {
+                self.unless(
+                    Test::SameBits.is(false),
+                    &[call.callee, callee],
+                    |builder| {
+                        builder.call(Call {
+                            callee,
+                            ..call.clone()
+                        })
+                    },
+                );
+            }
+            return self.call(Call {
+                callee: last,
+                ..call
+            });
+        }
+        if self.site().has_seen(Seen::MEGAMORPHIC) {
+            return self.call(call);
+        }
+        let Some(target) = self
+            .site_target()
+            .filter(|&target| self.type_of(target) == Type::FUNCTION)
+        else {
+            return self.await_feedback();
+        };
+        if !self.site().has_seen(Seen::MANY_CLOSURES) {
+            self.require(
+                Test::SameBits.is(true),
+                &[call.callee, target],
+                DeoptReason::WrongCallee,
+            );
+            return self.call(Call {
+                callee: target,
+                ..call
+            });
+        }
+        let callee = self.known_callee(target).expect("a function");
+        self.require(
+            Test::Is(Type::FUNCTION).is(true),
+            &[call.callee],
+            DeoptReason::WrongCallee,
+        );
+        self.require(
+            Test::Template(callee.template).is(true),
+            &[call.callee],
+            DeoptReason::WrongCallee,
+        );
+        self.call_known(
+            call,
+            &Callee {
+                intrinsic: None,
+                ..callee
+            },
+        );
+    }
+
+    fn known_callee(&mut self, function: NodeId) -> Option<Callee> {
+        match self.closures.get(&function) {
+            Some((callee, _)) => Some(callee.clone()),
+            None => self.snapshot.callee(self.graph.value(function)?),
+        }
+    }
+
+    /// The functions that a phi chooses among, if they are a few constants.
+    fn possible_callees(&self, callee: NodeId) -> Option<Inputs> {
+        let node = &self.graph[callee];
+        let mut constants = node.inputs.clone();
+        constants.sort_unstable();
+        constants.dedup();
+        let are_constants = constants
+            .iter()
+            .all(|&input| self.graph.bits(input).is_some());
+        (node.op == Op::Phi
+            && node.ty == Type::FUNCTION
+            && are_constants
+            && constants.len() <= MOST_TARGETS)
+            .then_some(constants)
+    }
+
+    pub(super) fn call(&mut self, mut call: Call) {
+        if let Some(callee) = self.known_callee(call.callee) {
+            return self.call_known(call, &callee);
+        }
+        if call.construct {
+            call.receiver = self.create_receiver(call.callee);
+        } else {
+            self.require(
+                Test::Is(Type::FUNCTION).is(true),
+                &[call.callee],
+                DeoptReason::WrongCallee,
+            );
+        }
+        self.call_target(Target::Function, &call);
+    }
+
+    fn call_known(&mut self, mut call: Call, callee: &Callee) {
+        if callee
+            .intrinsic
+            .is_some_and(|intrinsic| self.intrinsic(intrinsic, &call))
+        {
+            return;
+        }
+        if call.construct {
+            let blueprint = self
+                .graph
+                .value(call.callee)
+                .filter(|_| callee.is_constructor && callee.script.is_some());
+            call.receiver =
+                match blueprint.and_then(|constructor| self.snapshot.instance(constructor)) {
+                    Some(blueprint) => self.allocate_object(&blueprint, Type::PLAIN),
+                    None => self.create_receiver(call.callee),
+                };
+        }
+        match (&callee.script, &call.arguments) {
+            (Some(function), Arguments::Listed(arguments)) if self.should_inline(function) => {
+                self.inline(function, &call, arguments)
+            }
+            _ => self.call_target(Target::Template(callee.template), &call),
+        }
+    }
+
+    fn create_receiver(&mut self, constructor: NodeId) -> NodeId {
+        let (site, state) = (self.site().address(), self.state(self.offset(), Resume::At));
+        let op = Op::Slow {
+            path: SlowPath::CreateReceiver,
+            site,
+            in_memory: false,
+            writes: false,
+        };
+        let receiver = self.call_out(op, &[constructor], state);
+        self.graph[receiver].ty = Type::PLAIN | Type::UNDEFINED;
+        receiver
+    }
+
+    fn call_target(&mut self, target: Target, call: &Call) {
+        let new_target = if call.construct {
+            call.callee
+        } else {
+            self.graph.undefined()
+        };
+        let mut inputs = Inputs::from_slice(&[call.callee, call.receiver, new_target]);
+        let forwards = call.arguments.append_to(&mut inputs);
+        let state = self.state_after(call.construct.then_some(call.receiver));
+        let result = self.call_out(Op::Call { target, forwards }, &inputs, state);
+        self.finish_call(call, result);
+    }
+
+    pub(super) fn finish_call(&mut self, call: &Call, result: NodeId) {
+        if !call.construct {
+            return self.finish(result);
+        }
+        match self.decide(Test::Is(Type::OBJECT).is(true), &[result]) {
+            Some(is_object) => self.finish(if is_object { result } else { call.receiver }),
+            None => {
+                self.unless(Test::Is(Type::OBJECT).is(false), &[result], |builder| {
+                    builder.finish(result)
+                });
+                self.finish(call.receiver);
+            }
+        }
+    }
+}

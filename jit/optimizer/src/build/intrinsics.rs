@@ -1,0 +1,193 @@
+//! Builtins that become instructions. Once a guard of one has failed, what it cannot do is left to the real call.
+
+use hotstep_codegen::MathFunction;
+use hotstep_feedback::{Seen, Types};
+use hotstep_layout::{CellKind, ElementsKind, Intrinsic, Value};
+use hotstep_records::Representation;
+use smallvec::SmallVec;
+
+use super::Builder;
+use super::calls::{Arguments, Call};
+use crate::graph::{Accept, Checks, DoubleOp, Inputs, Int32Op, Location, NodeId, Op, Type};
+
+impl Builder<'_> {
+    /// Returns whether it has built the call. If not, it has built nothing.
+    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, call: &Call) -> bool {
+        use Intrinsic::*;
+        let Arguments::Listed(arguments) = &call.arguments else {
+            return false;
+        };
+        if call.construct && intrinsic != ArrayConstructor {
+            return false;
+        }
+        self.take_no_risk_twice();
+        let result = match (intrinsic, &arguments[..]) {
+            (FunctionCall, _) => return self.forward(call.receiver, arguments),
+            (Call, [callee, rest @ ..]) => return self.forward(*callee, rest),
+            (FunctionApply, &[receiver, list]) => {
+                let Some(arguments) = self.virtual_arguments(list) else {
+                    return false;
+                };
+                self.call(super::calls::Call {
+                    callee: call.receiver,
+                    receiver,
+                    arguments,
+                    construct: false,
+                });
+                return true;
+            }
+            (ArrayConstructor, [] | [_, _, ..]) if arguments.len() <= 16 => {
+                self.new_array(arguments)
+            }
+            (ArrayPush, &[value]) if self.require_dense_array(call.receiver) => {
+                self.push(call.receiver, value)
+            }
+            (ArrayPop, []) if self.require_dense_array(call.receiver) => self.pop(call.receiver),
+            (StringCharCodeAt, &[index]) => self.character_at(call.receiver, index),
+            (StringCharAt, &[index]) => {
+                let code = self.character_at(call.receiver, index);
+                self.single_character(code)
+            }
+            (StringFromCharCode, &[code]) => {
+                let code = self.int32(code);
+                self.single_character(code)
+            }
+            (MathImul, &[left, right]) => {
+                let inputs = [left, right].map(|value| self.truncate(value, Accept::Numbers));
+                self.add(Op::Int32(Int32Op::Multiply, Checks::NONE), &inputs)
+            }
+            (MathAbs, [_]) => self.on_either(
+                Op::Int32(Int32Op::Abs, Checks::EXACT),
+                DoubleOp::Abs,
+                arguments,
+            ),
+            (MathMin, [_, _]) => self.on_either(
+                Op::Int32(Int32Op::Min, Checks::NONE),
+                DoubleOp::Min,
+                arguments,
+            ),
+            (MathMax, [_, _]) => self.on_either(
+                Op::Int32(Int32Op::Max, Checks::NONE),
+                DoubleOp::Max,
+                arguments,
+            ),
+            (MathFloor, &[value]) => self.round(DoubleOp::Floor, value),
+            (MathCeil, &[value]) => self.round(DoubleOp::Ceil, value),
+            (MathRound, &[value]) => self.round(DoubleOp::Round, value),
+            (MathSqrt, [_]) => self.on_doubles(Op::Double(DoubleOp::Sqrt), arguments),
+            (MathPow, [_, _]) => self.on_doubles(Op::Math(MathFunction::Pow), arguments),
+            (MathSin, [_]) => self.on_doubles(Op::Math(MathFunction::Sin), arguments),
+            (MathCos, [_]) => self.on_doubles(Op::Math(MathFunction::Cos), arguments),
+            (MathExp, [_]) => self.on_doubles(Op::Math(MathFunction::Exp), arguments),
+            (MathLog, [_]) => self.on_doubles(Op::Math(MathFunction::Log), arguments),
+            _ => return false,
+        };
+        self.finish(result);
+        true
+    }
+
+    /// Calls `callee` with the first of `values` as its receiver.
+    fn forward(&mut self, callee: NodeId, values: &[NodeId]) -> bool {
+        let (receiver, rest) = values
+            .split_first()
+            .map_or((self.graph.undefined(), values), |(&first, rest)| {
+                (first, rest)
+            });
+        let arguments = Arguments::Listed(Inputs::from_slice(rest));
+        self.call(Call {
+            callee,
+            receiver,
+            arguments,
+            construct: false,
+        });
+        true
+    }
+
+    fn on_doubles(&mut self, op: Op, arguments: &[NodeId]) -> NodeId {
+        let inputs: Inputs = arguments
+            .iter()
+            .map(|&value| self.double(value, Accept::Numbers))
+            .collect();
+        self.add(op, &inputs)
+    }
+
+    fn on_either(&mut self, whole: Op, fractional: DoubleOp, arguments: &[NodeId]) -> NodeId {
+        let is_whole = |(index, &value): (usize, &NodeId)| match self.graph[value].representation {
+            Representation::Int32 => true,
+            Representation::Tagged => {
+                self.operand(value, index).is_within(Types::INT32)
+                    && self.frame().attempt.failures == 0
+            }
+            _ => false,
+        };
+        let may_fail = self.graph.can_fail(whole, arguments) && self.falls_back();
+        if may_fail || !arguments.iter().enumerate().all(is_whole) {
+            return self.on_doubles(Op::Double(fractional), arguments);
+        }
+        let inputs: Inputs = arguments.iter().map(|&value| self.int32(value)).collect();
+        self.add(whole, &inputs)
+    }
+
+    fn round(&mut self, operator: DoubleOp, value: NodeId) -> NodeId {
+        if self.graph[value].representation == Representation::Int32 {
+            return value;
+        }
+        let rounded = self.on_doubles(Op::Double(operator), &[value]);
+        // What is rounded is mostly an index or a count, and is dear to use if it is held as a double.
+        let has_been_large = self.site().has_seen(Seen::DOUBLE_RESULT);
+        self.frame_mut().attempt.falls_back |= has_been_large;
+        self.exactly_int32(rounded, true)
+    }
+
+    fn character_at(&mut self, string: NodeId, index: NodeId) -> NodeId {
+        self.require_type(string, Type::STRING);
+        let (index, length) = (
+            self.int32(index),
+            self.load(Location::StringLength, &[string]),
+        );
+        let index = self.index_below(index, length);
+        self.character_code(string, index)
+    }
+
+    /// Requires the shapes that the receiver had when its method was loaded, if all are those of dense arrays.
+    fn require_dense_array(&mut self, array: NodeId) -> bool {
+        let Some(hint) = self.environment.hint(array) else {
+            return false;
+        };
+        let shapes = SmallVec::<[_; 4]>::from_slice(&self.graph[hint.shapes]);
+        let are_dense = shapes.iter().all(|&shape| {
+            self.snapshot.shape_kinds(shape) == Some((CellKind::Array, ElementsKind::Dense))
+        });
+        // Growing is a guard whatever else is, so after several failures it is left to the builtin.
+        let applies = are_dense
+            && self.frame().attempt.failures < super::MOST_FAILURES
+            && self.snapshot.prototypes_have_no_elements();
+        if applies {
+            self.require_shapes(array, &shapes);
+        }
+        applies
+    }
+
+    fn push(&mut self, array: NodeId, value: NodeId) -> NodeId {
+        let (_, length) = self.dense_elements(array);
+        let first = self.add(Op::Lengthen, &[array, length]);
+        self.store_element(None, [first, length, array, value]);
+        self.offset_by(length, 1)
+    }
+
+    fn pop(&mut self, array: NodeId) -> NodeId {
+        let (first, length) = self.dense_elements(array);
+        let last = self.offset_by(length, -1);
+        let last = self.index_below(last, length);
+        let element = self.append(Op::LoadElement(None), &[first, last, array], None);
+        let hole = self.constant(Value::EMPTY);
+        self.store_element(None, [first, last, array, hole]);
+        self.store(Location::Length, &[first, last, array]);
+        self.add(Op::HoleToUndefined, &[element])
+    }
+
+    fn offset_by(&mut self, length: NodeId, step: i32) -> NodeId {
+        let step = self.graph.int32(step);
+        self.add(Op::Int32(Int32Op::Add, Checks::NONE), &[length, step])
+    }
+}

@@ -1,0 +1,110 @@
+//! Allocating objects, arrays and closures inline.
+
+use hotstep_bytecode::{FunctionIndex, Slot};
+use hotstep_feedback::Blueprint;
+use hotstep_layout::cell::{elements, header};
+use hotstep_layout::{CellKind, PropertySlot, ShapeId};
+
+use super::Builder;
+use crate::graph::{Inputs, Location, NodeId, Op, Type};
+
+/// A longer array literal is cheaper to leave to the runtime.
+const LONGEST_INLINE_ARRAY: u16 = 32;
+
+impl Builder<'_> {
+    pub(super) fn allocate(&mut self, header: u64, bytes: u32, ty: Type) -> NodeId {
+        self.append(Op::Allocate { header, bytes, ty }, &[], None)
+    }
+
+    pub(super) fn allocate_object(&mut self, blueprint: &Blueprint, ty: Type) -> NodeId {
+        let object = self.allocate(blueprint.header, blueprint.bytes, ty);
+        let shapes = self.graph.shape_set([blueprint.shape]);
+        self.environment.note_shapes(object, shapes);
+        object
+    }
+
+    pub(super) fn closure(&mut self, index: FunctionIndex) {
+        let Some((blueprint, callee)) = self.snapshot.closure(&self.function(), index) else {
+            return self.generic();
+        };
+        let (template, context) = (
+            self.graph.word(callee.template),
+            self.environment.get(Slot::CONTEXT),
+        );
+        let closure = self.allocate_object(&blueprint, Type::FUNCTION);
+        self.initialize(Location::ClosureTemplate, &[closure, template]);
+        self.initialize(Location::ClosureContext, &[closure, context]);
+        self.closures.insert(closure, (callee, context));
+        self.finish(closure);
+    }
+
+    pub(super) fn object_literal(&mut self, count: u16) {
+        let Some(blueprint) = self
+            .snapshot
+            .object_literal(&self.function(), self.offset())
+        else {
+            return self.generic();
+        };
+        let object = self.allocate_object(&blueprint, Type::PLAIN);
+        for (slot, value) in blueprint
+            .slots
+            .iter()
+            .zip(Inputs::from_slice(self.environment.top(count.into())))
+        {
+            let &PropertySlot::Inline(offset) = slot else {
+                unreachable!("a literal's blueprint has only inline slots");
+            };
+            self.initialize(Location::Inline(offset), &[object, value]);
+        }
+        self.finish(object);
+    }
+
+    pub(super) fn array_literal(&mut self, count: u16) {
+        if count > LONGEST_INLINE_ARRAY {
+            return self.generic();
+        }
+        let values = Inputs::from_slice(self.environment.top(count.into()));
+        let array = self.new_array(&values);
+        self.finish(array);
+    }
+
+    pub(super) fn new_array(&mut self, values: &[NodeId]) -> NodeId {
+        let (blueprint, no_room) = self.snapshot.array();
+        // The elements come first, so that each cell is filled while it is the youngest.
+        let (first, owner) = match values {
+            [] => (self.graph.word(no_room), self.graph.undefined()),
+            _ => self.new_elements(values),
+        };
+        let array = self.allocate_object(&blueprint, Type::PLAIN);
+        self.initialize(Location::ElementsPointer, &[array, first, owner]);
+        array
+    }
+
+    /// The address of element 0, and its cell.
+    fn new_elements(&mut self, values: &[NodeId]) -> (NodeId, NodeId) {
+        let capacity = values.len().next_multiple_of(2) as i32;
+        let header = header::word(ShapeId::NONE, CellKind::Elements, 0);
+        let cell = self.allocate(header, (elements::FIRST + 8 * capacity) as u32, Type::CELL);
+        let first = self.append(Op::FirstElement, &[cell], None);
+        for (location, count) in [
+            (Location::Capacity, capacity),
+            (Location::Length, values.len() as i32),
+        ] {
+            let count = self.graph.int32(count);
+            self.initialize(location, &[first, count, cell]);
+        }
+        for (index, &value) in (0..).zip(values) {
+            let index = self.graph.int32(index);
+            self.append(
+                Op::StoreElement {
+                    kind: None,
+                    fresh: true,
+                    barrier: false,
+                },
+                &[first, index, cell, value],
+                None,
+            );
+        }
+        (first, cell)
+    }
+}

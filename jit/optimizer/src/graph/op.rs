@@ -1,0 +1,431 @@
+//! The operations of the graph, with the representations that each takes and gives. Inputs are listed in brackets.
+
+use hotstep_codegen::{Helper, MathFunction, SlowPath};
+use hotstep_layout::{ShapeId, TypedArrayKind};
+use hotstep_records::{DeoptReason, Representation};
+
+use super::{Location, ShapeSet, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    Equal,
+    Less,
+    LessOrEqual,
+}
+
+/// A question about one or two values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    Int32(Relation),
+    Uint32(Relation),
+    Double(Relation),
+    SameBits,
+    /// Comparing the bits does not tell whether two values are strictly equal.
+    NeedsDeepEquality,
+    Is(Type),
+    /// A number that an int32 can hold, however it is encoded.
+    IsInt32,
+    Truthy,
+    /// An object with one of these shapes.
+    Shape(ShapeSet),
+    /// The input, a function, has this template.
+    Template(usize),
+    /// [value, prototype], by the word that holds the address of the table of prototypes.
+    InheritsFrom(usize),
+}
+
+/// A test, and the answer that makes the condition hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Condition {
+    pub test: Test,
+    pub sense: bool,
+}
+
+impl Test {
+    pub fn is(self, sense: bool) -> Condition {
+        Condition { test: self, sense }
+    }
+
+    /// Whether the answer can change while the inputs stay the same.
+    pub fn reads_heap(self) -> bool {
+        matches!(
+            self,
+            Test::Shape(_) | Test::InheritsFrom(_) | Test::NeedsDeepEquality
+        )
+    }
+
+    fn takes(self) -> Takes {
+        match self {
+            Test::Int32(_) | Test::Uint32(_) => Takes::Bits32,
+            Test::Double(_) => Takes::Double,
+            _ => Takes::Tagged,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Int32Op {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    DivideUnsigned,
+    RemainderUnsigned,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+    /// The only one that gives a uint32.
+    ShiftRightUnsigned,
+    Min,
+    Max,
+    /// Of one input.
+    Abs,
+}
+
+/// The guards of an int32 result. With none, it is ToInt32 of the true result; for a product, its low bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Checks {
+    /// The true result is a whole number in range.
+    pub exact: bool,
+    pub minus_zero: bool,
+}
+
+impl Checks {
+    pub const NONE: Checks = Checks {
+        exact: false,
+        minus_zero: false,
+    };
+    pub const EXACT: Checks = Checks {
+        exact: true,
+        minus_zero: false,
+    };
+    pub const ALL: Checks = Checks {
+        exact: true,
+        minus_zero: true,
+    };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DoubleOp {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Min,
+    Max,
+    Negate,
+    Abs,
+    Sqrt,
+    Floor,
+    Ceil,
+    /// As `Math.round` does.
+    Round,
+}
+
+/// What a conversion to a number accepts. Anything else fails its guard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Accept {
+    Numbers,
+    /// Booleans, `null` and `undefined` too.
+    Oddballs,
+}
+
+/// What is in a register when the code is entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Incoming {
+    Callee,
+    Receiver,
+    /// The address of the arguments as the caller passed them.
+    Arguments,
+    ArgumentCount,
+    /// The address of a value for each parameter, or for each slot of a replaced frame. It is good until the first call.
+    Parameters,
+}
+
+/// What is called with JavaScript's convention.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// Any value, through the stub that records it at this site.
+    Unknown(usize),
+    Function,
+    /// A function that has this template.
+    Template(usize),
+    Helper(Helper),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// In a frame state: a slot that nothing reads.
+    Dead,
+    /// Bits, to be read by the node's representation. Like `Dead` and `Arguments`, it is in no block.
+    Constant(u64),
+    /// An `arguments` object that only frame states hold: [callee, address, count] or [callee, values…].
+    Arguments {
+        in_caller: bool,
+    },
+    Phi,
+    Incoming(Incoming),
+    /// What a handler catches. It is first in its block.
+    Exception,
+
+    Box,
+    /// The same number as an int32, from any representation. Without `minus_zero`, -0 gives 0. `is_result` says that
+    /// the input is the operation's result and not its operand, which names the failure differently.
+    ToInt32 {
+        minus_zero: bool,
+        is_result: bool,
+    },
+    ToDouble(Accept),
+    /// The specification's ToInt32.
+    Truncate(Accept),
+    /// The int32 that is strictly equal to the input, or else this one.
+    CaseIndex(i32),
+    HoleToUndefined,
+
+    Int32(Int32Op, Checks),
+    Double(DoubleOp),
+    Math(MathFunction),
+    Test(Condition),
+    Check(Condition, DeoptReason),
+    /// [index, length] → the index, which is below the length.
+    CheckBounds,
+
+    /// [base, owner?]. The owner is the cell that keeps alive a base which is a bare address.
+    Load(Location),
+    /// [base, value, owner?]. A `fresh` store is the first to its place, so it changes nothing that was loaded.
+    Store {
+        location: Location,
+        fresh: bool,
+        barrier: bool,
+    },
+    /// [base, index, owner]: a dense element, or with a kind, one of a typed array.
+    LoadElement(Option<TypedArrayKind>),
+    /// [base, index, owner, value]
+    StoreElement {
+        kind: Option<TypedArrayKind>,
+        fresh: bool,
+        barrier: bool,
+    },
+    /// A double → what a `Uint8ClampedArray` stores for it.
+    ClampDouble,
+    /// [address, index]
+    LoadArgument,
+    /// [object]
+    Transition {
+        from: ShapeId,
+        to: ShapeId,
+    },
+    /// [object]: makes room for the overflow slots of this shape.
+    GrowOverflow(ShapeId),
+    /// [object, index] → its dense elements, whose length now exceeds the index. It fails on an index far past the end.
+    Lengthen,
+    Allocate {
+        header: u64,
+        bytes: u32,
+        ty: Type,
+    },
+    /// A new `Elements` cell → the address of element 0.
+    FirstElement,
+    /// A string → the same, which is no rope.
+    Flatten,
+    /// [flat string, index]
+    CharacterCode,
+    /// A Latin-1 code → its string.
+    SingleCharacter,
+
+    /// [callee, receiver, new.target, arguments…], or if `forwards`, [callee, receiver, new.target, address, count].
+    Call {
+        target: Target,
+        forwards: bool,
+    },
+    /// An operation's slow path, with the address of its site. Unless it `writes`, it changes nothing that existed.
+    Slow {
+        path: SlowPath,
+        site: usize,
+        in_memory: bool,
+        writes: bool,
+    },
+    Helper(Helper),
+
+    Stop,
+    Tick,
+    /// On a back edge: serves interrupts and the clock's limit.
+    Poll,
+    /// Adds one to the counter at this address.
+    Count(usize),
+    /// Fails when the budget at this address is used up.
+    Spend {
+        budget: usize,
+        cost: i32,
+    },
+
+    Goto,
+    /// To the first successor if the condition holds.
+    Branch(Condition),
+    /// By an index into [`super::Graph::jump_tables`].
+    Switch(u32),
+    /// Follows a call: to the second successor if that throws.
+    Catching,
+    Return,
+    Exit(DeoptReason),
+    /// Follows a call that always throws.
+    Unreachable,
+}
+
+/// The representation that an input must have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Takes {
+    Tagged,
+    /// An int32, a uint32 or a boolean.
+    Bits32,
+    Double,
+    Word,
+    Any,
+}
+
+impl Takes {
+    pub fn exactly(representation: Representation) -> Takes {
+        match representation {
+            Representation::Tagged => Takes::Tagged,
+            Representation::Int32 | Representation::Uint32 | Representation::Boolean => {
+                Takes::Bits32
+            }
+            Representation::Double => Takes::Double,
+            Representation::Word => Takes::Word,
+        }
+    }
+}
+
+pub fn element_representation(kind: Option<TypedArrayKind>) -> Representation {
+    match kind {
+        None => Representation::Tagged,
+        Some(TypedArrayKind::Float32 | TypedArrayKind::Float64) => Representation::Double,
+        Some(TypedArrayKind::Uint32) => Representation::Uint32,
+        Some(_) => Representation::Int32,
+    }
+}
+
+impl Op {
+    pub fn is_terminator(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Goto | Branch(_) | Switch(_) | Catching | Return | Exit(_) | Unreachable
+        )
+    }
+
+    pub fn is_floating(self) -> bool {
+        matches!(self, Op::Dead | Op::Constant(_) | Op::Arguments { .. })
+    }
+
+    pub fn condition(self) -> Option<Condition> {
+        match self {
+            Op::Test(condition) | Op::Check(condition, _) | Op::Branch(condition) => {
+                Some(condition)
+            }
+            _ => None,
+        }
+    }
+
+    /// The same kind of operation, on another condition.
+    pub fn with_condition(self, condition: Condition) -> Op {
+        match self {
+            Op::Test(_) => Op::Test(condition),
+            Op::Check(_, reason) => Op::Check(condition, reason),
+            Op::Branch(_) => Op::Branch(condition),
+            _ => unreachable!("{self:?} has no condition"),
+        }
+    }
+
+    /// What it gives, if anything. Phis and constants have a representation of their own.
+    pub fn result(self) -> Option<(Representation, Type)> {
+        use Representation as R;
+        let unboxed = |representation| match representation {
+            R::Tagged => (R::Tagged, Type::ANY),
+            R::Boolean => (R::Boolean, Type::BOOLEAN),
+            R::Word => (R::Word, Type::NONE),
+            _ => (representation, Type::NUMBER),
+        };
+        Some(match self {
+            Op::Dead | Op::Constant(_) | Op::Phi => unboxed(R::Tagged),
+            Op::Arguments { .. } => (R::Tagged, Type::PLAIN),
+            Op::Incoming(Incoming::Callee) => (R::Tagged, Type::FUNCTION),
+            Op::Incoming(Incoming::Arguments | Incoming::Parameters)
+            | Op::Lengthen
+            | Op::FirstElement => unboxed(R::Word),
+            Op::Int32(Int32Op::ShiftRightUnsigned, _) => unboxed(R::Uint32),
+            Op::Incoming(Incoming::ArgumentCount)
+            | Op::ToInt32 { .. }
+            | Op::Truncate(_)
+            | Op::CaseIndex(_)
+            | Op::Int32(..)
+            | Op::CheckBounds
+            | Op::ClampDouble
+            | Op::CharacterCode => unboxed(R::Int32),
+            Op::ToDouble(_) | Op::Double(_) | Op::Math(_) => unboxed(R::Double),
+            Op::Test(_) => unboxed(R::Boolean),
+            Op::Load(Location::Inline(_) | Location::Overflow(_) | Location::Global(_)) => {
+                (R::Tagged, Type::VALUE)
+            }
+            Op::Load(location) => unboxed(location.representation()),
+            Op::LoadElement(kind) => unboxed(element_representation(kind)),
+            Op::Allocate { ty, .. } => (R::Tagged, ty),
+            Op::Flatten | Op::SingleCharacter | Op::Helper(Helper::Concatenate) => {
+                (R::Tagged, Type::STRING)
+            }
+            Op::Helper(Helper::StrictEquals) => (R::Tagged, Type::BOOLEAN),
+            Op::Incoming(Incoming::Receiver)
+            | Op::Exception
+            | Op::Box
+            | Op::HoleToUndefined
+            | Op::LoadArgument
+            | Op::Call { .. }
+            | Op::Slow { .. }
+            | Op::Helper(_) => (R::Tagged, Type::VALUE),
+            _ => return None,
+        })
+    }
+
+    /// What input number `index` must be. A phi takes its own representation.
+    pub fn takes(self, index: usize) -> Takes {
+        if let Some(condition) = self.condition() {
+            return condition.test.takes();
+        }
+        match (self, index) {
+            (
+                Op::Phi
+                | Op::Arguments { .. }
+                | Op::Box
+                | Op::ToInt32 { .. }
+                | Op::ToDouble(_)
+                | Op::Truncate(_)
+                | Op::CaseIndex(_),
+                _,
+            ) => Takes::Any,
+            (Op::Int32(..) | Op::CheckBounds | Op::SingleCharacter | Op::Switch(_), _) => {
+                Takes::Bits32
+            }
+            (Op::Double(_) | Op::Math(_) | Op::ClampDouble, _) => Takes::Double,
+            (Op::Load(location) | Op::Store { location, .. }, 0) if location.has_bare_base() => {
+                Takes::Word
+            }
+            (Op::Store { location, .. }, 1) => Takes::exactly(location.representation()),
+            (Op::LoadElement(_) | Op::StoreElement { .. } | Op::LoadArgument, 0) => Takes::Word,
+            (
+                Op::LoadElement(_)
+                | Op::StoreElement { .. }
+                | Op::LoadArgument
+                | Op::Lengthen
+                | Op::CharacterCode,
+                1,
+            ) => Takes::Bits32,
+            (Op::StoreElement { kind, .. }, 3) => Takes::exactly(element_representation(kind)),
+            (Op::Call { forwards: true, .. }, 3) => Takes::Word,
+            (Op::Call { forwards: true, .. }, 4) => Takes::Bits32,
+            _ => Takes::Tagged,
+        }
+    }
+}
