@@ -88,7 +88,8 @@ fn is_renaming(graph: &Graph, node: &Node) -> bool {
             graph[node.inputs[0]].representation,
             Representation::Int32 | Representation::Uint32
         ),
-        Op::Int32(Int32Op::ShiftRightUnsigned, _) => graph
+        Op::Int32(Int32Op::Or, _) => graph.bits32(node.inputs[1]) == Some(0),
+        Op::Int32(Int32Op::ShiftRight | Int32Op::ShiftRightUnsigned, _) => graph
             .bits32(node.inputs[1])
             .is_some_and(|count| count & 31 == 0),
         _ => false,

@@ -175,7 +175,17 @@ impl Graph {
         if matches!(operator, Multiply | Divide) && right > 0 {
             checks.minus_zero = false;
         }
+        // `x | 0` is how a script says that it needs only the low bits, so it stays until that has been made use of.
+        let may_relax = matches!(
+            self[inputs[0]].op,
+            Op::Int32(..)
+                | Op::ToInt32 {
+                    is_result: true,
+                    ..
+                }
+        ) && self[inputs[0]].state.is_some();
         let is_identity = match operator {
+            Or | ShiftRight if may_relax => false,
             Add | Subtract | Or | Xor => right == 0,
             ShiftLeft | ShiftRight => right & 31 == 0,
             Multiply | Divide => right == 1,

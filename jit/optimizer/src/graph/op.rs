@@ -423,8 +423,8 @@ impl Op {
                 1,
             ) => Takes::Bits32,
             (Op::StoreElement { kind, .. }, 3) => Takes::exactly(element_representation(kind)),
-            (Op::Call { forwards: true, .. }, 3) => Takes::Word,
-            (Op::Call { forwards: true, .. }, 4) => Takes::Bits32,
+            (Op::Call { forwards: true, .. }, 3) | (Op::Incoming(_), 0) => Takes::Word,
+            (Op::Call { forwards: true, .. }, 4) | (Op::Incoming(_), 1) => Takes::Bits32,
             _ => Takes::Tagged,
         }
     }

@@ -159,6 +159,17 @@ impl Analysis<'_> {
                     exact: checks.exact && needed.exact,
                     minus_zero: checks.minus_zero && needed.minus_zero,
                 };
+                // Of a natural number, a quotient by a power of two is a shift, and a remainder a mask.
+                let by_power = left == Checks::NONE
+                    && a.0 >= 0
+                    && b.0 == b.1
+                    && b.0 > 0
+                    && b.0.count_ones() == 1;
+                let operator = match operator {
+                    Int32Op::Divide if by_power => Int32Op::DivideUnsigned,
+                    Int32Op::Remainder if by_power => Int32Op::RemainderUnsigned,
+                    _ => operator,
+                };
                 graph.set_op(id, Op::Int32(operator, left));
                 if range.fits() || checks.exact {
                     range.meet(FULL)

@@ -1,0 +1,299 @@
+//! For each thing that a pass does, a function on which it must, and a twin on which it must not.
+//!
+//! The graphs are also compared with those in `snapshots`. Set `UPDATE_SNAPSHOTS` to write them anew.
+
+mod common;
+
+use std::path::Path;
+
+use common::{LEAN, Program};
+use hotstep_codegen::{CodeOptions, Stubs};
+use hotstep_optimizer::{Pass, graph_text};
+
+const OBSERVABLE: CodeOptions = CodeOptions {
+    observable: true,
+    ..LEAN
+};
+
+/// Numbers the values in the order in which they appear, so that a snapshot changes only where its graph does.
+fn renumber(text: &str) -> String {
+    let mut seen = Vec::new();
+    let rename = |word: &str| {
+        let name = word.trim_end_matches([' ', ',', '\n']);
+        if name
+            .strip_prefix('v')
+            .is_none_or(|number| number.parse::<u32>().is_err())
+        {
+            return word.to_owned();
+        }
+        if !seen.contains(&name.to_owned()) {
+            seen.push(name.to_owned());
+        }
+        format!(
+            "v{}{}",
+            seen.iter().take_while(|&earlier| earlier != name).count(),
+            &word[name.len()..]
+        )
+    };
+    text.split_inclusive([' ', '\n']).map(rename).collect()
+}
+
+/// After `pass`, each function's graph has so many lines that contain `text`.
+fn check_with(name: &str, pass: Pass, text: &str, cases: &[(CodeOptions, &str, usize)]) {
+    let mut snapshot = String::new();
+    for &(options, source, count) in cases {
+        let (mut program, stubs) = (Program::new(source), Stubs::default());
+        let graph =
+            renumber(&graph_text(&program.request(options, &stubs), &mut program, pass).unwrap());
+        assert_eq!(
+            graph.lines().filter(|line| line.contains(text)).count(),
+            count,
+            "`{text}` in {source}\n{graph}"
+        );
+        snapshot += &format!("// {source}\n{graph}\n");
+    }
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/snapshots/{name}.txt"));
+    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
+        std::fs::write(&path, &snapshot).unwrap();
+    }
+    assert_eq!(snapshot, std::fs::read_to_string(path).unwrap());
+}
+
+fn check(name: &str, pass: Pass, text: &str, fires: (&str, usize), holds_back: (&str, usize)) {
+    check_with(
+        name,
+        pass,
+        text,
+        &[(LEAN, fires.0, fires.1), (LEAN, holds_back.0, holds_back.1)],
+    );
+}
+
+#[test]
+fn a_phi_of_one_value_is_removed() {
+    check(
+        "phis",
+        Pass::Phis,
+        "Phi",
+        ("function f(x, c) { while (c) x = x; return x }", 0),
+        ("function f(x, c) { while (c) x = c; return x }", 1),
+    );
+}
+
+#[test]
+fn a_loop_phi_is_unboxed_even_if_it_starts_as_a_parameter() {
+    check(
+        "representation",
+        Pass::Representation,
+        "Phi Int32",
+        ("function f(n) { while (n > 0) n--; return n }", 1),
+        ("function f(n) { while (n > 0) n = n.x; return n }", 0),
+    );
+}
+
+#[test]
+fn constants_are_folded_unless_the_result_is_no_int32() {
+    check(
+        "folding",
+        Pass::DeadCode,
+        "Int32Multiply",
+        ("function f() { var a = 6; return a * -7 }", 0),
+        ("function f() { var a = 0; return a * -7 }", 1),
+    );
+}
+
+#[test]
+fn a_value_is_shared_where_it_dominates() {
+    check(
+        "numbering",
+        Pass::Numbering,
+        "Int32Xor",
+        ("function f(a, b, c) { x = a ^ b; if (c) y = a ^ b }", 1),
+        ("function f(a, b, c) { if (c) x = a ^ b; y = a ^ b }", 2),
+    );
+}
+
+#[test]
+fn a_load_is_removed_unless_a_store_may_alias() {
+    check(
+        "loads",
+        Pass::Numbering,
+        "Load Inline",
+        ("function f(a, b) { a.x = 1; b.y = 2; return a.x }", 0),
+        ("function f(a, b) { a.x = 1; b.x = 2; return a.x }", 1),
+    );
+}
+
+#[test]
+fn a_shape_is_known_across_a_store_but_not_a_call() {
+    check(
+        "shapes",
+        Pass::Numbering,
+        "Check Shape",
+        ("function f(a, g) { a.x = g; return a.y }", 1),
+        ("function f(a, g) { a.x = g; g(); return a.y }", 2),
+    );
+}
+
+#[test]
+fn a_branch_on_a_known_type_is_folded() {
+    check(
+        "branches",
+        Pass::Numbering,
+        "Branch",
+        ("function f(a) { x = a.x; return a == null ? 1 : 2 }", 0),
+        ("function f(a) { a = a.x; return a == null ? 1 : 2 }", 1),
+    );
+}
+
+#[test]
+fn a_truncated_sum_is_unchecked_unless_a_state_holds_it() {
+    check(
+        "truncation",
+        Pass::Truncation,
+        "Int32Add exact",
+        ("function f(a, b, o) { return (a + b + o.x) | 0 }", 0),
+        (
+            "function f(a, b, o) { var sum = a + b; return (sum + o.x) | 0 }",
+            1,
+        ),
+    );
+}
+
+#[test]
+fn minus_zero_is_checked_only_where_it_shows() {
+    check(
+        "minus_zero",
+        Pass::Truncation,
+        "not-0",
+        ("function f(a, b) { return a * b + 1 }", 0),
+        ("function f(a, b) { return a * b - 0 }", 1),
+    );
+}
+
+#[test]
+fn a_load_leaves_a_loop_that_does_not_store_to_it() {
+    check(
+        "hoisting",
+        Pass::Hoisting,
+        "ToInt32 v6 (hoisted)",
+        ("function f(o) { for (var i = 0; i < o.x; i++) o.y = i }", 1),
+        (
+            "function f(o, p) { for (var i = 0; i < o.x; i++) p.x = i }",
+            0,
+        ),
+    );
+}
+
+#[test]
+fn a_guard_stays_below_a_test_of_its_input() {
+    check(
+        "hoisting_tested",
+        Pass::Hoisting,
+        "(hoisted)",
+        ("function f(o, p) { for (;;) if (p) x = o.x }", 1),
+        ("function f(o, p) { for (;;) if (o) x = o.x }", 0),
+    );
+}
+
+#[test]
+fn an_overflow_check_stays_in_a_loop_that_can_be_stepped_through() {
+    let source = "function f(a, b) { for (;;) x = a + b }";
+    check_with(
+        "hoisting_observed",
+        Pass::Hoisting,
+        "exact v7, v8 (hoisted)",
+        &[(LEAN, source, 1), (OBSERVABLE, source, 0)],
+    );
+}
+
+#[test]
+fn a_counter_below_a_bound_cannot_overflow() {
+    check(
+        "ranges",
+        Pass::Ranges,
+        "Int32Add exact",
+        ("function f(n) { for (var i = 0; i < n; i++); }", 0),
+        ("function f(n) { for (var i = 0; i <= n; i++); }", 1),
+    );
+}
+
+#[test]
+fn an_index_that_counts_up_to_the_length_is_in_bounds() {
+    check(
+        "bounds",
+        Pass::Ranges,
+        "CheckBounds",
+        (
+            "function f(a) { for (var i = 0; i < a.length; i++) x = a[i] }",
+            0,
+        ),
+        (
+            "function f(a) { for (var i = -1; i < a.length; i++) x = a[i] }",
+            1,
+        ),
+    );
+}
+
+#[test]
+fn an_unused_value_goes_but_its_guard_stays() {
+    check(
+        "dead_code",
+        Pass::DeadCode,
+        "= Int32",
+        ("function f(a, b) { a & b }", 0),
+        ("function f(a, b) { a + b }", 1),
+    );
+}
+
+#[test]
+fn a_barrier_is_needless_for_the_youngest_cell_and_for_numbers() {
+    check(
+        "barriers",
+        Pass::Stores,
+        "barrier",
+        (
+            "function f(a) { var o = { x: 0 }; o.x = a; a.y = a.x | 0; return o }",
+            0,
+        ),
+        (
+            "function f(a) { var o = { x: 0 }; a.y = []; o.x = a; return o }",
+            2,
+        ),
+    );
+}
+
+#[test]
+fn a_block_that_throws_is_cold() {
+    check(
+        "layout",
+        Pass::Layout,
+        "cold",
+        ("function f(a) { if (a) throw a; return 1 }", 1),
+        ("function f(a) { if (a) return a; return 1 }", 0),
+    );
+}
+
+#[test]
+fn a_known_callee_is_inlined() {
+    check(
+        "inlining",
+        Pass::DeadCode,
+        "Call",
+        (
+            "function f(a) { return g(a) } function g(a, b) { return b === undefined ? a : b }",
+            0,
+        ),
+        ("function f(a, g) { return g(a) }", 1),
+    );
+}
+
+#[test]
+fn arguments_are_allocated_only_if_they_escape() {
+    check(
+        "arguments",
+        Pass::DeadCode,
+        "CreateArguments",
+        ("function f() { return arguments[arguments.length - 1] }", 0),
+        ("function f() { x = arguments; return arguments.length }", 1),
+    );
+}
