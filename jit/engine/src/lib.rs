@@ -1,1 +1,73 @@
 //! The JavaScript engine, assembled, with the part of node that it offers.
+//!
+//! ```no_run
+//! use hotstep_engine::{Engine, Options, Program, SystemHost};
+//!
+//! let program = Program::new("script.js".as_ref(), &[])?;
+//! let mut engine = Engine::new(Options::default(), Box::new(SystemHost::new(&program)), None)?;
+//! std::process::exit(engine.run(&program));
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod host;
+mod node;
+mod program;
+mod uncaught;
+
+use std::io;
+use std::rc::Rc;
+
+pub use host::SystemHost;
+pub use hotstep_builtins::{inspect, inspect_briefly};
+pub use hotstep_exec::{
+    FrameSlot, Inspector, Interrupt, Location, Observer, Options, SamplingView, SlotKind,
+    StopFilter, StopPoint, Tiering, VirtualFrame,
+};
+use hotstep_exec::{Jit, Machine};
+pub use hotstep_runtime::{HeapOptions, Host, HostError, Stream, Value, ValueExt, Vm};
+pub use program::Program;
+
+pub struct Engine {
+    machine: Machine,
+}
+
+impl Engine {
+    /// Fails only if the system refuses memory.
+    pub fn new(
+        options: Options,
+        host: Box<dyn Host>,
+        observer: Option<Rc<dyn Observer>>,
+    ) -> io::Result<Engine> {
+        let mut machine = Machine::new(options, host, observer)?;
+        machine.enter(|vm| {
+            hotstep_builtins::install(vm);
+            node::install(vm);
+        });
+        Ok(Engine { machine })
+    }
+
+    /// Runs a file as node would, and gives the exit status. An uncaught exception is reported through the host.
+    pub fn run(&mut self, program: &Program) -> i32 {
+        self.machine.enter(|vm| {
+            let outcome = node::run_main(vm, program.path());
+            match (Jit::of(vm).exit_code(), outcome) {
+                (Some(code), _) => code,
+                (None, Ok(())) => node::exit_code(vm),
+                (None, Err(_)) => {
+                    uncaught::report(vm);
+                    1
+                }
+            }
+        })
+    }
+
+    pub fn interrupt(&self) -> Interrupt {
+        self.machine.interrupt()
+    }
+
+    pub fn sampling_view(&self) -> SamplingView {
+        self.machine.sampling_view()
+    }
+}

@@ -81,6 +81,27 @@ impl Action {
     /// That of a new shape, which follows a narrow field.
     pub const SHAPE_FIELD: i32 = 8;
 
+    /// The value that it holds, which must be kept alive.
+    pub fn value(self) -> Option<Value> {
+        match self {
+            Action::Constant { value }
+            | Action::HolderInline { holder: value, .. }
+            | Action::HolderOverflow { holder: value, .. }
+            | Action::Accessor { function: value } => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The shape that it gives the receiver.
+    pub fn new_shape(self) -> Option<ShapeId> {
+        match self {
+            Action::AddInline { shape, .. }
+            | Action::AddOverflow { shape, .. }
+            | Action::GrowAndAdd { shape, .. } => Some(shape),
+            _ => None,
+        }
+    }
+
     pub fn own(slot: PropertySlot) -> Action {
         match slot {
             PropertySlot::Inline(offset) => Action::Inline { offset },

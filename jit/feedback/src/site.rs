@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use hotstep_bytecode::{BytecodeOffset, Op};
-use hotstep_layout::Value;
+use hotstep_layout::{ShapeId, Value};
 
 use crate::{Case, CaseLink};
 
@@ -119,6 +119,17 @@ impl Site {
         self.target.get().bits() as usize
     }
 
+    /// The shape of an `ObjectLiteral` that has run.
+    pub fn literal_shape(&self) -> Option<ShapeId> {
+        let id = self.target.get().as_int32()?;
+        Some(ShapeId(id as u32))
+    }
+
+    pub fn set_literal_shape(&self, shape: ShapeId) -> ShapeId {
+        self.target.set(Value::int32(shape.0 as i32));
+        shape
+    }
+
     pub fn has_seen(&self, any_of: Seen) -> bool {
         self.seen.get().intersects(any_of)
     }
@@ -142,6 +153,20 @@ impl Site {
 
     pub fn cases(&self) -> Vec<Case> {
         self.with_cases(|cases| cases.collect())
+    }
+
+    /// False if the site has no room for it.
+    pub fn add_case(&self, case: Case) -> bool {
+        let mut first = self.cases.take();
+        let (mut end, mut count) = (&mut first, 0);
+        while let Some(link) = end {
+            (end, count) = (&mut link.next, count + 1);
+        }
+        if count < Site::MAX_CASES {
+            *end = Some(Box::new(CaseLink { case, next: None }));
+        }
+        self.cases.set(first);
+        count < Site::MAX_CASES
     }
 
     pub fn set_cases(&self, cases: &[Case]) {

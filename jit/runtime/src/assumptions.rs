@@ -108,6 +108,11 @@ impl Vm {
         assumption
     }
 
+    /// For an assumption that nothing depends on any more.
+    pub fn unwatch(&mut self, assumption: Assumption) {
+        self.watches.watched.remove(&assumption);
+    }
+
     pub fn is_watched(&self, assumption: Assumption) -> bool {
         self.watches.watched.contains_key(&assumption)
     }

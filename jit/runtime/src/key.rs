@@ -139,6 +139,7 @@ names! {
     configurable "configurable"
     constructor "constructor"
     enumerable "enumerable"
+    exec "exec"
     false_ "false"
     function "function"
     get "get"

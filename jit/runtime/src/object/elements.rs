@@ -137,6 +137,15 @@ impl JsObject {
         dense
     }
 
+    /// Makes room for one more dense element, unless they are as long as they get.
+    pub fn grow_dense(self, vm: &mut Vm) -> bool {
+        let length = self.dense().len();
+        if length < MAX_DENSE {
+            self.extend_dense(vm, length + 1).set_len(length);
+        }
+        length < MAX_DENSE
+    }
+
     fn wrapped_string(self) -> Option<JsString> {
         self.wrapped()?.as_string()
     }

@@ -295,6 +295,13 @@ impl JsObject {
         Ok(self.list_keys(vm, true))
     }
 
+    /// Those of them that are not indices, however many elements there are. This can never run a script.
+    pub fn enumerable_names(self, vm: &mut Vm) -> Rooted<PropertyKey> {
+        let mut keys = vm.list();
+        self.push_names(vm, true, &mut keys);
+        keys
+    }
+
     pub(super) fn list_keys(self, vm: &mut Vm, only_enumerable: bool) -> Rooted<PropertyKey> {
         let mut keys = vm.list();
         self.push_indices(vm, only_enumerable, &mut keys);

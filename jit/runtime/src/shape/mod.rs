@@ -11,7 +11,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use hotstep_layout::cell::object;
-use hotstep_layout::{CellKind, ElementsKind, PropertySlot, ShapeId};
+use hotstep_layout::{CellKind, ElementsKind, PropertySlot, ShapeId, Value};
 use rustc_hash::FxHashMap;
 
 use properties::PropertyList;
@@ -183,6 +183,9 @@ impl CachedLookup {
 
 pub(crate) struct Shapes {
     all: Vec<Option<Shape>>,
+    /// Each shape's prototype or `null`, for generated code, which finds the table through the next field.
+    prototypes: Vec<Value>,
+    prototypes_address: usize,
     free: Vec<ShapeId>,
     /// Weak, like `transitions`. The number is the inline capacity.
     roots: FxHashMap<(Traits, u16), ShapeId>,
@@ -203,6 +206,8 @@ impl Shapes {
         all.resize_with(ShapeId::FIRST_OBJECT.0 as usize, || None);
         Shapes {
             all,
+            prototypes: Vec::new(),
+            prototypes_address: 0,
             free: Vec::new(),
             roots: FxHashMap::default(),
             transitions: FxHashMap::default(),
@@ -272,6 +277,11 @@ impl Shapes {
 
 /// What compilers and debuggers can ask about the shape of an object.
 impl Vm {
+    /// The address of the word that holds the address of each shape's prototype or `null`, by `ShapeId`.
+    pub fn prototype_table(&self) -> usize {
+        &raw const self.shapes.prototypes_address as usize
+    }
+
     /// `ElementsKind::Slow` for a primitive's shape.
     #[inline]
     pub fn shape_elements_kind(&self, shape: ShapeId) -> ElementsKind {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hotstep_layout::{ElementsKind, ShapeId};
+use hotstep_layout::{ElementsKind, ShapeId, Value};
 
 use super::properties::{Entry, Overwrites, PropertyList};
 use super::{InlineRoom, Shape, Storage, Traits};
@@ -135,6 +135,10 @@ impl Vm {
             shapes.all.push(None);
             ShapeId(shapes.all.len() as u32 - 1)
         });
+        shapes.prototypes.resize(shapes.all.len(), Value::NULL);
+        shapes.prototypes[id.0 as usize] =
+            shape.traits.prototype.map_or(Value::NULL, JsObject::value);
+        shapes.prototypes_address = shapes.prototypes.as_ptr() as usize;
         shapes.all[id.0 as usize] = Some(shape);
         shapes.young.push(id);
         shapes.hand_out(id)

@@ -1,0 +1,80 @@
+//! Reporting an exception that nothing caught, or a syntax error, as node does: the line, a caret, then the error.
+
+use std::fmt::Write;
+
+use hotstep_builtins::format_log;
+use hotstep_bytecode::{Source, Span};
+use hotstep_exec::Jit;
+use hotstep_runtime::{Stream, ValueExt, Vm};
+
+/// How many characters are shown on each side of the caret. A minified file is one line.
+const MARGIN: usize = 100;
+
+pub fn report(vm: &mut Vm) {
+    let exception = vm.take_exception();
+    let mut text = Jit::of(vm)
+        .thrown_at()
+        .map(|(source, span)| excerpt(&source, span))
+        .unwrap_or_default();
+    if !exception.is_object() {
+        text.push_str("Uncaught ");
+    }
+    text.push_str(&format_log(vm, &[exception]));
+    text.push('\n');
+    // There is nowhere else to say it.
+    let _ = vm.host().write(Stream::Stderr, text.as_bytes());
+}
+
+fn excerpt(source: &Source, span: Span) -> String {
+    let at = source.line_column(span.start);
+    let line = source
+        .line_span(at.line)
+        .expect("the position is in the source");
+    let start = span.start.min(line.end);
+    let before = source.slice(Span {
+        start: line.start,
+        end: start,
+    });
+    let before = &before[before
+        .char_indices()
+        .rev()
+        .nth(MARGIN)
+        .map_or(0, |(index, _)| index)..];
+    let marked = source
+        .slice(Span {
+            start,
+            end: span.end.min(line.end),
+        })
+        .chars()
+        .take(MARGIN)
+        .count()
+        .max(1);
+    let after = source
+        .slice(Span {
+            start,
+            end: line.end,
+        })
+        .chars()
+        .take(MARGIN);
+
+    let printable = |c: char| {
+        if c.is_control() && c != '\t' {
+            char::REPLACEMENT_CHARACTER
+        } else {
+            c
+        }
+    };
+    let mut text = format!("{}:{}:{}\n", source.name, at.line, at.column);
+    text.extend(before.chars().chain(after).map(printable));
+    text.push('\n');
+    for character in before.chars().map(printable) {
+        let width = unicode_width::UnicodeWidthChar::width(character).unwrap_or(0);
+        if character == '\t' {
+            text.push('\t')
+        } else {
+            text.extend(std::iter::repeat_n(' ', width))
+        }
+    }
+    writeln!(text, "{}\n", "^".repeat(marked)).expect("a string takes any text");
+    text
+}

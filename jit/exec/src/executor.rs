@@ -1,0 +1,126 @@
+//! What the runtime asks of the executor.
+
+use hotstep_bytecode::{FunctionIndex, Slot, SourceKind};
+use hotstep_frontend::Goal;
+use hotstep_layout::Value;
+use hotstep_records::Event;
+use hotstep_runtime::{
+    Args, Assumption, Collection, CollectionKind, Executor, FunctionTemplate, JsObject, JsResult,
+    JsString, Tracer, Vm,
+};
+
+use crate::Jit;
+use crate::scripts::EvalPlace;
+
+impl Executor for Jit {
+    fn call(&self, vm: &mut Vm, args: Args) -> JsResult<Value> {
+        self.call_script(vm, args)
+    }
+
+    fn evaluate(&self, vm: &mut Vm, source: JsString, name: &str) -> JsResult<Value> {
+        let text = Jit::source_text(vm, source);
+        let script = self.load(vm, SourceKind::Script, name, text, Goal::Script)?;
+        let closure = self.top_level(vm, &script, Value::UNDEFINED);
+        vm.call(closure, vm.global_object().value(), &[])
+    }
+
+    fn evaluate_indirectly(&self, vm: &mut Vm, source: JsString) -> JsResult<Value> {
+        let (text, goal) = (
+            Jit::source_text(vm, source),
+            Goal::Eval {
+                scope: None,
+                strict: false,
+            },
+        );
+        let closure = self.load_eval(vm, text, EvalPlace::Global, goal, Value::UNDEFINED)?;
+        vm.call(closure, vm.global_object().value(), &[])
+    }
+
+    fn create_function(
+        &self,
+        vm: &mut Vm,
+        parameters: JsString,
+        body: JsString,
+    ) -> JsResult<Value> {
+        let head = format!("(function anonymous({}", Jit::source_text(vm, parameters));
+        let parameters_end = head.len() as u32;
+        let text = format!("{head}\n) {{\n{}\n}})", Jit::source_text(vm, body));
+        let (place, goal) = (
+            EvalPlace::Constructor(parameters_end),
+            Goal::Function { parameters_end },
+        );
+        let closure = self.load_eval(vm, text, place, goal, Value::UNDEFINED)?;
+        vm.call(closure, Value::UNDEFINED, &[])
+    }
+
+    fn builtin_template(
+        &self,
+        vm: &mut Vm,
+        name: &'static str,
+        length: u32,
+        source: &'static str,
+    ) -> &'static FunctionTemplate {
+        let describe = |entry, body| FunctionTemplate {
+            entry,
+            name: name.into(),
+            length,
+            is_constructor: false,
+            is_strict: true,
+            intrinsic: None,
+            body,
+        };
+        self.add_function(vm, FunctionIndex(1), Some(source), describe)
+            .template
+    }
+
+    fn function_source(&self, id: u32) -> Option<String> {
+        let function = self.function(id);
+        function.builtin_text.is_none().then(|| {
+            function
+                .script()
+                .source
+                .slice(function.header().span)
+                .to_owned()
+        })
+    }
+
+    fn capture_stack(&self, vm: &mut Vm, limit: usize, below: Option<JsObject>) -> Vec<String> {
+        let mut frames = self.virtual_frames(vm);
+        if let Some(callee) = below.filter(|&callee| self.function_of(callee).is_some()) {
+            frames.find(|frame| self.read_plain(frame, Slot::CALLEE) == Some(callee.value()));
+        }
+        frames.take(limit).map(|frame| frame.describe()).collect()
+    }
+
+    /// The return address in the innermost frame, which the code's positions can place.
+    fn origin(&self, vm: &Vm) -> u64 {
+        self.links(vm).next().map_or(0, |link| link.pc as u64)
+    }
+
+    fn assumption_broken(&self, vm: &mut Vm, assumption: Assumption) {
+        self.break_dependents(vm, assumption);
+    }
+
+    fn trace_roots(&self, vm: &Vm, tracer: &mut Tracer, stack_pointer: usize) {
+        self.trace_stack(vm, tracer, stack_pointer);
+        self.trace_feedback_and_code(tracer);
+    }
+
+    fn collected(&self, _: &Vm, collection: Collection) {
+        let (full, live_bytes) = (
+            collection.kind == CollectionKind::Full,
+            collection.live_bytes as u64,
+        );
+        self.emit(|| Event::Collected { full, live_bytes });
+    }
+
+    fn out_of_memory(&self, vm: &mut Vm) -> ! {
+        let limit = self.options.heap.max_bytes >> 20;
+        self.abort(
+            vm,
+            &format!(
+                "out of memory: the heap cannot grow (its limit is {limit} MiB; see --max-heap)"
+            ),
+        )
+    }
+}

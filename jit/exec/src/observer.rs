@@ -1,0 +1,29 @@
+//! How tools learn of a run, and get to look at it.
+
+use hotstep_records::{Deopt, Event};
+
+use crate::Inspector;
+
+/// The script waits while a method runs. They take `&self` because evaluating an expression in one causes more events.
+pub trait Observer {
+    /// It may come in the middle of a collection or a compilation, so there is nothing to inspect.
+    fn event(&self, _event: &Event) {}
+
+    /// A source has been parsed, and none of it has run: the time to arm its stop points.
+    fn source_ready(&self, _inspector: &mut Inspector, _source: hotstep_bytecode::SourceId) {}
+
+    /// An armed stop site was reached. The innermost frame is at it.
+    fn stop_site(&self, _inspector: &mut Inspector) {}
+
+    /// An [`crate::Interrupt`] was requested, and code has reached a call or the end of a loop's iteration.
+    fn interrupted(&self, _inspector: &mut Inspector) {}
+
+    /// The innermost frame is still optimized, at the guard that failed or the call that returned.
+    fn deopting(&self, _inspector: &mut Inspector, _deopt: &Deopt) {}
+
+    /// The baseline frames are in place, and have not run yet.
+    fn deopted(&self, _inspector: &mut Inspector, _deopt: &Deopt) {}
+
+    /// The engine cannot go on, and ends the process once this returns.
+    fn aborting(&self, _message: &str) {}
+}

@@ -1,0 +1,51 @@
+//! What can be chosen about a run.
+
+use std::num::NonZeroU64;
+
+use hotstep_codegen::CodeOptions;
+use hotstep_records::Isa;
+use hotstep_runtime::HeapOptions;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tiering {
+    /// Never optimize.
+    Baseline,
+    /// Optimize what is hot.
+    #[default]
+    Auto,
+    /// Optimize every function at its first call, and again, speculating, after a few.
+    Eager,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub tiering: Tiering,
+    /// Compile stop sites and the clock, and keep every variable readable.
+    pub observable: bool,
+    /// Code records hold their machine code and positions.
+    pub details: bool,
+    /// Code records hold comments.
+    pub comments: bool,
+    /// The ISA of the code in events, if not this machine's. It is for listings: addresses and exits are not the real ones.
+    pub recorded_isa: Option<Isa>,
+    /// Make every Nth guard that runs fail.
+    pub deopt_every: Option<NonZeroU64>,
+    /// Describe each deopt on standard error.
+    pub trace_deopt: bool,
+    /// Describe each call and return on standard error.
+    pub trace_calls: bool,
+    pub heap: HeapOptions,
+}
+
+impl Options {
+    pub(crate) fn code(&self) -> CodeOptions {
+        CodeOptions {
+            isa: Isa::HOST,
+            observable: self.observable,
+            positions: self.details,
+            comments: self.comments,
+            trace_calls: self.trace_calls,
+            count_guards: self.deopt_every.is_some(),
+        }
+    }
+}

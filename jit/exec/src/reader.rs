@@ -1,0 +1,322 @@
+//! The one reader of frames, for deopts, the debugger and `Error.stack` alike: from a machine frame to the virtual
+//! frames that it stands for, and from a slot to its value.
+
+use std::mem::offset_of;
+use std::rc::Rc;
+
+use hotstep_bytecode::{BytecodeOffset, FunctionId, Op, Slot, Source, Span};
+use hotstep_codegen::SavedRegisters;
+use hotstep_layout::Value;
+use hotstep_records::{
+    ArgumentValues, CHUNK_SLOTS, CodeRecord, FrameState, Place, Point, Representation, StateId,
+    StateValue, Tier, ValueId,
+};
+use hotstep_runtime::{Rooted, Vm};
+use smallvec::SmallVec;
+
+use crate::Jit;
+use crate::boundary::Values;
+use crate::function::Function;
+use crate::slow::calls::create_arguments;
+use crate::stack::{Frame, Spot};
+
+/// Where a value was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Machine(Place),
+    /// The optimizer knew the value.
+    Constant,
+    /// The optimizer never made the object, and the reader has.
+    Removed,
+    /// So many contexts out from the frame's own, at this index.
+    Context {
+        depth: u32,
+        index: u32,
+    },
+    /// A global cell.
+    Global,
+}
+
+/// One activation of a function, be it inlined or not. It is good until the script goes on.
+#[derive(Clone)]
+pub struct VirtualFrame {
+    pub(crate) machine: Frame,
+    pub(crate) function: Rc<Function>,
+    /// The operation that its slots belong to.
+    pub(crate) offset: Option<BytecodeOffset>,
+    /// The operation that it is at. A guard may use the state of an earlier one.
+    shown: Option<BytecodeOffset>,
+    state: Option<(StateId, Point)>,
+    pub(crate) len: u32,
+}
+
+impl VirtualFrame {
+    pub fn function(&self) -> FunctionId {
+        self.function.id()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.function.header().display_name
+    }
+
+    pub fn source(&self) -> &Rc<Source> {
+        &self.function.script().source
+    }
+
+    /// `None` in the prologue.
+    pub fn offset(&self) -> Option<BytecodeOffset> {
+        self.shown
+    }
+
+    pub fn op(&self) -> Option<Op> {
+        self.shown.map(|offset| self.function.bytecode().op(offset))
+    }
+
+    /// The statement or expression that it is at.
+    pub fn span(&self) -> Span {
+        self.shown.map_or(self.function.header().span, |offset| {
+            self.function.bytecode().span(offset)
+        })
+    }
+
+    pub fn tier(&self) -> Tier {
+        self.machine
+            .code
+            .record
+            .tier()
+            .expect("stubs have no frames of this kind")
+    }
+
+    /// Whether it shares its machine frame with its caller.
+    pub fn is_inlined(&self) -> bool {
+        self.state().is_some_and(|state| state.caller.is_some())
+    }
+
+    /// Whether it is a builtin that is written in JavaScript.
+    pub fn is_builtin(&self) -> bool {
+        self.function.prepared().is_builtin
+    }
+
+    pub fn code(&self) -> &Rc<CodeRecord> {
+        &self.machine.code.record
+    }
+
+    /// The address of the stop site or guard that the machine frame is at; in a caller, the return address.
+    pub fn pc(&self) -> u64 {
+        let code = &self.machine.code;
+        let pc = self.machine.exit().map_or(self.machine.pc, |exit| {
+            code.pc(code.optimized().exits[exit as usize].at)
+        });
+        let site_ending_here = |site: &&hotstep_records::StopSite| {
+            code.pc(site.at) + hotstep_masm::call_size(code.record.isa) as usize == pc
+        };
+        let site = code
+            .record
+            .stop_sites
+            .iter()
+            .find(site_ending_here)
+            .filter(|site| Some(site.offset) == self.shown);
+        site.map_or(pc, |site| code.pc(site.at)) as u64
+    }
+
+    /// As a line of `Error.stack` has it.
+    pub fn describe(&self) -> String {
+        if self.is_builtin() {
+            return format!("{} (<anonymous>)", self.function.template.name);
+        }
+        let place = describe_place(self.source(), self.span());
+        if self.name() == "<anonymous>" {
+            place
+        } else {
+            format!("{} ({place})", self.name())
+        }
+    }
+
+    pub(crate) fn state(&self) -> Option<&FrameState> {
+        self.state
+            .map(|(id, _)| self.machine.code.optimized().state(id))
+    }
+}
+
+/// `file:line:column`
+pub(crate) fn describe_place(source: &Source, span: Span) -> String {
+    let at = source.line_column(span.start);
+    format!("{}:{}:{}", source.name, at.line, at.column)
+}
+
+/// The objects that were made for one machine frame, so that every slot that names one gets the same.
+pub(crate) struct Rebuilt {
+    ids: Vec<ValueId>,
+    objects: Rooted,
+}
+
+impl Rebuilt {
+    pub fn new(vm: &mut Vm) -> Rebuilt {
+        Rebuilt {
+            ids: Vec::new(),
+            objects: vm.list(),
+        }
+    }
+}
+
+impl Frame {
+    /// Innermost first.
+    pub fn virtual_frames(&self) -> SmallVec<[VirtualFrame; 2]> {
+        let root = |offset, len| VirtualFrame {
+            machine: self.clone(),
+            function: self.code.functions[0].clone(),
+            offset,
+            shown: offset,
+            state: None,
+            len,
+        };
+        let exit = match (self.spot, self.exit()) {
+            (Spot::Baseline { offset, live_slots }, _) => {
+                return SmallVec::from_iter([root(offset, live_slots)]);
+            }
+            (_, None) => return SmallVec::from_iter([root(None, 0)]),
+            (_, Some(exit)) => &self.code.optimized().exits[exit as usize],
+        };
+        let tables = self.code.optimized();
+        let ids = std::iter::successors(Some(exit.state), |&id| tables.state(id).caller);
+        ids.map(|id| {
+            let state = tables.state(id);
+            let at_guard = exit
+                .origin
+                .offset
+                .filter(|_| id == exit.state && exit.origin.frame == state.frame);
+            VirtualFrame {
+                machine: self.clone(),
+                function: self.code.functions[state.frame.0 as usize].clone(),
+                offset: Some(state.offset),
+                shown: at_guard
+                    .filter(|_| matches!(self.spot, Spot::Exit(_)))
+                    .or(Some(state.offset)),
+                state: Some((id, exit.point)),
+                len: state.len,
+            }
+        })
+        .collect()
+    }
+}
+
+impl Jit {
+    /// Innermost first.
+    pub(crate) fn virtual_frames(&self, vm: &Vm) -> impl Iterator<Item = VirtualFrame> + use<'_> {
+        self.frames(vm).flat_map(|frame| frame.virtual_frames())
+    }
+
+    /// A slot's value, unless it is dead. It may allocate.
+    pub(crate) fn read(
+        &self,
+        vm: &mut Vm,
+        frame: &VirtualFrame,
+        slot: Slot,
+        rebuilt: &mut Rebuilt,
+    ) -> Option<(Value, Location)> {
+        match value_in(frame, slot)? {
+            Some((id, point)) => self.read_value(vm, &frame.machine, id, point, rebuilt),
+            None => Some(self.read_baseline(frame, slot)),
+        }
+    }
+
+    /// A slot's value, unless it is dead or would have to be made.
+    pub(crate) fn read_plain(&self, frame: &VirtualFrame, slot: Slot) -> Option<Value> {
+        let found = match value_in(frame, slot)? {
+            Some((id, point)) => self.read_existing(&frame.machine, id, point)?,
+            None => self.read_baseline(frame, slot),
+        };
+        Some(found.0)
+    }
+
+    fn read_baseline(&self, frame: &VirtualFrame, slot: Slot) -> (Value, Location) {
+        let place = Place::Stack(8 * slot.0);
+        (
+            Value::from_bits(self.read_place(&frame.machine, place)),
+            Location::Machine(place),
+        )
+    }
+
+    fn read_value(
+        &self,
+        vm: &mut Vm,
+        frame: &Frame,
+        id: ValueId,
+        point: Point,
+        rebuilt: &mut Rebuilt,
+    ) -> Option<(Value, Location)> {
+        let StateValue::Arguments { callee, values } = frame.code.optimized().value(id) else {
+            return self.read_existing(frame, id, point);
+        };
+        if let Some(index) = rebuilt.ids.iter().position(|&known| known == id) {
+            return Some((rebuilt.objects[index], Location::Removed));
+        }
+        let mut listed = vm.list();
+        let mut read = |vm: &mut Vm, id| {
+            self.read_value(vm, frame, id, point, rebuilt)
+                .expect("a recipe's parts are live")
+                .0
+        };
+        match values {
+            ArgumentValues::Listed(ids) => ids.iter().for_each(|&id| listed.push(read(vm, id))),
+            &ArgumentValues::InCaller { address, count } => {
+                let (address, count) = (read(vm, address).bits(), read(vm, count).bits());
+                listed.extend(
+                    Values::of_running_call(address as usize, count as u32)
+                        .iter()
+                        .copied(),
+                );
+            }
+        }
+        let callee = read(vm, *callee);
+        let arguments = create_arguments(vm, callee, &listed);
+        rebuilt.ids.push(id);
+        rebuilt.objects.push(arguments);
+        Some((arguments, Location::Removed))
+    }
+
+    fn read_existing(&self, frame: &Frame, id: ValueId, point: Point) -> Option<(Value, Location)> {
+        let tables = frame.code.optimized();
+        let representation = match *tables.value(id) {
+            StateValue::Dead | StateValue::Arguments { .. } => return None,
+            StateValue::Constant(bits) => {
+                return Some((Value::from_bits(bits), Location::Constant));
+            }
+            StateValue::Live { representation, .. } => representation,
+        };
+        let place = tables
+            .place(id, point)
+            .expect("a frame state keeps its values somewhere");
+        let bits = self.read_place(frame, place);
+        let value = match representation {
+            Representation::Tagged | Representation::Word => Value::from_bits(bits),
+            Representation::Int32 => Value::int32(bits as i32),
+            Representation::Uint32 => Value::from(bits as u32),
+            Representation::Boolean => Value::boolean(bits as u32 != 0),
+            Representation::Double => Value::number(f64::from_bits(bits)),
+        };
+        Some((value, Location::Machine(place)))
+    }
+
+    /// A value is in a register only where the frame has called a stub that saves them all.
+    pub(crate) fn read_place(&self, frame: &Frame, place: Place) -> u64 {
+        let saved = frame.callee_fp - SavedRegisters::SIZE;
+        self.stack_word(match place {
+            Place::Gpr(gpr) => saved + offset_of!(SavedRegisters, gprs) + 8 * usize::from(gpr.0),
+            Place::Fpr(fpr) => saved + offset_of!(SavedRegisters, fprs) + 8 * usize::from(fpr.0),
+            Place::Stack(offset) => frame.sp() + offset as usize,
+        })
+    }
+}
+
+/// `None` if the frame has no such slot; within that, `None` for a baseline frame.
+fn value_in(frame: &VirtualFrame, Slot(slot): Slot) -> Option<Option<(ValueId, Point)>> {
+    (slot < frame.len).then(|| {
+        let (state, (_, point)) = frame.state().zip(frame.state)?;
+        let chunk = state.chunks[slot as usize / CHUNK_SLOTS];
+        Some((
+            frame.machine.code.optimized().chunks[chunk.0 as usize][slot as usize % CHUNK_SLOTS],
+            point,
+        ))
+    })
+}

@@ -1,0 +1,63 @@
+//! The collector's roots in the stack, in feedback and in code.
+
+use hotstep_layout::Value;
+use hotstep_runtime::{Tracer, Vm};
+
+use crate::Jit;
+use crate::function::Closures;
+use crate::stack::Spot;
+
+impl Jit {
+    /// JavaScript frames are scanned exactly. What lies between them, Rust's frames and saved registers, is not.
+    pub(crate) fn trace_stack(&self, vm: &Vm, tracer: &mut Tracer, stack_pointer: usize) {
+        let mut scanned_to = stack_pointer;
+        for frame in self.frames(vm) {
+            let mut trace =
+                |word: u32| tracer.value(Value::from_bits(self.stack_word(frame.word(word))));
+            match frame.spot {
+                Spot::Baseline { live_slots, .. } => (0..live_slots).for_each(trace),
+                Spot::Safepoint(index) => {
+                    frame.code.optimized().safepoints[index]
+                        .pointers
+                        .iter()
+                        .for_each(|&word| trace(word));
+                }
+                // A guard has no pointer map.
+                Spot::Exit(_) => continue,
+            }
+            self.scan_stack(tracer, scanned_to..frame.sp());
+            scanned_to = frame.fp + 16;
+        }
+        self.scan_stack(tracer, scanned_to..self.stack.end);
+    }
+
+    pub(crate) fn trace_feedback_and_code(&self, tracer: &mut Tracer) {
+        let young = self.young_roots.take();
+        if !tracer.is_full() {
+            return young.into_iter().for_each(|value| tracer.value(value));
+        }
+        for function in self.functions.borrow().iter() {
+            if let Closures::One(closure) = function.closures.get() {
+                tracer.value(closure);
+            }
+            let Some(prepared) = function.prepared.get() else {
+                continue;
+            };
+            prepared
+                .constants
+                .iter()
+                .for_each(|&value| tracer.value(value));
+            for site in &prepared.feedback.sites {
+                match site.literal_shape() {
+                    Some(shape) => tracer.shape(shape),
+                    None => tracer.value(site.target.get()),
+                }
+            }
+        }
+        for code in self.code.borrow().all.iter() {
+            code.values.iter().for_each(|&value| tracer.value(value));
+            code.shapes.iter().for_each(|&shape| tracer.shape(shape));
+        }
+        self.caches.trace(tracer);
+    }
+}

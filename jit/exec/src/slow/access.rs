@@ -1,0 +1,290 @@
+//! Properties and elements: each load and store first teaches its inline cache, then does the general thing.
+
+use hotstep_feedback::{Action, Seen, Site};
+use hotstep_layout::{ElementsKind, PropertySlot, ShapeId, Value};
+use hotstep_runtime::{
+    Context, JsResult, LoadPlan, PropertyKey, StorePlan, Tuple, TypedArray, ValueExt, Vm,
+};
+
+use super::is_strict;
+use super::operators::type_of_value;
+use crate::Jit;
+use crate::caches::{Assumptions, PlanKey};
+
+pub fn get_named(vm: &mut Vm, site: &Site, object: Value) -> JsResult<Value> {
+    let key = PropertyKey::from_word(site.target.get());
+    learn_name(vm, site, object, key, false);
+    vm.get_property(object, key)
+}
+
+pub fn set_named(vm: &mut Vm, site: &Site, object: Value, value: Value) -> JsResult<()> {
+    let key = PropertyKey::from_word(site.target.get());
+    learn_name(vm, site, object, key, true);
+    vm.set_property(object, key, value, is_strict(vm, site))
+}
+
+pub fn get_keyed(vm: &mut Vm, site: &Site, object: Value, key: Value) -> JsResult<Value> {
+    site.note_type(1, type_of_value(key));
+    let key = learn_key(vm, site, object, key, false);
+    let value = vm.get_element(object, key)?;
+    if value.is_number() && value.as_exact_int32().is_none() {
+        site.note(Seen::DOUBLE_RESULT);
+    }
+    Ok(value)
+}
+
+pub fn set_keyed(
+    vm: &mut Vm,
+    site: &Site,
+    object: Value,
+    key: Value,
+    value: Value,
+) -> JsResult<()> {
+    site.note_type(1, type_of_value(value));
+    let key = learn_key(vm, site, object, key, true);
+    vm.set_element(object, key, value, is_strict(vm, site))
+}
+
+/// Gives the key in the form that is quickest to use.
+fn learn_key(vm: &mut Vm, site: &Site, object: Value, key: Value, stores: bool) -> Value {
+    if let Some(index @ 0..) = key.as_exact_int32() {
+        learn_index(vm, site, object, index as usize, stores);
+        return index.into();
+    }
+    let name = key
+        .as_string()
+        .map(|string| string.to_key(vm))
+        .filter(|name| name.as_index().is_none());
+    // A site that has seen many keys is probing a map. Only the keys that it finds are worth a plan.
+    let is_worth_it = |vm: &mut Vm, name| {
+        !site.has_seen(Seen::MEGAMORPHIC)
+            || object.as_object().is_some_and(|object| {
+                !vm.shape_is_dictionary(object.shape()) && object.own(vm, name).is_some()
+            })
+    };
+    match name {
+        Some(name) if is_worth_it(vm, name) => learn_name(vm, site, object, name, stores),
+        _ => site.note(Seen::GENERIC),
+    }
+    // Cases compare atoms, so they will never match this string, though it has the text of one.
+    if name.is_some_and(|name| name.to_word() != key) {
+        site.note(Seen::GENERIC);
+    }
+    name.map_or(key, PropertyKey::to_word)
+}
+
+fn learn_name(vm: &mut Vm, site: &Site, receiver: Value, key: PropertyKey, stores: bool) {
+    let (jit, shape) = (Jit::of(vm), receiver.shape());
+    if shape >= ShapeId::FIRST_OBJECT && vm.shape_is_dictionary(shape) {
+        return site.note(Seen::GENERIC);
+    }
+    if jit.caches.attach(
+        site,
+        PlanKey {
+            shape,
+            key: key.to_word(),
+            stores,
+        },
+    ) {
+        return;
+    }
+    match if stores {
+        store_action(vm, receiver, key)
+    } else {
+        load_action(vm, receiver, key)
+    } {
+        Some((shape, action, assumptions)) => {
+            jit.add_plan(
+                vm,
+                site,
+                PlanKey {
+                    shape,
+                    key: key.to_word(),
+                    stores,
+                },
+                action,
+                &assumptions,
+            );
+        }
+        None => site.note(Seen::GENERIC),
+    }
+}
+
+fn load_action(
+    vm: &mut Vm,
+    receiver: Value,
+    key: PropertyKey,
+) -> Option<(ShapeId, Action, Assumptions)> {
+    let found = vm.load_plan(receiver, key)?;
+    let action = match found.plan {
+        LoadPlan::Own(slot) => Action::own(slot),
+        LoadPlan::Inherited {
+            constant: Some(value),
+            ..
+        } => Action::Constant { value },
+        LoadPlan::Inherited {
+            holder,
+            slot: PropertySlot::Inline(offset),
+            ..
+        } => Action::HolderInline {
+            offset,
+            holder: holder.value(),
+        },
+        LoadPlan::Inherited {
+            holder,
+            slot: PropertySlot::Overflow(offset),
+            ..
+        } => Action::HolderOverflow {
+            offset,
+            holder: holder.value(),
+        },
+        LoadPlan::Getter(getter) => Action::Accessor {
+            function: getter.value(),
+        },
+        LoadPlan::Missing => Action::Constant {
+            value: Value::UNDEFINED,
+        },
+        LoadPlan::DenseArrayLength => Action::ArrayLength,
+        LoadPlan::StringLength => Action::StringLength,
+        LoadPlan::TypedArrayLength => Action::TypedArrayLength,
+        LoadPlan::Global(_) => return None,
+    };
+    Some((found.shape, action, found.assumptions))
+}
+
+fn store_action(
+    vm: &mut Vm,
+    receiver: Value,
+    key: PropertyKey,
+) -> Option<(ShapeId, Action, Assumptions)> {
+    let found = vm.store_plan(receiver, key)?;
+    let action = match found.plan {
+        StorePlan::Existing(slot) => Action::own(slot),
+        StorePlan::Add {
+            shape,
+            slot: PropertySlot::Inline(offset),
+            ..
+        } => Action::AddInline { offset, shape },
+        StorePlan::Add {
+            shape,
+            slot: PropertySlot::Overflow(offset),
+            grow: false,
+        } => Action::AddOverflow { offset, shape },
+        StorePlan::Add {
+            shape,
+            slot: PropertySlot::Overflow(offset),
+            grow: true,
+        } => Action::GrowAndAdd { offset, shape },
+        StorePlan::Setter(setter) => Action::Accessor {
+            function: setter.value(),
+        },
+        StorePlan::Global(_) => return None,
+    };
+    Some((found.shape, action, found.assumptions))
+}
+
+fn learn_index(vm: &mut Vm, site: &Site, receiver: Value, index: usize, stores: bool) {
+    let beyond = |length: usize| {
+        if index < length {
+            Seen::NONE
+        } else {
+            Seen::OUT_OF_BOUNDS
+        }
+    };
+    let (action, seen) = match (
+        receiver
+            .as_object()
+            .map(|object| (object, object.elements_kind(vm))),
+        receiver.as_string(),
+    ) {
+        (Some((object, ElementsKind::Dense)), _) => {
+            let elements = object.dense_elements(vm).expect("they are dense");
+            let seen = match elements.get(index) {
+                Some(element) if element.get().is_empty() => Seen::HOLE,
+                None if stores && index > elements.len() => Seen::GENERIC,
+                _ => beyond(elements.len()),
+            };
+            (Action::DenseElement, seen)
+        }
+        (Some((_, ElementsKind::Typed(kind))), _) => (
+            Action::TypedElement { kind },
+            beyond(
+                TypedArray::from_value(vm, receiver)
+                    .expect("it is typed")
+                    .len(),
+            ),
+        ),
+        (_, Some(string)) if !stores => (Action::StringCharacter, beyond(string.len())),
+        _ => return site.note(Seen::GENERIC),
+    };
+    if !seen.is_within(site.seen.get()) {
+        site.note(if vm.watch_no_indexed_prototypes().is_some() {
+            seen
+        } else {
+            Seen::GENERIC
+        });
+    }
+    Jit::of(vm).add_plan(
+        vm,
+        site,
+        PlanKey {
+            shape: receiver.shape(),
+            key: Value::EMPTY,
+            stores,
+        },
+        action,
+        &[],
+    );
+}
+
+pub fn prepare_key(vm: &mut Vm, site: &Site, object: Value, key: Value) -> JsResult<Value> {
+    site.note_type(1, type_of_value(key));
+    // The load that follows throws for a missing object, before any `toString` may run.
+    if key.is_object() && !object.is_nullish() {
+        Ok(vm.to_property_key(key)?.to_js_string(vm).value())
+    } else {
+        Ok(key)
+    }
+}
+
+pub fn delete(vm: &mut Vm, site: &Site, object: Value, key: Value) -> JsResult<bool> {
+    vm.delete_element(object, key, is_strict(vm, site))
+}
+
+pub fn has(vm: &mut Vm, _: &Site, key: Value, object: Value) -> JsResult<bool> {
+    vm.has_in(key, object)
+}
+
+/// The slots of an enumerator, which is a cell of the same kind as a context.
+const SUBJECT: u32 = 0;
+const KEYS: u32 = 1;
+const POSITION: u32 = 2;
+
+pub fn for_in_start(vm: &mut Vm, _: &Site, value: Value) -> JsResult<Value> {
+    let keys = vm.for_in_keys(value)?;
+    let enumerator = Context::new(vm, Value::UNDEFINED, 3);
+    for (slot, value) in [
+        (SUBJECT, value),
+        (KEYS, keys.value()),
+        (POSITION, Value::int32(0)),
+    ] {
+        enumerator.set(vm, slot, value);
+    }
+    Ok(enumerator.value())
+}
+
+pub fn for_in_next(vm: &mut Vm, _: &Site, enumerator: Value) -> JsResult<Value> {
+    let enumerator = Context::from_value(enumerator).expect("`ForInStart` made it");
+    let keys = Tuple::from_value(enumerator.get(KEYS)).expect("`ForInStart` made it");
+    let start = enumerator
+        .get(POSITION)
+        .as_int32()
+        .expect("`ForInStart` made it");
+    for (next, &key) in (start + 1..).zip(&keys.items()[start as usize..]) {
+        if vm.for_in_has(enumerator.get(SUBJECT), keys, key)? {
+            enumerator.set(vm, POSITION, next.into());
+            return Ok(key);
+        }
+    }
+    Ok(Value::UNDEFINED)
+}

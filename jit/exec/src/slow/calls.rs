@@ -1,0 +1,99 @@
+//! Calls that miss their cache, `new`, `arguments`, and `throw`.
+
+use hotstep_bytecode::{BytecodeOffset, ErrorClass, Op};
+use hotstep_feedback::{Seen, Site};
+use hotstep_layout::Value;
+use hotstep_runtime::{Body, Class, JsResult, Throw, ValueExt, Vm};
+
+use super::operators::type_of_value;
+use super::{operands, owner};
+use crate::Jit;
+
+pub fn call_miss(vm: &mut Vm, site: &Site, callee: Value, arguments: &[Value]) -> JsResult<()> {
+    let Some(function) = callee.as_function() else {
+        return Err(wrong_callee(vm, site, "a function"));
+    };
+    let (jit, template) = (Jit::of(vm), function.template());
+    match site.target.get().as_function() {
+        None => site.target.set(jit.root(callee)),
+        Some(first) if std::ptr::eq(first.template(), template) => site.note(Seen::MANY_CLOSURES),
+        Some(_) => site.note(Seen::MEGAMORPHIC),
+    }
+    if let Some(intrinsic) = template.intrinsic {
+        arguments
+            .iter()
+            .take(2)
+            .enumerate()
+            .for_each(|(index, &value)| site.note_type(index, type_of_value(value)));
+        if let Some(entry) = jit.stubs().intrinsic_entry(intrinsic) {
+            template.entry.set(entry);
+        }
+    }
+    Ok(())
+}
+
+pub fn create_receiver(vm: &mut Vm, site: &Site, callee: Value) -> JsResult<Value> {
+    match callee
+        .as_function()
+        .filter(|callee| callee.is_constructor())
+    {
+        Some(callee) if matches!(callee.template().body, Body::Script(_)) => {
+            Ok(vm.create_this(callee)?.value())
+        }
+        Some(_) => Ok(Value::UNDEFINED),
+        None => Err(wrong_callee(vm, site, "a constructor")),
+    }
+}
+
+/// The error names the callee as the script does: by the last operation that left it on top of the stack.
+fn wrong_callee(vm: &mut Vm, site: &Site, expected: &str) -> Throw {
+    const LONGEST: usize = 100;
+    operands!(site, (Op::Call(count) | Op::New(count)));
+    site.note(Seen::GENERIC);
+    let function = Jit::of(vm).function(site.owner);
+    let (flow, bytecode) = (&function.prepared().flow, function.bytecode());
+    let depth = flow.depth(site.offset).expect("the call ran") - u32::from(count);
+    let leaves_callee = |&offset: &BytecodeOffset| {
+        let (pops, pushes) = bytecode.op(offset).stack_effect();
+        pushes > 0
+            && flow
+                .depth(offset)
+                .is_some_and(|before| before - pops + pushes == depth)
+    };
+    let producer = (0..site.offset.0)
+        .rev()
+        .map(BytecodeOffset)
+        .find(leaves_callee)
+        .expect("something pushed the callee");
+    let text = function.script().source.slice(bytecode.span(producer));
+    let text = if text.len() > LONGEST || text.contains('\n') {
+        "(intermediate value)"
+    } else {
+        text
+    };
+    vm.type_error(format!("{text} is not {expected}"))
+}
+
+pub fn create_arguments(vm: &mut Vm, callee: Value, values: &[Value]) -> Value {
+    let callee = callee
+        .as_function()
+        .filter(|callee| !callee.template().is_strict);
+    vm.new_arguments(callee, values).value()
+}
+
+pub fn throw(vm: &mut Vm, _: &Site, exception: Value) -> JsResult<()> {
+    Err(vm.throw(exception))
+}
+
+pub fn throw_error(vm: &mut Vm, site: &Site) -> JsResult<()> {
+    operands!(site, Op::ThrowError(class, message));
+    let class = match class {
+        ErrorClass::Type => Class::TypeError,
+        ErrorClass::Reference => Class::ReferenceError,
+        ErrorClass::Syntax => Class::SyntaxError,
+    };
+    let message = owner(vm, site).constants[message.0 as usize]
+        .as_string()
+        .expect("a message is a string");
+    Err(vm.throw_error(class, message.to_string()))
+}

@@ -1,0 +1,124 @@
+//! Arithmetic, comparisons and the other operators on values.
+
+use std::cmp::Ordering;
+
+use hotstep_bytecode::{BinaryOp, CompareOp, Op, UnaryOp};
+use hotstep_feedback::{Seen, Site, Types};
+use hotstep_layout::{CellKind, Value, to_int32};
+use hotstep_runtime::{JsResult, ValueExt, Vm};
+
+use super::operands;
+use crate::Jit;
+
+#[inline]
+pub fn type_of_value(value: Value) -> Types {
+    match value.cell_kind() {
+        Some(CellKind::String) => Types::STRING,
+        Some(CellKind::Symbol) => Types::SYMBOL,
+        Some(_) => Types::OBJECT,
+        None if value.as_exact_int32().is_some() => Types::INT32,
+        None if value.is_number() => Types::DOUBLE,
+        None if value.is_null() => Types::NULL,
+        None if value.as_boolean().is_some() => Types::BOOLEAN,
+        None => Types::UNDEFINED,
+    }
+}
+
+#[inline]
+fn note_operands(site: &Site, first: Value, last: Value) {
+    site.note_type(0, type_of_value(first));
+    site.note_type(1, type_of_value(last));
+}
+
+#[inline]
+fn number_result(site: &Site, n: f64) -> Value {
+    let value = Value::number(n);
+    if value.as_int32().is_none() {
+        site.note(Seen::DOUBLE_RESULT);
+    }
+    value
+}
+
+/// JavaScript's `%`, which is C's `fmod`: exact, and so the same on every ISA.
+pub fn remainder(x: f64, y: f64) -> f64 {
+    let (whole_x, whole_y) = (x as u64, y as u64);
+    if whole_y != 0 && x > 0.0 && whole_x < 1 << 53 && whole_x as f64 == x && whole_y as f64 == y {
+        return (whole_x % whole_y) as f64;
+    }
+    x % y
+}
+
+pub fn binary(vm: &mut Vm, site: &Site, left: Value, right: Value) -> JsResult<Value> {
+    operands!(site, Op::Binary(op));
+    note_operands(site, left, right);
+    let (x, y) = match (left.as_number(), right.as_number()) {
+        (Some(x), Some(y)) => (x, y),
+        _ if op == BinaryOp::Add => {
+            let sum = vm.add(left, right)?;
+            return Ok(sum.as_number().map_or(sum, |n| number_result(site, n)));
+        }
+        _ => (vm.to_number(left)?, vm.to_number(right)?),
+    };
+    let count = || to_int32(y) as u32;
+    let result = match op {
+        BinaryOp::Add => x + y,
+        BinaryOp::Subtract => x - y,
+        BinaryOp::Multiply => x * y,
+        BinaryOp::Divide => x / y,
+        BinaryOp::Remainder => remainder(x, y),
+        BinaryOp::BitAnd => (to_int32(x) & to_int32(y)).into(),
+        BinaryOp::BitOr => (to_int32(x) | to_int32(y)).into(),
+        BinaryOp::BitXor => (to_int32(x) ^ to_int32(y)).into(),
+        BinaryOp::ShiftLeft => to_int32(x).wrapping_shl(count()).into(),
+        BinaryOp::ShiftRight => to_int32(x).wrapping_shr(count()).into(),
+        BinaryOp::ShiftRightUnsigned => (to_int32(x) as u32).wrapping_shr(count()).into(),
+    };
+    Ok(number_result(site, result))
+}
+
+pub fn unary(vm: &mut Vm, site: &Site, value: Value) -> JsResult<Value> {
+    operands!(site, Op::Unary(op));
+    note_operands(site, value, value);
+    let x = vm.to_number(value)?;
+    let result = match op {
+        UnaryOp::ToNumber => x,
+        UnaryOp::Negate => -x,
+        UnaryOp::BitNot => (!to_int32(x)).into(),
+        UnaryOp::Increment => x + 1.0,
+        UnaryOp::Decrement => x - 1.0,
+    };
+    Ok(number_result(site, result))
+}
+
+pub fn compare(vm: &mut Vm, site: &Site, left: Value, right: Value) -> JsResult<bool> {
+    operands!(site, Op::Compare(op));
+    note_operands(site, left, right);
+    Ok(match op {
+        CompareOp::Equal => vm.loose_equals(left, right)?,
+        CompareOp::NotEqual => !vm.loose_equals(left, right)?,
+        CompareOp::StrictEqual => vm.strict_equals(left, right),
+        CompareOp::StrictNotEqual => !vm.strict_equals(left, right),
+        CompareOp::Less => vm.compare(left, right)?.is_some_and(Ordering::is_lt),
+        CompareOp::LessOrEqual => vm.compare(left, right)?.is_some_and(Ordering::is_le),
+        CompareOp::Greater => vm.compare(left, right)?.is_some_and(Ordering::is_gt),
+        CompareOp::GreaterOrEqual => vm.compare(left, right)?.is_some_and(Ordering::is_ge),
+    })
+}
+
+pub fn instance_of(vm: &mut Vm, site: &Site, value: Value, constructor: Value) -> JsResult<bool> {
+    if site.target.get().is_empty() && constructor.is_callable() {
+        site.target.set(Jit::of(vm).root(constructor));
+    } else if site.target.get() != constructor {
+        site.note(Seen::MEGAMORPHIC);
+    }
+    vm.instance_of(value, constructor)
+}
+
+pub fn to_string(vm: &mut Vm, site: &Site, value: Value) -> JsResult<Value> {
+    note_operands(site, value, value);
+    Ok(vm.to_string(value)?.value())
+}
+
+pub fn type_of(vm: &mut Vm, _: &Site, value: Value) -> Value {
+    vm.type_of(value).value()
+}

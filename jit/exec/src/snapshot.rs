@@ -1,0 +1,288 @@
+//! The optimizer's view of the live heap, which notes what each answer depends on.
+
+use std::rc::Rc;
+
+use hotstep_bytecode::{BytecodeOffset, ConstantIndex, FunctionIndex, Op};
+use hotstep_codegen::Compiled;
+use hotstep_feedback::{
+    Action, Blueprint, Callee, Case, Global, Prepared, Seen, Snapshot, TypedArrayView,
+};
+use hotstep_layout::cell::{array, function, header};
+use hotstep_layout::{CellKind, ElementsKind, GlobalState, PropertySlot, ShapeId, Value};
+use hotstep_masm::ArenaError;
+use hotstep_runtime::{Assumption, Context, FunctionTemplate, Rooted, TypedArray, ValueExt, Vm};
+
+use crate::Jit;
+use crate::caches::PlanKey;
+use crate::code::{Code, Embedded};
+use crate::function::{Closures, Function, name_key};
+
+pub(crate) struct LiveSnapshot<'s> {
+    jit: &'s Jit,
+    vm: &'s mut Vm,
+    values: Rooted,
+    shapes: Vec<ShapeId>,
+    assumptions: Vec<Assumption>,
+    sole_closures: Vec<Rc<Function>>,
+}
+
+impl<'s> LiveSnapshot<'s> {
+    pub fn new(jit: &'s Jit, vm: &'s mut Vm) -> LiveSnapshot<'s> {
+        LiveSnapshot {
+            jit,
+            values: vm.list(),
+            vm,
+            shapes: Vec::new(),
+            assumptions: Vec::new(),
+            sole_closures: Vec::new(),
+        }
+    }
+
+    /// Installs the code that was compiled from this snapshot, as a dependent of all that it assumed.
+    pub fn install(
+        mut self,
+        compiled: Compiled,
+        foreign: Option<Compiled>,
+    ) -> Result<Rc<Code>, ArenaError> {
+        let mut values = self.values.to_vec();
+        values.sort_unstable_by_key(|value| value.bits());
+        values.dedup();
+        self.shapes.sort_unstable();
+        self.shapes.dedup();
+        let code = self.jit.install(
+            compiled,
+            foreign,
+            Embedded {
+                values,
+                shapes: self.shapes,
+            },
+        )?;
+        for assumption in self.assumptions {
+            self.jit
+                .caches
+                .add_code(self.vm, assumption, code.record.id);
+        }
+        for function in self.sole_closures {
+            function.specialized.borrow_mut().push(code.record.id);
+        }
+        Ok(code)
+    }
+
+    fn kept(&mut self, value: Value) -> Value {
+        self.keep(value);
+        value
+    }
+
+    fn action(&mut self, key: PlanKey) -> Option<Action> {
+        let (action, assumptions) = self.jit.caches.plan(key)?;
+        self.assumptions.extend(assumptions);
+        self.keep(key.key);
+        self.shapes.push(key.shape);
+        action
+            .value()
+            .into_iter()
+            .for_each(|value| self.keep(value));
+        self.shapes.extend(action.new_shape());
+        Some(action)
+    }
+
+    fn blueprint(&mut self, shape: ShapeId, kind: CellKind, bytes: u32) -> Blueprint {
+        self.shapes.push(shape);
+        Blueprint {
+            shape,
+            header: header::word(shape, kind, 0),
+            bytes,
+            slots: Vec::new(),
+        }
+    }
+}
+
+fn callee(template: &FunctionTemplate, function: Option<&Function>) -> Callee {
+    Callee {
+        template: std::ptr::from_ref(template) as usize,
+        script: function.and_then(|function| function.prepared.get().cloned()),
+        intrinsic: template.intrinsic,
+        is_constructor: template.is_constructor,
+    }
+}
+
+impl Snapshot for LiveSnapshot<'_> {
+    fn cases(&mut self, function: &Prepared, offset: BytecodeOffset) -> Vec<Case> {
+        let Some(site) = function.feedback.site(offset) else {
+            return Vec::new();
+        };
+        if site.has_seen(Seen::HOLE | Seen::OUT_OF_BOUNDS) {
+            self.prototypes_have_no_elements();
+        }
+        let (cases, stores) = (
+            site.cases(),
+            matches!(site.op, Op::SetNamed(_) | Op::SetKeyed),
+        );
+        for case in &cases {
+            self.action(PlanKey {
+                shape: case.shape,
+                key: case.key,
+                stores,
+            })
+            .expect("every case has a plan");
+        }
+        cases
+    }
+
+    fn load_action(&mut self, shape: ShapeId, key: Value) -> Option<Action> {
+        self.action(PlanKey {
+            shape,
+            key,
+            stores: false,
+        })
+    }
+
+    fn store_action(&mut self, shape: ShapeId, key: Value) -> Option<Action> {
+        self.action(PlanKey {
+            shape,
+            key,
+            stores: true,
+        })
+    }
+
+    fn global(&mut self, function: &Prepared, name: ConstantIndex) -> Global {
+        let global = self.vm.global(name_key(&function.constants, name));
+        let answer = match global.cell().state.get() {
+            GlobalState::Slow => return Global::Slow,
+            GlobalState::Constant => Global::Constant(self.kept(global.cell().value.get())),
+            GlobalState::Mutable => Global::Mutable(std::ptr::from_ref(global.cell()) as usize),
+        };
+        self.assumptions.push(Assumption::Global(global));
+        answer
+    }
+
+    fn global_object(&mut self) -> Value {
+        self.vm.global_object().value()
+    }
+
+    fn keep(&mut self, value: Value) {
+        if value.is_cell() {
+            self.values.push(value);
+        }
+    }
+
+    fn cell_kind(&mut self, value: Value) -> Option<CellKind> {
+        value.cell_kind()
+    }
+
+    fn shape_kinds(&mut self, shape: ShapeId) -> Option<(CellKind, ElementsKind)> {
+        (shape >= ShapeId::FIRST_OBJECT).then(|| {
+            (
+                self.vm.shape_cell_kind(shape),
+                self.vm.shape_elements_kind(shape),
+            )
+        })
+    }
+
+    fn current_shape(&mut self, value: Value) -> Option<ShapeId> {
+        let shape = Some(value.shape())
+            .filter(|&shape| shape != ShapeId::NONE && Context::from_value(value).is_none())?;
+        self.shapes.push(shape);
+        Some(shape)
+    }
+
+    fn callee(&mut self, function: Value) -> Option<Callee> {
+        let closure = function.as_function()?;
+        Some(callee(
+            closure.template(),
+            self.jit.function_of(closure).as_deref(),
+        ))
+    }
+
+    fn closure_context(&mut self, closure: Value) -> Value {
+        self.kept(
+            closure
+                .as_function()
+                .expect("only functions have contexts")
+                .context(),
+        )
+    }
+
+    fn sole_closure(&mut self, function: &Prepared) -> Option<Value> {
+        let function = self.jit.function_by_id(function.id);
+        let Closures::One(closure) = function.closures.get() else {
+            return None;
+        };
+        self.sole_closures.push(function);
+        Some(self.kept(closure))
+    }
+
+    fn context_parent(&mut self, context: Value) -> Value {
+        self.kept(Context::from_value(context).map_or(Value::UNDEFINED, Context::parent))
+    }
+
+    fn context_constant(&mut self, context: Value, index: u32) -> Option<Value> {
+        let value = Context::from_value(context)?.get(index);
+        (!value.is_empty() && !value.is_undefined()).then(|| self.kept(value))
+    }
+
+    fn typed_array(&mut self, value: Value) -> Option<TypedArrayView> {
+        let array = TypedArray::from_value(self.vm, value)?;
+        self.keep(value);
+        Some(TypedArrayView {
+            kind: array.kind(),
+            data: array.bytes().as_ptr() as usize,
+            length: array.len() as u32,
+        })
+    }
+
+    fn instance(&mut self, constructor: Value) -> Option<Blueprint> {
+        let (layout, assumption) = self.vm.watch_instance_layout(constructor.as_function()?)?;
+        self.assumptions.push(assumption);
+        Some(self.blueprint(layout.shape, CellKind::Object, layout.size))
+    }
+
+    fn object_literal(&mut self, function: &Prepared, offset: BytecodeOffset) -> Option<Blueprint> {
+        let shape = function.feedback.site(offset)?.literal_shape()?;
+        let slots: Vec<_> = self
+            .vm
+            .shape_properties(shape)
+            .into_iter()
+            .map(|(_, slot)| slot)
+            .collect();
+        let blueprint = self.blueprint(shape, CellKind::Object, self.vm.shape_object_size(shape));
+        slots
+            .iter()
+            .all(|slot| matches!(slot, PropertySlot::Inline(_)))
+            .then_some(Blueprint { slots, ..blueprint })
+    }
+
+    fn array(&mut self) -> (Blueprint, usize) {
+        (
+            self.blueprint(self.vm.array_shape(), CellKind::Array, array::SIZE),
+            Vm::empty_elements(),
+        )
+    }
+
+    fn closure(&mut self, parent: &Prepared, index: FunctionIndex) -> Option<(Blueprint, Callee)> {
+        let function = self
+            .jit
+            .function_in(self.vm, &self.jit.script(parent.id.source), index);
+        let blueprint = self.blueprint(self.vm.closure_shape(), CellKind::Function, function::SIZE);
+        (function.closures.get() == Closures::Many)
+            .then(|| (blueprint, callee(function.template, Some(&function))))
+    }
+
+    fn instance_prototype(&mut self, constructor: Value) -> Option<Value> {
+        let (prototype, assumption) = self
+            .vm
+            .watch_function_prototype(constructor.as_function()?)?;
+        self.assumptions.push(assumption);
+        Some(self.kept(prototype.value()))
+    }
+
+    fn prototype_table(&mut self) -> usize {
+        self.vm.prototype_table()
+    }
+
+    fn prototypes_have_no_elements(&mut self) -> bool {
+        let assumption = self.vm.watch_no_indexed_prototypes();
+        self.assumptions.extend(assumption);
+        assumption.is_some()
+    }
+}
