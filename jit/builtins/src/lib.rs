@@ -7,15 +7,25 @@
 
 mod array;
 mod boolean;
+mod date;
 mod error;
 mod function;
 mod global_object;
+mod inspect;
+mod json;
+pub mod math;
+mod number;
 mod object;
+mod regexp;
+mod string;
 mod typed;
+mod uri;
 
 use hotstep_runtime::Vm;
 
 pub use global_object::original_eval;
+pub use inspect::{format_log, inspect, inspect_briefly};
+pub use regexp::regexp_literal;
 
 /// Fills a new realm. No script is parsed or run.
 pub fn install(vm: &mut Vm) {
@@ -26,5 +36,12 @@ pub fn install(vm: &mut Vm) {
     error::install(vm);
     global_object::install(vm);
     typed::install(vm);
+    string::install(vm);
+    number::install(vm);
+    math::install(vm);
+    date::install(vm);
+    regexp::install(vm);
+    json::install(vm);
+    uri::install(vm);
     object::tag_namespaces(vm, &["Math", "JSON"]);
 }

@@ -440,7 +440,7 @@ fn tag_of(vm: &mut Vm, value: Value) -> &'static str {
 }
 
 /// `Math` and `JSON` are told by identity, for there is no `Symbol.toStringTag`.
-fn namespace_tag(vm: &mut Vm, object: JsObject) -> Option<&'static str> {
+pub fn namespace_tag(vm: &mut Vm, object: JsObject) -> Option<&'static str> {
     let tagged = vm.extension::<Namespaces>();
     tagged
         .0

@@ -1,0 +1,122 @@
+//! The digits of a finite number's magnitude. Rust's formatter rounds ties to even and JavaScript's up, so rounding
+//! is done here, on the exact digits.
+
+/// `d.ddd` times ten to the `exponent`.
+pub struct Decimal {
+    digits: Vec<u8>,
+    exponent: i32,
+}
+
+impl Decimal {
+    fn parse(scientific: &str) -> Decimal {
+        let (digits, exponent) = scientific.split_once('e').expect("it has an exponent");
+        Decimal {
+            digits: digits.bytes().filter(u8::is_ascii_digit).collect(),
+            exponent: exponent.parse().expect("an exponent is an integer"),
+        }
+    }
+
+    /// The fewest digits that identify the number.
+    pub fn shortest(n: f64) -> Decimal {
+        Decimal::parse(&format!("{:e}", n.abs()))
+    }
+
+    pub fn exact(n: f64) -> Decimal {
+        // The significand has 16 digits, and each doubling or halving adds at most one.
+        let shifts = (libm::frexp(n).1 - 53).unsigned_abs() as usize;
+        Decimal::parse(&format!("{:.*e}", 16 + shifts, n.abs()))
+    }
+
+    pub fn exponent(&self) -> i32 {
+        self.exponent
+    }
+
+    /// With `count` significant digits, which may be none or fewer.
+    pub fn rounded(mut self, count: i32) -> Decimal {
+        let Ok(count) = usize::try_from(count) else {
+            self.digits.clear();
+            return self;
+        };
+        let goes_up = self.digits.get(count).is_some_and(|&next| next >= b'5');
+        self.digits.resize(count, b'0');
+        if goes_up {
+            let last = self.digits.iter().rposition(|&digit| digit != b'9');
+            self.digits[last.map_or(0, |last| last + 1)..].fill(b'0');
+            match last {
+                Some(last) => self.digits[last] += 1,
+                None => {
+                    self.digits.insert(0, b'1');
+                    self.digits.truncate(count.max(1));
+                    self.exponent += 1;
+                }
+            }
+        }
+        self
+    }
+
+    fn digit(&self, power: i32) -> char {
+        let index = usize::try_from(self.exponent - power).ok();
+        char::from(*index.and_then(|at| self.digits.get(at)).unwrap_or(&b'0'))
+    }
+
+    pub fn fixed(self, places: i32) -> String {
+        let count = self.exponent + 1 + places;
+        let rounded = self.rounded(count);
+        let mut text = String::new();
+        for power in (-places..=rounded.exponent.max(0)).rev() {
+            if power == -1 {
+                text.push('.');
+            }
+            text.push(rounded.digit(power));
+        }
+        text
+    }
+
+    pub fn exponential(&self) -> String {
+        let mut text: String = self.digits.iter().copied().map(char::from).collect();
+        if text.len() > 1 {
+            text.insert(1, '.');
+        }
+        format!("{text}e{:+}", self.exponent)
+    }
+}
+
+/// As V8 writes it: fraction digits until they identify the number, and zeros for whole digits beyond 53 bits.
+pub fn in_radix(magnitude: f64, radix: u32) -> String {
+    let base = f64::from(radix);
+    let (mut whole, mut fraction) = (magnitude.floor(), magnitude.fract());
+    let mut tolerance = (0.5 * (magnitude.next_up() - magnitude)).max(f64::from_bits(1));
+    let mut fraction_digits = Vec::new();
+    while fraction >= tolerance {
+        (fraction, tolerance) = (fraction * base, tolerance * base);
+        let digit = fraction as u32;
+        fraction_digits.push(digit);
+        fraction -= f64::from(digit);
+        let is_nearer_above = fraction > 0.5 || (fraction == 0.5 && digit % 2 == 1);
+        if is_nearer_above && fraction + tolerance > 1.0 {
+            while fraction_digits.pop_if(|last| *last + 1 == radix).is_some() {}
+            match fraction_digits.last_mut() {
+                Some(last) => *last += 1,
+                None => whole += 1.0,
+            }
+            break;
+        }
+    }
+    let mut whole_digits = Vec::new();
+    while whole / base >= (1_u64 << 53) as f64 {
+        whole /= base;
+        whole_digits.push(0);
+    }
+    while whole > 0.0 || whole_digits.is_empty() {
+        let digit = whole % base;
+        whole_digits.push(digit as u32);
+        whole = (whole - digit) / base;
+    }
+    let letter = |digit| char::from_digit(digit, radix).expect("a digit is below the radix");
+    let point = (!fraction_digits.is_empty()).then_some('.');
+    let whole_digits = whole_digits.into_iter().rev().map(letter);
+    whole_digits
+        .chain(point)
+        .chain(fraction_digits.into_iter().map(letter))
+        .collect()
+}

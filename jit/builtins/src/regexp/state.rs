@@ -1,0 +1,201 @@
+//! What regular expressions keep between calls: compiled programs, the widened subject, and the last match.
+//!
+//! None of it depends on addresses or collections in a way that a script could see.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use hotstep_runtime::{Args, Class, JsResult, JsString, Method, Rooted, Throw, Units, Value, Vm};
+use rustc_hash::FxHashMap;
+
+use super::program::Program;
+use super::{Flags, Match};
+
+/// The cache starts again when it is this full, so that a script that makes patterns without end does not leak them.
+const MAX_PROGRAMS: usize = 4096;
+
+/// The places in [`State::strings`].
+const WIDENED: usize = 0;
+const LAST_SUBJECT: usize = 1;
+const LAST_INPUT: usize = 2;
+const FIRST_SOURCE: usize = 3;
+
+struct State {
+    /// Also keeps alive the atoms by which `programs` is keyed.
+    strings: Rooted<JsString>,
+    programs: FxHashMap<(JsString, Flags), Program>,
+    /// The units of a Latin-1 string, in the two bytes each that the matcher reads.
+    widened: Vec<u16>,
+    last_groups: Vec<Option<Range<usize>>>,
+}
+
+/// `use_state` must not run a script.
+fn with_state<R>(vm: &mut Vm, use_state: impl FnOnce(&mut Vm, &mut State) -> R) -> R {
+    let shared = vm.extension::<RefCell<Option<State>>>();
+    let mut state = shared.borrow_mut();
+    let state = state.get_or_insert_with(|| {
+        let mut strings = vm.list();
+        strings.extend([vm.empty_string(); FIRST_SOURCE]);
+        State {
+            strings,
+            programs: FxHashMap::default(),
+            widened: Vec::new(),
+            last_groups: Vec::new(),
+        }
+    });
+    use_state(vm, state)
+}
+
+fn invalid(vm: &mut Vm, source: JsString, flags: Flags, reason: &str) -> Throw {
+    let message = format!(
+        "Invalid regular expression: /{source}/{}: {reason}",
+        flags.letters()
+    );
+    vm.throw_error(Class::SyntaxError, message)
+}
+
+impl State {
+    fn compile(&mut self, vm: &mut Vm, source: JsString, flags: Flags) -> JsResult<()> {
+        if self.programs.contains_key(&(source, flags)) {
+            return Ok(());
+        }
+        vm.check_stack()?;
+        let program = Program::new(source.units(vm), flags);
+        let program = program.map_err(|reason| invalid(vm, source, flags, &reason))?;
+        if self.programs.len() == MAX_PROGRAMS {
+            self.programs.clear();
+            self.strings.truncate(FIRST_SOURCE);
+        }
+        self.strings.push(source);
+        self.programs.insert((source, flags), program);
+        Ok(())
+    }
+
+    /// Where `widened` has the subject. A lexer that cuts its input as it goes finds each rest already there.
+    fn widen(&mut self, vm: &mut Vm, subject: JsString, bytes: &[u8]) -> Range<usize> {
+        if let Units::Latin1(known) = self.strings[WIDENED].units(vm)
+            && let Some(start) = bytes.as_ptr().addr().checked_sub(known.as_ptr().addr())
+            && start + bytes.len() <= known.len()
+        {
+            return start..start + bytes.len();
+        }
+        self.strings[WIDENED] = subject;
+        self.widened.clear();
+        self.widened
+            .extend(bytes.iter().map(|&byte| u16::from(byte)));
+        0..bytes.len()
+    }
+
+    fn remember(&mut self, subject: JsString, found: &Match) {
+        (self.strings[LAST_SUBJECT], self.strings[LAST_INPUT]) = (subject, subject);
+        self.last_groups.clear();
+        let groups = (0..found.group_count()).map(|group| found.group(group));
+        self.last_groups.extend(groups);
+    }
+}
+
+/// Throws a `SyntaxError` if the pattern, an atom, is invalid.
+pub fn check(vm: &mut Vm, source: JsString, flags: Flags) -> JsResult<()> {
+    with_state(vm, |vm, state| state.compile(vm, source, flags))
+}
+
+pub fn find(
+    vm: &mut Vm,
+    (source, flags): (JsString, Flags),
+    subject: JsString,
+    start: usize,
+    is_sticky: bool,
+) -> JsResult<Option<Match>> {
+    with_state(vm, |vm, state| {
+        state.compile(vm, source, flags)?;
+        let text = match subject.units(vm) {
+            Units::Wide(text) => text,
+            Units::Latin1(bytes) => {
+                let range = state.widen(vm, subject, bytes);
+                &state.widened[range]
+            }
+        };
+        let found = state.programs[&(source, flags)].find(text, start, is_sticky);
+        let found = found.map_err(|reason| invalid(vm, source, flags, &reason))?;
+        if let Some(found) = &found {
+            state.remember(subject, found);
+        }
+        Ok(found)
+    })
+}
+
+impl Match {
+    /// Makes this the match that `RegExp.$1` and its kin show.
+    pub fn remember(&self, vm: &mut Vm, subject: JsString) {
+        with_state(vm, |_, state| state.remember(subject, self));
+    }
+}
+
+macro_rules! legacy {
+    ($name:literal, $getter:expr) => {
+        Method::accessor($name, $getter, |_, _| Ok(Value::UNDEFINED))
+    };
+}
+
+/// The legacy properties of the constructor.
+pub const STATICS: &[Method] = &[
+    Method::accessor("input", input, set_input),
+    Method::accessor("$_", input, set_input),
+    legacy!("lastMatch", group::<0>),
+    legacy!("$&", group::<0>),
+    legacy!("lastParen", last_paren),
+    legacy!("$+", last_paren),
+    legacy!("leftContext", left_context),
+    legacy!("$`", left_context),
+    legacy!("rightContext", right_context),
+    legacy!("$'", right_context),
+    legacy!("$1", group::<1>),
+    legacy!("$2", group::<2>),
+    legacy!("$3", group::<3>),
+    legacy!("$4", group::<4>),
+    legacy!("$5", group::<5>),
+    legacy!("$6", group::<6>),
+    legacy!("$7", group::<7>),
+    legacy!("$8", group::<8>),
+    legacy!("$9", group::<9>),
+];
+
+fn input(vm: &mut Vm, _: Args) -> JsResult<Value> {
+    Ok(with_state(vm, |_, state| state.strings[LAST_INPUT].value()))
+}
+
+fn set_input(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let input = vm.to_string(args.get(0))?;
+    with_state(vm, |_, state| state.strings[LAST_INPUT] = input);
+    Ok(Value::UNDEFINED)
+}
+
+/// The part of the last subject that `select` picks, given the groups and the subject's length.
+fn last_text(
+    vm: &mut Vm,
+    select: fn(&[Option<Range<usize>>], usize) -> Option<Range<usize>>,
+) -> JsResult<Value> {
+    with_state(vm, |vm, state| {
+        let subject = state.strings[LAST_SUBJECT];
+        let range = select(&state.last_groups, subject.len()).unwrap_or_default();
+        Ok(subject.substring(vm, range.start, range.end).value())
+    })
+}
+
+fn group<const INDEX: usize>(vm: &mut Vm, _: Args) -> JsResult<Value> {
+    last_text(vm, |groups, _| groups.get(INDEX)?.clone())
+}
+
+fn last_paren(vm: &mut Vm, _: Args) -> JsResult<Value> {
+    last_text(vm, |groups, _| groups.get(1..)?.last()?.clone())
+}
+
+fn left_context(vm: &mut Vm, _: Args) -> JsResult<Value> {
+    last_text(vm, |groups, _| Some(0..groups.first()?.as_ref()?.start))
+}
+
+fn right_context(vm: &mut Vm, _: Args) -> JsResult<Value> {
+    last_text(vm, |groups, length| {
+        Some(groups.first()?.as_ref()?.end..length)
+    })
+}
