@@ -43,7 +43,7 @@ impl Executor for Jit {
         body: JsString,
     ) -> JsResult<Value> {
         let head = format!("(function anonymous({}", Jit::source_text(vm, parameters));
-        let parameters_end = head.len() as u32;
+        let parameters_end = head.len() as u32 + 1;
         let text = format!("{head}\n) {{\n{}\n}})", Jit::source_text(vm, body));
         let (place, goal) = (
             EvalPlace::Constructor(parameters_end),
