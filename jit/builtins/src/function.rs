@@ -2,7 +2,7 @@
 
 use hotstep_layout::Intrinsic;
 use hotstep_runtime::{
-    Args, Attributes, Class, JsResult, Method, StringBuilder, Value, ValueExt, Vm, throw_restricted,
+    Args, Attributes, Class, JsResult, Method, StringBuilder, Value, ValueExt, Vm,
 };
 
 const METHODS: &[Method] = &[
@@ -13,8 +13,6 @@ const METHODS: &[Method] = &[
     })
     .intrinsic(Intrinsic::FunctionCall),
     Method::new("toString", 0, to_string),
-    Method::accessor("arguments", get_restricted, set_restricted),
-    Method::accessor("caller", get_restricted, set_restricted),
 ];
 
 pub fn install(vm: &mut Vm) {
@@ -86,21 +84,4 @@ fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
     };
     let text = vm.function_text(function);
     Ok(vm.string(&text).value())
-}
-
-/// A plain sloppy function's `arguments` and `caller` are `null`, which is the least that the specification allows.
-fn get_restricted(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let is_legacy = args
-        .this
-        .as_function()
-        .is_some_and(|function| function.is_constructor() && !function.template().is_strict);
-    if is_legacy {
-        Ok(Value::NULL)
-    } else {
-        throw_restricted(vm, args)
-    }
-}
-
-fn set_restricted(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    get_restricted(vm, args).map(|_| Value::UNDEFINED)
 }

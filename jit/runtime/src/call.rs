@@ -2,7 +2,7 @@
 
 use hotstep_layout::Value;
 
-use crate::{Body, JsObject, JsResult, Throw, Tuple, ValueExt, Vm};
+use crate::{Activity, Body, JsObject, JsResult, Throw, Tuple, ValueExt, Vm};
 
 /// What a function is called with.
 #[derive(Clone, Copy)]
@@ -88,8 +88,8 @@ impl Vm {
     fn invoke(&mut self, args: Args) -> JsResult<Value> {
         self.check_stack()?;
         match args.callee.template().body {
-            Body::Native(native) => native(self, args),
-            Body::Script(_) => self.executor().call(self, args),
+            Body::Native(native) => self.call_native(native, args),
+            Body::Script(_) => self.during(Activity::SCRIPT, |vm| vm.executor().call(vm, args)),
         }
     }
 

@@ -6,8 +6,8 @@ use hotstep_heap::{CollectionKind, Heap};
 use hotstep_layout::cell::header;
 use hotstep_layout::{SIZE_CLASSES, Value};
 
-use crate::Vm;
 use crate::cell::RawCell;
+use crate::{Activity, Vm};
 
 impl Vm {
     /// A zeroed cell of at least `bytes`, with `header` as its first word. May collect.
@@ -85,7 +85,9 @@ impl Vm {
         if self.is_ready {
             let mut registers = [0; 20];
             let stack_pointer = spill_registers(&mut registers);
-            self.collect_from(kind, stack_pointer);
+            self.during(Activity::COLLECTOR, |vm| {
+                vm.collect_from(kind, stack_pointer)
+            });
             // The frame must outlive the collection.
             std::hint::black_box(&registers);
         }

@@ -12,6 +12,7 @@
 //! | functions | `function`, `call`, `define` |
 //! | inline caches | `plans`, `assumptions`, `shape/`, `globals` |
 
+mod activity;
 mod assumptions;
 mod call;
 mod cell;
@@ -37,6 +38,7 @@ mod tuple;
 mod value;
 mod vm;
 
+pub use activity::Activity;
 pub use assumptions::Assumption;
 pub use call::Args;
 pub use convert::{Hint, MAX_SAFE_INTEGER};
@@ -53,7 +55,7 @@ pub use number::{format_number, parse_binary_radix, string_to_number};
 pub use object::{ArrayBuffer, JsObject, TypedArray, decode_element, encode_element};
 pub use plans::{Cacheable, InstanceLayout, LoadPlan, StorePlan};
 pub use property::{Accessors, Attributes, Descriptor, Integrity, Outcome, Property, Refusal};
-pub use realm::{Class, throw_restricted};
+pub use realm::Class;
 pub use rooted::{Handle, Rooted};
 pub use string::{JsString, StringBuilder, Units, is_white_space};
 pub use tuple::{Context, Tuple};

@@ -269,6 +269,15 @@ impl Vm {
             getter: thrower.value(),
             setter: thrower.value(),
         };
+        for name in ["arguments", "caller"] {
+            let key = self.key(name);
+            self.prototype(Class::Function).define_accessor(
+                self,
+                key,
+                accessors,
+                Attributes::CONFIGURABLE,
+            );
+        }
         let callee = Property::accessor(self, accessors, Attributes::NONE);
         self.realm.throwing_accessors = callee.stored;
         let root = self.empty_shape(Traits::new(CellKind::Arguments, Some(object_prototype)));
@@ -285,8 +294,12 @@ impl Vm {
     }
 }
 
-/// `%ThrowTypeError%`
-pub fn throw_restricted(vm: &mut Vm, _: Args) -> JsResult<Value> {
+/// `%ThrowTypeError%`. It spares plain sloppy functions, whose `caller` and `arguments` old programs read.
+fn throw_restricted(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let template = args.this.as_function().map(JsObject::template);
+    if template.is_some_and(|template| template.is_constructor && !template.is_strict) {
+        return Ok(Value::NULL);
+    }
     Err(vm.type_error(
         "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode functions or the arguments \
          objects for calls to them",

@@ -186,7 +186,7 @@ impl JsObject {
                 self.truncate_dense(vm, length);
                 return Ok(());
             }
-            if length <= MAX_PREALLOCATED.max(2 * dense.len()).min(MAX_DENSE) {
+            if length <= MAX_PREALLOCATED || dense.can_reach(length) {
                 self.extend_dense(vm, length);
                 return Ok(());
             }

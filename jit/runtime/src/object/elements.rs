@@ -20,10 +20,10 @@ use crate::{
 
 /// The longest that dense elements get.
 pub(super) const MAX_DENSE: usize = 1 << 30;
-/// The most holes that one store may add to dense elements, beyond doubling them.
+/// The most holes that one store may add to dense elements, however many they have already.
 const MAX_GAP: usize = 1024;
-/// A table turns dense again once one index in this many is taken, at which point that is about as small.
-const DENSE_AGAIN: usize = 8;
+/// Once one index in this many is taken, dense elements are about as small as a table.
+const DENSITY: usize = 8;
 
 /// The capacity and length of the store that all objects without room share. It is only ever written with zero.
 static NO_ROOM: AtomicU64 = AtomicU64::new(0);
@@ -60,6 +60,15 @@ impl Dense {
             self.0.wrapping_add_signed(elements::CAPACITY as isize),
             capacity as u32,
         );
+    }
+
+    /// Whether it should stay dense at `length`. The holes are counted only where a copy follows either way.
+    #[inline]
+    pub fn can_reach(self, length: usize) -> bool {
+        let present = || self.items().iter().filter(|item| !item.is_empty()).count();
+        length <= self.capacity()
+            || length <= MAX_DENSE
+                && (length <= self.len() + MAX_GAP || length <= DENSITY * present())
     }
 
     #[inline]
@@ -187,15 +196,14 @@ impl JsObject {
         let traits = *self.traits(vm);
         let position = index as usize;
         if property.attributes == Attributes::DEFAULT && !traits.is_prototype {
-            if traits.elements == ElementsKind::None && position <= MAX_GAP {
+            if traits.elements == ElementsKind::None && position < MAX_GAP {
                 self.transition(vm, Transition::Elements(ElementsKind::Dense));
                 self.clear_dense();
             } else if traits.elements == ElementsKind::Slow && self.sparse().is_full() {
                 self.try_become_dense(vm, position + 1);
             }
             if let Some(dense) = self.as_dense(vm)
-                && position < MAX_DENSE
-                && position <= dense.capacity().max(2 * dense.len() + MAX_GAP)
+                && dense.can_reach(position + 1)
             {
                 self.extend_dense(vm, position + 1).items()[position] = property.stored;
                 return vm.barrier_for(self.0, property.stored);
@@ -326,7 +334,7 @@ impl JsObject {
             }
             length = length.max(position(key) + 1);
         }
-        if length > MAX_DENSE.min(DENSE_AGAIN * table.len()) {
+        if length > MAX_DENSE.min(DENSITY * table.len()) {
             return;
         }
         let dense = allocate_dense(vm, length);
