@@ -2,7 +2,10 @@
 
 #![forbid(unsafe_code)]
 
+mod debug;
 mod disasm;
+mod profile;
+mod report;
 mod run;
 mod script;
 
@@ -26,6 +29,12 @@ struct Cli {
 enum Command {
     /// Run a script, as node would
     Run(run::Run),
+    /// Debug a script, inside its optimized code
+    Debug(debug::Debug),
+    /// Run a script, sample it, and report where its time goes
+    Profile(profile::Profile),
+    /// Report on a trace
+    Report(report::Report),
     /// Run a script, then list its machine code beside the source
     Disasm(disasm::Disasm),
 }
@@ -33,6 +42,9 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(command) => command.execute(),
+        Command::Debug(command) => command.execute(),
+        Command::Profile(command) => command.execute(),
+        Command::Report(command) => command.execute(),
         Command::Disasm(command) => command.execute(),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {

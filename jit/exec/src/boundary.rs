@@ -12,7 +12,7 @@ use hotstep_builtins::math;
 use hotstep_codegen::{Helper, Linkage, MathFunction, Preserving, Service, SlowPath, Stub};
 use hotstep_feedback::Site;
 use hotstep_layout::{Value, VmState, to_int32};
-use hotstep_runtime::{Args, Body, JsResult, Throw, Tracer, ValueExt, Vm};
+use hotstep_runtime::{Activity, Args, Body, JsResult, Throw, Tracer, ValueExt, Vm};
 
 use crate::slow::{access, calls, literals, operators, scopes};
 use crate::{Jit, trace_calls};
@@ -187,6 +187,10 @@ macro_rules! pure {
     }};
 }
 
+fn compiling<T>(vm: &mut Vm, work: impl FnOnce(&Jit, &mut Vm) -> T) -> T {
+    vm.during(Activity::COMPILER, |vm| work(Jit::of(vm), vm))
+}
+
 fn transferred(vm: &Vm) -> Value {
     Value::from_bits(vm.state.transfer[0].get())
 }
@@ -277,10 +281,12 @@ impl Linkage for Jit {
             Helper::StrictEquals => {
                 entry!(|vm, left: Value, right: Value| vm.strict_equals(left, right))
             }
-            Helper::TierUp => entry!(|vm, owner: u32| Jit::of(vm).tier_up(vm, owner)),
-            Helper::TierUpLoop => {
-                entry!(|vm, owner: u32, header: u32| Jit::of(vm).tier_up_loop(vm, owner, header))
-            }
+            Helper::TierUp => entry!(|vm, owner: u32| {
+                compiling(vm, |jit, vm| jit.tier_up(vm, owner))
+            }),
+            Helper::TierUpLoop => entry!(|vm, owner: u32, header: u32| {
+                compiling(vm, |jit, vm| jit.tier_up_loop(vm, owner, header))
+            }),
             Helper::TraceEntry => {
                 entry!(
                     |vm, callee: Value, this: Value, values: Values, count: u32| {
@@ -345,12 +351,14 @@ impl Linkage for Jit {
                         target: Value| {
                     let args = args(callee, this, values, count, target);
                     match args.callee.template().body {
-                        Body::Native(native) => native(vm, args),
+                        Body::Native(native) => vm.call_native(native, args),
                         Body::Script(_) => unreachable!("a script function has code of its own"),
                     }
                 })
             }
-            Service::Compile => entry!(|vm, callee: Value| Jit::of(vm).first_call(vm, callee)),
+            Service::Compile => entry!(|vm, callee: Value| {
+                compiling(vm, |jit, vm| jit.first_call(vm, callee))
+            }),
             Service::EntryGuard => entry!(|vm| Jit::of(vm).guard_entry(vm)),
             Service::CallMiss => entry!(|vm,
                                          callee: Value,

@@ -8,7 +8,7 @@ use hotstep_bytecode::{FunctionId, FunctionIndex, FunctionKind, Source, SourceId
 use hotstep_frontend::{Goal, SyntaxError, Unit};
 use hotstep_layout::Value;
 use hotstep_records::Event;
-use hotstep_runtime::{Class, FunctionTemplate, JsResult, JsString, Vm};
+use hotstep_runtime::{Activity, Class, FunctionTemplate, JsResult, JsString, Vm};
 use rustc_hash::FxHashMap;
 
 use crate::Jit;
@@ -70,8 +70,8 @@ impl Jit {
         text: String,
         goal: Goal,
     ) -> JsResult<Rc<Script>> {
-        let script = self
-            .parse(kind, name, text, goal)
+        let script = vm
+            .during(Activity::COMPILER, |_| self.parse(kind, name, text, goal))
             .map_err(|(source, error)| {
                 let throw = vm.throw_error(Class::SyntaxError, &error.message);
                 self.thrown_at

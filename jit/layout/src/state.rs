@@ -37,6 +37,8 @@ pub struct VmState {
     pub tick_limit: AtomicU64,
     /// The frame pointer of the stub through which generated code last called Rust; zero if none is running.
     pub exit_frame: AtomicUsize,
+    /// What Rust is doing for the script, as the runtime's `Activity`.
+    pub activity: AtomicUsize,
     /// The clock, while Rust runs. Generated code keeps it in a register.
     pub clock: Cell<u64>,
     /// `Value::NOT_CELL_MASK`, for an ISA that has no register to spare for it.
@@ -56,6 +58,7 @@ impl Default for VmState {
             stack_limit: AtomicUsize::new(0),
             tick_limit: AtomicU64::new(u64::MAX),
             exit_frame: AtomicUsize::new(0),
+            activity: AtomicUsize::new(0),
             clock: Cell::new(0),
             not_cell_mask: Value::NOT_CELL_MASK,
             transfer: Default::default(),

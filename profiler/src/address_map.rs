@@ -1,0 +1,40 @@
+//! Ranges of addresses with a meaning each, where a new range displaces those that it overlaps.
+
+use std::collections::BTreeMap;
+
+pub(crate) struct AddressMap<T> {
+    /// By start: the end and the meaning.
+    ranges: BTreeMap<u64, (u64, T)>,
+}
+
+impl<T> Default for AddressMap<T> {
+    fn default() -> AddressMap<T> {
+        AddressMap {
+            ranges: BTreeMap::new(),
+        }
+    }
+}
+
+impl<T> AddressMap<T> {
+    /// Returns whether any range was displaced.
+    pub fn insert(&mut self, start: u64, size: u64, meaning: T) -> bool {
+        let count = self.ranges.len();
+        let end = start.saturating_add(size);
+        while let Some((&old_start, &(old_end, _))) = self.ranges.range(..end).next_back()
+            && old_end > start
+        {
+            self.ranges.remove(&old_start);
+        }
+        let displaced = self.ranges.len() < count;
+        if start < end {
+            self.ranges.insert(start, (end, meaning));
+        }
+        displaced
+    }
+
+    /// The meaning of the range around `address`, and the offset into it.
+    pub fn get(&self, address: u64) -> Option<(&T, u64)> {
+        let (&start, (end, meaning)) = self.ranges.range(..=address).next_back()?;
+        (address < *end).then_some((meaning, address - start))
+    }
+}

@@ -1,0 +1,31 @@
+//! Taking samples: a source raises a signal, whose handler walks the stack into a buffer.
+//!
+//! Signals belong to the process, so it can take one profile at a time, on its only thread.
+
+mod buffer;
+pub(crate) mod signals;
+mod source;
+mod walker;
+
+pub(crate) use buffer::RawSample;
+pub use source::SampleSource;
+pub(crate) use source::Trigger;
+
+use hotstep_runtime::{Activity, FunctionTemplate};
+
+/// Starts the signals, from `best` or the first source after it that works.
+pub(crate) fn start(best: SampleSource, rate: u32) -> std::io::Result<Trigger> {
+    signals::install();
+    Trigger::start(best, rate)
+}
+
+/// The name of the builtin that a sample's activity stands for.
+///
+/// # Safety
+///
+/// `activity` is none of the constants, and the engine that it was read from is still alive.
+pub(crate) unsafe fn builtin_name(activity: Activity) -> String {
+    // SAFETY: any other activity is the address of a template, which lives as long as its engine.
+    let template = unsafe { &*std::ptr::with_exposed_provenance::<FunctionTemplate>(activity.0) };
+    template.name.to_string()
+}

@@ -1,0 +1,110 @@
+//! Turns the handler's raw samples into those of a trace: whole stacks, with every address named.
+
+use crate::address_map::AddressMap;
+use crate::sampling::{self, RawSample};
+use crate::symbols::Symbols;
+use hotstep_records::{CodeOffset, CodeRecord, UnwindRule, entry_at};
+use hotstep_runtime::Activity as EngineActivity;
+use hotstep_trace::{Activity, BuiltinIndex, Micros, Record, Sample};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+pub(crate) struct Stacks {
+    code: AddressMap<Rc<CodeRecord>>,
+    symbols: Symbols,
+    /// The symbols and builtins that the trace has.
+    named: AddressMap<()>,
+    builtins: FxHashMap<EngineActivity, BuiltinIndex>,
+    /// The callers of the batch's last sample, and room for the next one's. Outermost first.
+    previous: Vec<u64>,
+    current: Vec<u64>,
+}
+
+impl Stacks {
+    pub fn new() -> Stacks {
+        Stacks {
+            code: AddressMap::default(),
+            symbols: Symbols::of_this_process(),
+            named: AddressMap::default(),
+            builtins: FxHashMap::default(),
+            previous: Vec::new(),
+            current: Vec::new(),
+        }
+    }
+
+    pub fn add_code(&mut self, code: &Rc<CodeRecord>) {
+        self.code
+            .insert(code.address, code.size.into(), code.clone());
+    }
+
+    pub fn start_batch(&mut self) {
+        self.previous.clear();
+    }
+
+    /// Adds to `names` the records that must come before the sample.
+    pub fn complete(
+        &mut self,
+        raw: &RawSample,
+        chain: &[u64],
+        time: Micros,
+        names: &mut Vec<Record>,
+    ) -> Sample {
+        // Code that has no frame of its own yet, or no longer, has a caller that is not in the chain.
+        let missing = match self.code.get(raw.pc) {
+            Some((code, offset)) => match entry_at(&code.unwind, CodeOffset(offset as u32)) {
+                Some(UnwindRule::NoFrame) => Some(raw.unpushed_return),
+                Some(UnwindRule::RecordPushed) => Some(raw.pushed_return),
+                Some(UnwindRule::Framed) | None => None,
+            },
+            None => {
+                names.extend(self.name(raw.pc));
+                None
+            }
+        };
+        self.current.clear();
+        self.current
+            .extend(chain.iter().rev().copied().chain(missing));
+        let shared = self
+            .previous
+            .iter()
+            .zip(&self.current)
+            .take_while(|(old, new)| old == new)
+            .count();
+        let callers = self.current[shared..].to_vec();
+        std::mem::swap(&mut self.previous, &mut self.current);
+        let activity = self.activity(raw.activity, names);
+        Sample {
+            time,
+            activity,
+            pc: raw.pc,
+            shared: shared as u32,
+            callers,
+        }
+    }
+
+    fn name(&mut self, pc: u64) -> Option<Record> {
+        if self.named.get(pc).is_some() {
+            return None;
+        }
+        let symbol = self.symbols.find(pc)?;
+        self.named.insert(symbol.address, symbol.size, ());
+        Some(Record::Symbol(symbol))
+    }
+
+    fn activity(&mut self, raw: u64, names: &mut Vec<Record>) -> Activity {
+        let next = BuiltinIndex(self.builtins.len() as u32);
+        match EngineActivity(raw as usize) {
+            _ if raw == RawSample::PROFILER => Activity::Profiler,
+            EngineActivity::SCRIPT => Activity::Script,
+            EngineActivity::COMPILER => Activity::Compiler,
+            EngineActivity::COLLECTOR => Activity::Collector,
+            builtin => Activity::Builtin(*self.builtins.entry(builtin).or_insert_with(|| {
+                // SAFETY: it is no constant, and a profile's last drain comes before its engine goes.
+                names.push(Record::Builtin {
+                    name: unsafe { sampling::builtin_name(builtin) },
+                });
+                next
+            })),
+        }
+    }
+}

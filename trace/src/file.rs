@@ -1,0 +1,50 @@
+//! Creates the file for a new trace, without destroying anything that the user did not name.
+
+use crate::container::MAGIC;
+use std::fs::{File, OpenOptions};
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+/// A trace holds source text, so it is its owner's alone.
+fn options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.write(true).mode(0o600);
+    options
+}
+
+/// Opens `path` for writing. It may replace an older trace, but no other file with contents: a
+/// slip such as `-o script.js` must not cost the script.
+pub fn create(path: &Path) -> io::Result<File> {
+    if path.is_file() {
+        let mut start = Vec::new();
+        File::open(path)?
+            .take(MAGIC.len() as u64)
+            .read_to_end(&mut start)?;
+        if !MAGIC.starts_with(&start) {
+            let problem = "the file exists and is not a trace, so it is left as it is";
+            return Err(io::Error::new(ErrorKind::AlreadyExists, problem));
+        }
+    }
+    options().create(true).truncate(true).open(path)
+}
+
+/// Creates the first of `NAME.hst`, `NAME-2.hst`, `NAME-3.hst` and so on that does not exist in
+/// `folder`, where NAME is the script's without its extension.
+pub fn create_new(folder: &Path, script: &Path) -> io::Result<(File, PathBuf)> {
+    let stem = script.file_stem().unwrap_or("trace".as_ref());
+    let mut number = 1;
+    loop {
+        let mut name = stem.to_owned();
+        name.push(if number == 1 {
+            ".hst".to_owned()
+        } else {
+            format!("-{number}.hst")
+        });
+        let path = folder.join(name);
+        match options().create_new(true).open(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+            result => return Ok((result?, path)),
+        }
+    }
+}

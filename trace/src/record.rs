@@ -1,0 +1,226 @@
+//! What a trace holds. These types are the file format, version 1.
+//!
+//! They are encoded by position, so a released one never changes: no field or variant is inserted,
+//! removed, reordered or retyped. New data is a new variant at the end of [`Record`], with a new
+//! version number. For the same reason they use no type of the engine's.
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! index {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+index!(
+    /// Counts the trace's [`Record::Source`]s from 0.
+    SourceIndex
+);
+index!(
+    /// Counts the trace's [`Record::Function`]s from 0.
+    FunctionIndex
+);
+index!(
+    /// Counts the trace's [`Record::Code`]s from 0.
+    CodeIndex
+);
+index!(
+    /// Counts the trace's [`Record::Builtin`]s from 0.
+    BuiltinIndex
+);
+index!(
+    /// An index into [`Code::frames`].
+    FrameIndex
+);
+
+/// Microseconds of wall time since the run began.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Micros(pub u64);
+
+/// Records are in the order in which things happened, and name only what earlier ones introduced.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Record {
+    /// The first record.
+    Start(Start),
+    Source(Source),
+    Function(Function),
+    /// From here on, its addresses mean this code and no earlier one.
+    Code(Code),
+    /// Names addresses outside generated code, before the first sample that has one of them.
+    Symbol(Symbol),
+    /// A function of the engine's library that is not written in JavaScript.
+    Builtin {
+        name: String,
+    },
+    Samples(Samples),
+    Deopt(Deopt),
+    /// Optimized code will not be entered again.
+    Invalidated {
+        code: CodeIndex,
+        cause: String,
+    },
+    /// The optimizer would not compile a function.
+    Declined {
+        function: FunctionIndex,
+        why: String,
+    },
+    Collected {
+        full: bool,
+        live_bytes: u64,
+    },
+    /// The last record. A trace without one was cut.
+    End(Ending),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    /// The version of the program that wrote the trace.
+    pub writer: String,
+    /// The script and its arguments.
+    pub command: Vec<String>,
+    /// What triggered the samples: `cycles`, `cpu-clock` or `timer`.
+    pub sample_source: String,
+    /// Samples for each second of CPU time, as asked of that source.
+    pub rate: u32,
+    /// Why no better source or higher rate was used.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Exited { status: i32 },
+    Signalled { signal: i32 },
+}
+
+/// A range of bytes in a source's UTF-8 text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SourceKind {
+    Script,
+    Eval,
+    /// Part of the engine's library.
+    Builtin,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    pub kind: SourceKind,
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Function {
+    pub name: String,
+    pub source: SourceIndex,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CodeKind {
+    Stubs,
+    Baseline,
+    Optimized,
+}
+
+/// An expression or statement of the function in one frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    pub frame: FrameIndex,
+    pub span: Span,
+}
+
+/// The function that was compiled, or one inlined copy of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: FunctionIndex,
+    /// The call that was inlined, in an earlier frame.
+    pub call: Option<Position>,
+}
+
+/// A check in optimized code, or a call after which that code may be left.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Exit {
+    pub offset: u32,
+    pub reason: String,
+    pub position: Position,
+}
+
+/// A piece of machine code. An entry of `stubs` or `positions` holds from its offset to the next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Code {
+    pub kind: CodeKind,
+    pub address: u64,
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    pub stubs: Vec<(u32, String)>,
+    pub frames: Vec<Frame>,
+    pub positions: Vec<(u32, Position)>,
+    pub exits: Vec<Exit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Symbol {
+    pub address: u64,
+    pub size: u64,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Samples {
+    /// How many more were due since the last batch, and found no room.
+    pub lost: u64,
+    pub samples: Vec<Sample>,
+}
+
+/// What the engine was busy with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Activity {
+    /// Generated code, or the runtime on its behalf.
+    Script,
+    Builtin(BuiltinIndex),
+    /// Parsing or compiling, in any tier.
+    Compiler,
+    Collector,
+    /// Writing this trace.
+    Profiler,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    pub time: Micros,
+    pub activity: Activity,
+    /// The instruction that was about to run.
+    pub pc: u64,
+    /// The stack starts with so many of the outermost callers of the batch's previous sample.
+    pub shared: u32,
+    /// The rest of its return addresses, outermost first.
+    pub callers: Vec<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deopt {
+    pub code: CodeIndex,
+    /// An index into that code's exits.
+    pub exit: u32,
+    /// The code was given up during a call, as opposed to failing a guard.
+    pub lazy: bool,
+    pub reason: String,
+    /// The function that holds the expression, be it inlined or not.
+    pub function: FunctionIndex,
+    pub span: Span,
+    pub detail: String,
+}
