@@ -12,6 +12,8 @@ const MAX_BRACKETS: usize = 2_000;
 const MAX_LINKS: u32 = 50_000;
 /// A level of arrow functions takes several times the stack of any other link.
 const ARROW_LINKS: u32 = 8;
+/// Each name is looked for in every `with` around it, so these nest no deeper than brackets.
+const WITH_LINKS: u32 = MAX_LINKS / MAX_BRACKETS as u32;
 
 /// What the last token says about the next.
 #[derive(Clone, Copy, PartialEq)]
@@ -169,7 +171,7 @@ impl Scanner<'_> {
         }
         Ok(match word {
             b"if" | b"for" | b"while" | b"with" => {
-                self.level.statement_links += 1;
+                self.level.statement_links += if word == b"with" { WITH_LINKS } else { 1 };
                 After::Keyword
             }
             b"do" | b"in" | b"instanceof" | b"new" | b"typeof" | b"void" | b"delete" | b"yield"

@@ -20,13 +20,16 @@ const LAST_SUBJECT: usize = 1;
 const LAST_INPUT: usize = 2;
 const FIRST_SOURCE: usize = 3;
 
+/// None if it took no part in the match.
+type Group = Option<Range<usize>>;
+
 struct State {
     /// Also keeps alive the atoms by which `programs` is keyed.
     strings: Rooted<JsString>,
     programs: FxHashMap<(JsString, Flags), Program>,
     /// The units of a Latin-1 string, in the two bytes each that the matcher reads.
     widened: Vec<u16>,
-    last_groups: Vec<Option<Range<usize>>>,
+    last_groups: Vec<Group>,
 }
 
 /// `use_state` must not run a script.
@@ -124,13 +127,6 @@ pub fn find(
     })
 }
 
-impl Match {
-    /// Makes this the match that `RegExp.$1` and its kin show.
-    pub fn remember(&self, vm: &mut Vm, subject: JsString) {
-        with_state(vm, |_, state| state.remember(subject, self));
-    }
-}
-
 macro_rules! legacy {
     ($name:literal, $getter:expr) => {
         Method::accessor($name, $getter, |_, _| Ok(Value::UNDEFINED))
@@ -171,10 +167,7 @@ fn set_input(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 /// The part of the last subject that `select` picks, given the groups and the subject's length.
-fn last_text(
-    vm: &mut Vm,
-    select: fn(&[Option<Range<usize>>], usize) -> Option<Range<usize>>,
-) -> JsResult<Value> {
+fn last_text(vm: &mut Vm, select: fn(&[Group], usize) -> Group) -> JsResult<Value> {
     with_state(vm, |vm, state| {
         let subject = state.strings[LAST_SUBJECT];
         let range = select(&state.last_groups, subject.len()).unwrap_or_default();

@@ -102,9 +102,6 @@ fn replace_matches(vm: &mut Vm, subject: JsString, args: Args, all: bool) -> JsR
             expand(&mut text, template.units(vm), units, found);
             continue;
         }
-        if let Pattern::RegExp(_) = pattern {
-            found.remember(vm, subject);
-        }
         let replacement = call_replacer(vm, replacer, subject, found)?;
         text.push_string(vm, replacement);
     }
