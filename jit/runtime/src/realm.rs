@@ -298,7 +298,7 @@ impl Vm {
 fn throw_restricted(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let template = args.this.as_function().map(JsObject::template);
     if template.is_some_and(|template| template.is_constructor && !template.is_strict) {
-        return Ok(Value::NULL);
+        return Ok(Value::UNDEFINED);
     }
     Err(vm.type_error(
         "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode functions or the arguments \
