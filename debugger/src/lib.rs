@@ -1,1 +1,86 @@
 //! Debugging sessions, and the line-mode front end.
+//!
+//! The script runs in a child process (`script`), which answers the typed commands of [`hotstep_messages`]. The parent
+//! owns the terminal. Its `client` is the one session that every front end talks to.
+
+#![deny(unsafe_code)]
+
+mod client;
+mod line;
+#[allow(unsafe_code)]
+mod process;
+mod script;
+mod startup;
+mod wire;
+
+use std::io::{self, ErrorKind, IsTerminal};
+
+use hotstep_engine::{Options, Program};
+use hotstep_messages::Screen;
+
+use crate::client::Client;
+use crate::line::LineMode;
+use crate::process::signals;
+use crate::script::Launch;
+pub use crate::startup::Startup;
+
+pub struct Settings {
+    pub startup: Vec<Startup>,
+    /// Quit after the last of those commands.
+    pub batch: bool,
+    pub json: bool,
+    /// The front end for a terminal, unless line mode is wanted there too.
+    pub screen: Option<Screen>,
+}
+
+/// Debugs a program, and returns the exit status. The process must have no other thread, since it forks.
+///
+/// A batch's status says whether a command failed. Otherwise, and if it never began, it is the script's.
+pub fn debug(program: Program, options: Options, settings: Settings) -> io::Result<i32> {
+    let Settings {
+        startup,
+        batch,
+        json,
+        screen,
+    } = settings;
+    let commands = startup::command_lines(startup)?;
+    let is_interactive = !batch && !json && io::stdin().is_terminal() && io::stdout().is_terminal();
+    let can_draw = is_interactive && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
+    let screen = screen.filter(|_| can_draw);
+
+    let launch = Launch {
+        program,
+        options,
+        sends_jit_events: screen.is_some(),
+    };
+    let mut client = Client::start(launch, batch)?;
+    let has_begun = client.has_begun();
+    let script_status = |client: &Client| client.exit().map_or(0, |exit| exit.code);
+    if let Some(screen) = screen.filter(|_| has_begun) {
+        signals::guard_terminal(screen.reset);
+        (screen.run)(&mut client, commands)?;
+        return Ok(script_status(&client));
+    }
+
+    // A script with no statement has not failed, and each command still gets its answer.
+    let was_refused = !has_begun && script_status(&client) != 0;
+    let outcome = LineMode::begin(&mut client, json).and_then(|mut mode| {
+        if was_refused {
+            return Ok(true);
+        }
+        mode.run(commands.into_iter().map(Ok))?;
+        if is_interactive && has_begun {
+            signals::guard_terminal(line::EDITOR_RESET);
+            mode.run(line::edited_lines()?)?;
+        } else if !batch && !is_interactive {
+            mode.run(line::plain_lines())?;
+        }
+        Ok(mode.has_failed)
+    });
+    match outcome {
+        Ok(has_failed) if batch && !was_refused => Ok(has_failed.into()),
+        // A reader that has seen enough, such as `head`, is no error.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error),
+        _ => Ok(script_status(&client)),
+    }
+}

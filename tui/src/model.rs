@@ -6,8 +6,8 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use hotstep_messages::{
-    Breakpoint, CodeLine, Command, Event, Exit, Frame, FrameChoice, JitEvent, JitEventKind,
-    Message, Motion, Reply, Session, Slot, SourceKey, Stop, Stream,
+    Breakpoint, CodeLine, Command, Event, Exit, Frame, JitEvent, JitEventKind, Message, Motion,
+    Reply, Session, Slot, SourceKey, Stop, Stream,
 };
 
 use crate::document::Document;
@@ -151,7 +151,7 @@ impl Model {
         }
         if std::mem::take(&mut self.frames_are_stale) && matches!(self.state, State::Stopped(_)) {
             let selected = self.selection.as_ref().map_or(0, |it| it.index);
-            self.ask(Command::Frame(FrameChoice::Selected), Asker::Pane);
+            self.ask(Command::Glance, Asker::Pane);
             self.ask(Command::Backtrace(Some(selected + FETCHED)), Asker::Pane);
             self.ask(Command::Disasm(Some(FETCHED)), Asker::Pane);
         }

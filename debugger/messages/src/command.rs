@@ -20,6 +20,8 @@ pub enum Command {
     /// At most so many frames, from the innermost.
     Backtrace(Option<usize>),
     Frame(FrameChoice),
+    /// The selected frame, with only as much of each value as fits a line, however large it is.
+    Glance,
     Print(String),
     /// The code of the selected frame: all of it, or so many lines on each side of its pc.
     Disasm(Option<usize>),

@@ -278,8 +278,9 @@ pub enum CodeLineKind {
     Instruction,
     /// The source of the instructions that follow.
     Source,
+    Label,
     /// A way out of optimized code, with its reason.
     Guard,
-    /// The compiler's comments, labels, safepoints and frame states.
+    /// The compiler's comments, stop sites, safepoints and frame states.
     Comment,
 }

@@ -28,6 +28,14 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
+/// At most `limit` characters, and an ellipsis if there are more.
+pub fn shortened(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

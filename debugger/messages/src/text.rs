@@ -7,7 +7,11 @@ use unicode_width::UnicodeWidthStr;
 use crate::{
     Breakpoint, CodeLine, CodeLineKind, Content, DeoptSite, Event, Excerpt, Exit, Frame, JitEvent,
     JitEventKind, Message, Position, Reply, Slot, SlotKind, Stop, StopReason, Tier, printable,
+    shortened,
 };
+
+/// Of a value in a table, in characters. `print` shows all of it.
+const LONGEST_VALUE: usize = 160;
 
 impl Message {
     /// Lines without a last line feed; but the script's output ends as it was written.
@@ -126,6 +130,7 @@ fn code_line(line: &CodeLine) -> String {
     match (&line.address, line.kind) {
         (Some(address), _) => format!("{} {address}  {}", arrow(line.current), line.text),
         (None, CodeLineKind::Source) => line.text.clone(),
+        (None, CodeLineKind::Label) => format!("{}:", line.text),
         (None, _) => format!("     ; {}", line.text),
     }
 }
@@ -186,10 +191,18 @@ impl Display for Frame {
     }
 }
 
+/// On one line.
 impl Display for Content {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Content::Value(value) => f.write_str(value),
+            Content::Value(value) => {
+                let joined = value
+                    .lines()
+                    .map(str::trim_start)
+                    .collect::<Vec<_>>()
+                    .join(" ");
+                f.write_str(&shortened(&joined, LONGEST_VALUE))
+            }
             Content::Unavailable(why) => write!(f, "<{why}>"),
         }
     }

@@ -45,6 +45,9 @@ pub fn code(buffer: &mut Buffer, area: Rect, model: &Model, scroll: &mut Scroll)
                     .write(&line.text, style)
             }
             CodeLineKind::Source => pen.write(&line.text, theme::NOTICE),
+            CodeLineKind::Label => pen
+                .write(&line.text, theme::STRONG)
+                .write(":", theme::STRONG),
             CodeLineKind::Guard => pen
                 .write("; ", theme::DEOPT)
                 .write(&line.text, theme::DEOPT),
@@ -81,14 +84,11 @@ pub fn frame(buffer: &mut Buffer, area: Rect, model: &Model, scroll: &mut Scroll
         pen.write(&kind, theme::FAINT)
             .write(&slot.name, theme::STRONG)
             .write(" = ", theme::FAINT);
-        match &slot.content {
-            Content::Value(value) => value.lines().fold(&mut pen, |pen, line| {
-                let gap = if line.len() == value.len() { "" } else { " " };
-                pen.write(line.trim_start(), theme::PLAIN)
-                    .write(gap, theme::PLAIN)
-            }),
-            absent => pen.write(&absent.to_string(), theme::FAINT),
+        let style = match slot.content {
+            Content::Value(_) => theme::PLAIN,
+            Content::Unavailable(_) => theme::FAINT,
         };
+        pen.write(&slot.content.to_string(), style);
         Pen::new(buffer, right)
             .pad_to(1)
             .write(&slot.location, theme::NOTICE);

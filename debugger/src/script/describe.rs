@@ -1,0 +1,144 @@
+//! From the engine's terms to the messages': positions, frames, slots and machine code.
+
+use hotstep_bytecode::{Source, Span};
+use hotstep_engine::{self as engine, FrameSlot, Inspector, Location, Value, VirtualFrame, Vm};
+use hotstep_listing::{Catalog, Detail, LineKind};
+use hotstep_messages::{
+    CodeLine, CodeLineKind, Content, Excerpt, Frame, Position, Reply, Slot, SlotKind, SourceKey,
+    Tier, shortened,
+};
+use hotstep_records::{self as records, Isa, Place};
+
+/// The characters of an excerpt before its span, and from there on.
+const EXCERPT: (usize, usize) = (60, 100);
+
+pub type ShowValue = fn(&mut Vm, Value) -> String;
+
+pub fn position(source: &Source, offset: u32) -> Position {
+    let at = source.line_column(offset);
+    Position {
+        file: source.name.clone(),
+        source: SourceKey(source.id.0),
+        line: at.line,
+        column: at.column,
+    }
+}
+
+fn tier(frame: &VirtualFrame) -> Tier {
+    match frame.tier() {
+        records::Tier::Baseline => Tier::Baseline,
+        records::Tier::Optimized => Tier::Optimized,
+    }
+}
+
+pub fn frame(frame: &VirtualFrame) -> Frame {
+    let (source, span) = (frame.source(), frame.span());
+    let end = source.line_column(span.end);
+    Frame {
+        function: frame.name().to_owned(),
+        start: position(source, span.start),
+        end_line: end.line,
+        end_column: end.column,
+        tier: tier(frame),
+        inlined: frame.is_inlined(),
+        pc: format!("{:#x}", frame.pc()),
+    }
+}
+
+pub fn excerpt(source: &Source, span: Span) -> Excerpt {
+    let line = source.line_span(source.line_of(span.start)).unwrap_or(span);
+    let end = span.end.min(line.end);
+    let text = |start, end| source.slice(Span { start, end });
+    let (before, within) = (text(line.start, span.start), text(span.start, end));
+    let room_after = EXCERPT
+        .1
+        .checked_sub(within.chars().take(EXCERPT.1 + 1).count());
+    Excerpt {
+        before: match before.char_indices().nth_back(EXCERPT.0) {
+            Some((start, c)) => format!("…{}", &before[start + c.len_utf8()..]),
+            None => before.to_owned(),
+        },
+        span: shortened(within, EXCERPT.1),
+        after: room_after.map_or(String::new(), |room| shortened(text(end, line.end), room)),
+    }
+}
+
+pub fn slots(inspector: &mut Inspector, frame: &VirtualFrame, show: ShowValue) -> Vec<Slot> {
+    let slots = inspector.slots(frame).into_iter();
+    let slots = slots.map(
+        |FrameSlot {
+             name,
+             kind,
+             value,
+             location,
+         }| Slot {
+            name: name.to_string(),
+            kind: match kind {
+                engine::SlotKind::Receiver => SlotKind::Receiver,
+                engine::SlotKind::Parameter => SlotKind::Parameter,
+                engine::SlotKind::Local => SlotKind::Local,
+                engine::SlotKind::Context => SlotKind::Context,
+                engine::SlotKind::Stack => SlotKind::Stack,
+            },
+            content: match value {
+                Ok(value) => Content::Value(show(inspector.vm(), value)),
+                Err(why) => Content::Unavailable(why.to_owned()),
+            },
+            location: location.map_or("none".to_owned(), |at| location_name(frame.code().isa, at)),
+        },
+    );
+    slots.collect()
+}
+
+fn location_name(isa: Isa, location: Location) -> String {
+    match location {
+        Location::Machine(Place::Gpr(gpr)) => isa.gpr_name(gpr),
+        Location::Machine(Place::Fpr(fpr)) => isa.fpr_name(fpr),
+        Location::Machine(Place::Stack(offset)) => format!("[sp+{offset}]"),
+        Location::Constant => "constant".to_owned(),
+        Location::Removed => "removed".to_owned(),
+        Location::Context { depth, index } => format!("context {depth}:{index}"),
+        Location::Global => "global".to_owned(),
+    }
+}
+
+/// With `around`, only so many lines on each side of the pc, and no frame states: they would fill a pane.
+pub fn disassembly(catalog: &Catalog, frame: &VirtualFrame, around: Option<usize>) -> Reply {
+    let code = frame.code();
+    let mut lines = hotstep_listing::lines(catalog, code, Detail::Full);
+    if around.is_some() {
+        lines.retain(|line| !matches!(line.kind, LineKind::FrameState | LineKind::Safepoint));
+    }
+    let address = |line: &hotstep_listing::Line| code.address + u64::from(line.at.0);
+    let pc = frame.pc();
+    let current = lines
+        .iter()
+        .rposition(|line| line.kind == LineKind::Instruction && address(line) <= pc);
+    let is_shown =
+        |index: usize| around.is_none_or(|around| index.abs_diff(current.unwrap_or(0)) <= around);
+    let shown = lines
+        .into_iter()
+        .enumerate()
+        .filter(|&(index, _)| is_shown(index));
+    let lines = shown.map(|(index, line)| CodeLine {
+        kind: match line.kind {
+            LineKind::Instruction => CodeLineKind::Instruction,
+            LineKind::Source => CodeLineKind::Source,
+            LineKind::Label => CodeLineKind::Label,
+            LineKind::Guard => CodeLineKind::Guard,
+            _ => CodeLineKind::Comment,
+        },
+        address: (line.kind == LineKind::Instruction).then(|| format!("{:#x}", address(&line))),
+        text: line.text,
+        current: Some(index) == current,
+    });
+    Reply::Disasm {
+        function: code
+            .function()
+            .map(|id| catalog.function_name(id))
+            .unwrap_or_default(),
+        tier: tier(frame),
+        isa: code.isa.name().to_owned(),
+        lines: lines.collect(),
+    }
+}

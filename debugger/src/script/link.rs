@@ -1,0 +1,58 @@
+//! The script's end of the connection to the front end.
+
+use std::cell::{Cell, RefCell};
+use std::os::unix::net::UnixStream;
+
+use hotstep_messages::{Command, Event, Message};
+
+use crate::process::{self, signals};
+use crate::wire::{self, Inbox};
+
+pub struct Link {
+    socket: UnixStream,
+    inbox: RefCell<Inbox>,
+    is_cut: Cell<bool>,
+}
+
+/// Without a front end there is nothing left to do, so each method ends the process if it has gone.
+impl Link {
+    pub fn new(socket: UnixStream) -> Link {
+        Link {
+            socket,
+            inbox: RefCell::default(),
+            is_cut: Cell::new(false),
+        }
+    }
+
+    /// For a throwaway copy of the process, which must say nothing and stop nowhere.
+    pub fn cut(&self) {
+        self.is_cut.set(true);
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.is_cut.get()
+    }
+
+    pub fn send(&self, message: &Message) {
+        if !self.is_cut() && wire::send(&self.socket, message).is_err() {
+            process::exit(0);
+        }
+    }
+
+    pub fn announce(&self, event: Event) {
+        self.send(&Message::Event(event));
+    }
+
+    pub fn next_command(&self) -> Command {
+        let mut inbox = self.inbox.borrow_mut();
+        loop {
+            if let Some(command) = inbox.take() {
+                signals::begin_command();
+                return command;
+            }
+            if !inbox.fill(&self.socket) {
+                process::exit(0);
+            }
+        }
+    }
+}

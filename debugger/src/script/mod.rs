@@ -1,0 +1,98 @@
+//! The script's process: an engine with the debugger as its observer, serving one front end.
+//!
+//! A stop is a call from the engine that does not return until a command lets the script go on.
+
+mod breakpoints;
+mod commands;
+mod describe;
+mod evaluate;
+mod history;
+mod link;
+mod places;
+mod stepping;
+mod stops;
+
+use std::os::unix::net::UnixStream;
+use std::rc::Rc;
+
+use hotstep_engine::{self as engine, Engine, Host, HostError, Options, Program, SystemHost};
+use hotstep_messages::{Event, Stream};
+
+use self::link::Link;
+use self::stops::Debugger;
+use crate::process::signals;
+
+pub struct Launch {
+    pub program: Program,
+    pub options: Options,
+    pub sends_jit_events: bool,
+}
+
+pub fn serve(launch: Launch, socket: UnixStream) -> ! {
+    let Launch {
+        program,
+        options,
+        sends_jit_events,
+    } = launch;
+    let link = Rc::new(Link::new(socket));
+    let debugger = Rc::new(Debugger::new(link.clone(), sends_jit_events));
+    let host = Box::new(ForwardingHost {
+        system: SystemHost::new(&program),
+        link,
+    });
+    let options = Options {
+        observable: true,
+        details: true,
+        comments: true,
+        ..options
+    };
+    let code = match Engine::new(options, host, Some(debugger.clone())) {
+        Ok(engine) => signals::run_interruptibly(engine, &program),
+        Err(error) => {
+            eprintln!("hotstep: cannot start the engine: {error}");
+            1
+        }
+    };
+    // The system keeps only the low byte of a status.
+    debugger.outlive_script(code & 0xff)
+}
+
+/// The real system, except that output becomes messages, and so stays in order with the stops.
+struct ForwardingHost {
+    system: SystemHost,
+    link: Rc<Link>,
+}
+
+impl Host for ForwardingHost {
+    fn now(&mut self) -> f64 {
+        self.system.now()
+    }
+
+    fn time_zone_offset(&mut self, utc: f64) -> f64 {
+        self.system.time_zone_offset(utc)
+    }
+
+    fn random_seed(&mut self) -> u64 {
+        self.system.random_seed()
+    }
+
+    fn read_file(&mut self, path: &str) -> Result<Vec<u8>, HostError> {
+        self.system.read_file(path)
+    }
+
+    fn argv(&mut self) -> Vec<String> {
+        self.system.argv()
+    }
+
+    fn write(&mut self, stream: engine::Stream, bytes: &[u8]) -> Result<(), HostError> {
+        let stream = match stream {
+            engine::Stream::Stdout => Stream::Stdout,
+            engine::Stream::Stderr => Stream::Stderr,
+        };
+        self.link.announce(Event::Output {
+            stream,
+            text: String::from_utf8_lossy(bytes).into_owned(),
+        });
+        Ok(())
+    }
+}
