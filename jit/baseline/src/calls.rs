@@ -1,12 +1,12 @@
 //! The prologue, returns, and calls of other functions.
 
-use hotstep_bytecode::Slot;
+use hotstep_bytecode::{Op, Slot};
 use hotstep_codegen::{Helper, SlowPath};
 use hotstep_feedback::Feedback;
 use hotstep_layout::Value;
 use hotstep_layout::cell::function;
 use hotstep_masm::Width::{W32, W64};
-use hotstep_masm::{Access, Mem};
+use hotstep_masm::{Access, Mem, Operand};
 
 use crate::compiler::Compiler;
 use crate::frame::{Entry, VirtualFrame};
@@ -31,6 +31,7 @@ impl Compiler<'_, '_, '_> {
             bytecode
                 .arguments
                 .map(|local| (Helper::CreateArguments, Some(local))),
+            bytecode.rest.map(|local| (Helper::CreateRest, Some(local))),
         ];
         if helpers.iter().any(Option::is_some) {
             e.store_pair(kept_address, abi.argument_address(), abi.argument_count());
@@ -46,9 +47,20 @@ impl Compiler<'_, '_, '_> {
             locals.for_each(|local| e.store(Access::U64, frame.slot(Slot(local)), temp));
         }
 
+        if let Some(local) = bytecode.new_target {
+            e.store(Access::U64, frame.slot(local), abi.new_target());
+        }
+
         for (helper, local) in helpers.into_iter().flatten() {
             e.comment(helper.name());
             e.load_pair(abi.callee(), abi.receiver(), frame.slot(Slot::CALLEE));
+            if helper == Helper::CreateRest {
+                e.mov(
+                    W64,
+                    abi.receiver(),
+                    Value::from(bytecode.parameter_count).bits(),
+                );
+            }
             e.mov(W64, abi.argument_address(), kept_address);
             e.mov(W32, abi.argument_count(), kept_count);
             e.call_routine(helper);
@@ -85,23 +97,32 @@ impl Compiler<'_, '_, '_> {
     }
 
     /// The operands stay in the frame: the callee reads its arguments from there.
-    pub fn call(&mut self, count: u32, construct: bool) {
+    pub fn call(&mut self, op: Op, count: u32) {
         let (abi, site) = (self.abi, self.site().address());
         self.frame.flush(self.e);
         let receiver = self.frame.home(count as i32 + 1);
         let (callee, first_argument) = (receiver.offset(8), receiver.offset(16));
-        if construct {
+        let new_target = match op {
+            Op::New(_) => Some(callee),
+            Op::Construct(_) => Some(receiver),
+            _ => None,
+        };
+        if let Some(new_target) = new_target {
             self.e.mov(W64, abi.operand(0), callee);
+            self.e.mov(W64, abi.operand(1), new_target);
             self.e.mov(W64, abi.site(), site);
             self.e.call_routine(SlowPath::CreateReceiver);
             self.e.safepoint(self.frame.safepoint_tag());
+        }
+        self.e
+            .pass_arguments(first_argument, count, new_target.map(Operand::Mem));
+        if new_target.is_some() {
             self.e.store(Access::U64, receiver, abi.result);
         }
         self.e.load_pair(abi.receiver(), abi.callee(), receiver);
-        self.e.pass_arguments(first_argument, count, construct);
         self.e.call_any(site);
         self.returned();
-        if construct {
+        if new_target.is_some() {
             let done = self.e.new_label();
             let no_object = self
                 .e

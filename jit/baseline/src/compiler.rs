@@ -157,6 +157,8 @@ impl<'c, 'm, 'a> Compiler<'c, 'm, 'a> {
             Op::SetContext(slot) => self.set_context(slot),
             Op::PushContext(slots) => self.push_context(slots),
             Op::PopContext => self.pop_context(),
+            Op::GetField(index) => self.get_field(index),
+            Op::SetField(index) => self.set_field(index),
             Op::GetGlobal(_) | Op::GetGlobalOrUndefined(_) => self.get_global(),
             Op::SetGlobal(_) => self.set_global(),
             Op::CheckInitialized(_) | Op::CoerceReceiver | Op::PrepareKey => {
@@ -168,8 +170,7 @@ impl<'c, 'm, 'a> Compiler<'c, 'm, 'a> {
             Op::Compare(_) | Op::TypeOfIs(_) | Op::IsNullish if fused => self.test_and_jump(op),
             Op::Compare(_) | Op::TypeOfIs(_) | Op::IsNullish | Op::Not => self.test_for_value(op),
 
-            Op::Call(count) => self.call(count.into(), false),
-            Op::New(count) => self.call(count.into(), true),
+            Op::Call(count) | Op::New(count) | Op::Construct(count) => self.call(op, count.into()),
             Op::Return => self.return_(),
 
             Op::Jump(target) => self.jump(target),

@@ -59,7 +59,10 @@ impl Compiler<'_, '_, '_> {
     }
 
     pub fn binary(&mut self, op: BinaryOp) {
-        if is_other_constant(self.frame.peek(0)) || is_other_constant(self.frame.peek(1)) {
+        if op == BinaryOp::Exponent
+            || is_other_constant(self.frame.peek(0))
+            || is_other_constant(self.frame.peek(1))
+        {
             return self.generic();
         }
         let (pair, temp) = (self.pop_pair(), self.abi.operand(2));
@@ -81,7 +84,7 @@ impl Compiler<'_, '_, '_> {
             let (is_int32, fail) = (e.is_int32(value), &mut |_: &mut _, _| Some(slow));
             e.branch(is_int32.negated(), slow);
             match op {
-                UnaryOp::ToNumber => e.mov(W32, temp, value),
+                UnaryOp::ToNumber | UnaryOp::ToNumeric => e.mov(W32, temp, value),
                 UnaryOp::Negate => e.int32_negate(temp, value, fail),
                 UnaryOp::BitNot => e.not(W32, temp, value),
                 UnaryOp::Increment => e.int32_binary(BinaryOp::Add, temp, value, 1.into(), fail),

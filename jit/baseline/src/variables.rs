@@ -44,6 +44,22 @@ impl Compiler<'_, '_, '_> {
     pub fn set_context(&mut self, slot: ContextSlot) {
         let (value, owner) = (self.frame.pop(), self.abi.operand(0));
         let target = self.context_slot(owner, slot);
+        self.store_in_cell(owner, target, value);
+    }
+
+    pub fn get_field(&mut self, index: u32) {
+        let cell = self.frame.pop().in_register(self.e, self.abi.operand(0));
+        self.frame
+            .push_copy(self.e, Entry::Stored(Mem::at(cell, context::slot(index))));
+    }
+
+    pub fn set_field(&mut self, index: u32) {
+        let value = self.frame.pop();
+        let cell = self.frame.pop().in_register(self.e, self.abi.operand(0));
+        self.store_in_cell(cell, Mem::at(cell, context::slot(index)), value);
+    }
+
+    fn store_in_cell(&mut self, owner: Gpr, target: Mem, value: Entry) {
         match value {
             Entry::Constant(constant) if !constant.is_cell() => {
                 self.e.store(Access::U64, target, value)

@@ -20,17 +20,32 @@ pub enum FunctionKind {
     Eval,
     /// A CommonJS module: a whole file as the body of a function.
     Module,
-    /// The only kind that is a constructor.
+    /// An ES module. See [`crate::ModuleInterface`].
+    EsModule,
+    /// Made with `function`: a constructor, unless it is a coroutine.
     Ordinary,
+    /// A class's constructor, which itself throws if it is called without `new`.
+    BaseConstructor,
+    /// It gets no receiver, and itself makes sure that it returns an object.
+    DerivedConstructor,
     Arrow,
     /// A getter, a setter or a method.
     Method,
+}
+
+/// See [`crate::coroutine`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coroutine {
+    Generator,
+    Async,
+    AsyncGenerator,
 }
 
 /// What is known of a function before it has bytecode.
 #[derive(Clone, Debug)]
 pub struct FunctionHeader {
     pub kind: FunctionKind,
+    pub coroutine: Option<Coroutine>,
     /// Its `name` property.
     pub name: Rc<str>,
     /// What stacks and profiles call it: its name, else what it is assigned to, else `<anonymous>`.
@@ -68,6 +83,12 @@ pub struct Declarations {
 pub enum Constant {
     Number(f64),
     String(Text),
+    /// In decimal digits.
+    BigInt(Box<str>),
+    /// A value that no script can reach or change, by a name that starts with `$`: a helper, or a well-known symbol.
+    Private(&'static str),
+    /// The frozen strings object of a tagged template: each part cooked, unless it has a bad escape, and raw.
+    Template(Box<[(Option<Text>, Text)]>),
     /// The names of a literal's properties: all different, and none an array index.
     Keys(Box<[Text]>),
     Elements(Box<[Literal]>),
@@ -112,6 +133,10 @@ pub struct Bytecode {
     pub slot_count: u32,
     /// The local that the prologue gives an unmapped `arguments` object.
     pub arguments: Option<Slot>,
+    /// The local that it gives an array of the arguments after the parameters.
+    pub rest: Option<Slot>,
+    /// The local that it gives `new.target`.
+    pub new_target: Option<Slot>,
     pub ops: Vec<Op>,
     /// For each operation, the statement or expression that it belongs to.
     pub spans: Rc<[Span]>,
@@ -186,6 +211,7 @@ impl Bytecode {
             | HasBinding(index)
             | GetNamed(index)
             | SetNamed(index)
+            | DefineNamed(index)
             | ThrowError(_, index)
             | RegExp(index)
             | ObjectLiteral { keys: index, .. } => {
@@ -213,9 +239,12 @@ impl fmt::Display for Constant {
             Constant::String(text) => write!(f, "{:?}", short(text)),
             Constant::Keys(keys) => write!(f, "{:?}", keys.iter().map(short).collect::<Vec<_>>()),
             Constant::RegExp { pattern, flags } => write!(f, "{:?} {flags}", short(pattern)),
-            Constant::Elements(_) | Constant::Aliases(_) | Constant::Declarations(_) => {
-                f.write_str("…")
-            }
+            Constant::BigInt(digits) => write!(f, "{digits}n"),
+            Constant::Private(name) => f.write_str(name),
+            Constant::Template(_)
+            | Constant::Elements(_)
+            | Constant::Aliases(_)
+            | Constant::Declarations(_) => f.write_str("…"),
         }
     }
 }

@@ -4,14 +4,17 @@
 
 #![forbid(unsafe_code)]
 
+pub mod coroutine;
 mod flow;
 mod function;
+mod module;
 mod op;
 mod scope;
 mod source;
 
 pub use flow::Flow;
 pub use function::*;
+pub use module::*;
 pub use op::*;
 pub use scope::*;
 pub use source::*;

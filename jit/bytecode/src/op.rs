@@ -59,6 +59,7 @@ pub enum BinaryOp {
     Multiply,
     Divide,
     Remainder,
+    Exponent,
     BitAnd,
     BitOr,
     BitXor,
@@ -70,6 +71,8 @@ pub enum BinaryOp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UnaryOp {
     ToNumber,
+    /// As `ToNumber`, but a BigInt stays one.
+    ToNumeric,
     Negate,
     BitNot,
     Increment,
@@ -115,7 +118,8 @@ pub enum Definition {
     Setter,
 }
 
-/// A name is the index of a [`crate::Constant::String`]. Those of properties are never array indices.
+/// A name is the index of a [`crate::Constant::String`]. That of a property is never an array index, and may also be a
+/// private that is a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// A stop point: the start of a statement, of a loop's test or update, or of an arrow's expression body.
@@ -129,7 +133,7 @@ pub enum Op {
     /// `→ Value::EMPTY`: a hole in a literal, or the first value of a `let`.
     Empty,
     Int32(i32),
-    /// `→` a number or a string.
+    /// `→` the value of a constant that has one.
     Constant(ConstantIndex),
     Pop,
     /// Pushes a copy of the entry that has this many above it. `Pick(0)` duplicates the top.
@@ -148,6 +152,10 @@ pub enum Op {
     /// Makes current a new context of this many slots, all `Value::EMPTY`.
     PushContext(u32),
     PopContext,
+    /// `cell → value`, for a context that is no scope's: a saved frame, or a module's cell.
+    GetField(u32),
+    /// `cell value →`
+    SetField(u32),
     /// `receiver → object`, as sloppy functions see `this`. Scripts use it on `undefined` for the global object.
     CoerceReceiver,
     /// `arguments →`; makes its elements aliases of slots of the current context, by a [`crate::Constant::Aliases`].
@@ -187,6 +195,10 @@ pub enum Op {
     GetKeyed,
     /// `object key value →`
     SetKeyed,
+    /// `object value →`: CreateDataPropertyOrThrow, for a field. It has an inline cache, as `SetNamed` has.
+    DefineNamed(ConstantIndex),
+    /// `object key value →`: likewise. The key is a primitive; a private name that the object has already throws.
+    DefineKeyed,
     /// `object key → key`, for a reference that is read and then written: converts an object key, once.
     PrepareKey,
     /// `object key → boolean`
@@ -237,6 +249,8 @@ pub enum Op {
     Call(u16),
     /// `undefined callee arguments… → object`. The new object replaces the `undefined` during the call.
     New(u16),
+    /// `new_target callee arguments… → object`, for `super(…)`. The new object replaces `new_target` likewise.
+    Construct(u16),
 
     /// Forward only, as are the conditional jumps and the targets of a `Switch`.
     Jump(BytecodeOffset),
@@ -304,14 +318,15 @@ impl Op {
             CheckInitialized(_) | CoerceReceiver | ToObject | HasBinding(_) | GetNamed(_)
             | ForInStart | ForInNext | Unary(_) | ToString | TypeOf | TypeOfIs(_) | IsNullish
             | Not => (1, 1),
-            SetNamed(_) => (2, 0),
+            GetField(_) => (1, 1),
+            SetNamed(_) | DefineNamed(_) | SetField(_) => (2, 0),
             ResolveEval | GetKeyed | PrepareKey | Delete | In | InstanceOf
             | SetLiteralPrototype | Binary(_) | Compare(_) => (2, 1),
-            SetKeyed => (3, 0),
+            SetKeyed | DefineKeyed => (3, 0),
             Define(_) => (3, 1),
             ObjectLiteral { count, .. } | ArrayLiteral(count) => (count.into(), 1),
             AppendElements(count) => (u32::from(count) + 1, 1),
-            Call(count) | New(count) => (u32::from(count) + 2, 1),
+            Call(count) | New(count) | Construct(count) => (u32::from(count) + 2, 1),
         }
     }
 
@@ -327,6 +342,18 @@ impl Op {
     /// Whether it gives a boolean that a conditional jump right after it takes from the flags.
     pub fn is_test(self) -> bool {
         matches!(self, Op::Compare(_) | Op::TypeOfIs(_) | Op::IsNullish)
+    }
+
+    pub fn is_call(self) -> bool {
+        matches!(self, Op::Call(_) | Op::New(_) | Op::Construct(_))
+    }
+
+    /// Whether it has an inline cache for stores.
+    pub fn stores_property(self) -> bool {
+        matches!(
+            self,
+            Op::SetNamed(_) | Op::SetKeyed | Op::DefineNamed(_) | Op::DefineKeyed
+        )
     }
 
     pub fn is_stop_point(self) -> bool {

@@ -40,6 +40,8 @@ pub enum Home {
     Frame(Slot),
     /// An index into the context of the scope that declares it.
     Context(u32),
+    /// Likewise, but that slot holds a module's cell, which holds the value.
+    Cell(u32),
 }
 
 #[derive(Clone, Debug)]

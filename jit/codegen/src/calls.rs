@@ -32,16 +32,12 @@ impl Emitter<'_, '_> {
         self.call_routine(routine);
     }
 
-    /// Completes a call whose callee and receiver are in their registers. A construct passes the callee as `new.target`.
-    pub fn pass_arguments(&mut self, first: Mem, count: u32, construct: bool) {
+    /// Completes a call whose callee and receiver are in their registers.
+    pub fn pass_arguments(&mut self, first: Mem, count: u32, new_target: Option<Operand>) {
         let abi = self.abi;
         self.lea(abi.argument_address(), first);
         self.mov(W32, abi.argument_count(), count);
-        let target = if construct {
-            Operand::Reg(abi.callee())
-        } else {
-            Value::UNDEFINED.bits().into()
-        };
+        let target = new_target.unwrap_or(Value::UNDEFINED.bits().into());
         self.mov(W64, abi.new_target(), target);
     }
 

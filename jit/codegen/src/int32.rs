@@ -49,6 +49,7 @@ impl Emitter<'_, '_> {
             BinaryOp::Multiply => self.int32_multiply(dst, a, b, fail),
             BinaryOp::Divide => self.int32_divide(dst, a, b, fail),
             BinaryOp::Remainder => self.int32_remainder(dst, a, b, fail),
+            BinaryOp::Exponent => unreachable!("`**` has no int32 path"),
             BinaryOp::BitAnd => self.and(W32, dst, a, b),
             BinaryOp::BitOr => self.or(W32, dst, a, b),
             BinaryOp::BitXor => self.xor(W32, dst, a, b),

@@ -67,8 +67,9 @@ listed! {
         TypeOf,
         Throw,
         ThrowError,
-        /// The first half of `New`. It takes the callee, and gives the receiver: `undefined` if the callee makes its own.
-        /// It throws unless the callee is a constructor, runs no script code, and can be repeated.
+        /// The first half of `New` and `Construct`. It takes the callee and `new.target`, and gives the receiver: `undefined`
+        /// if the callee makes its own. It throws unless the callee is a constructor, and can be repeated. It runs script
+        /// code only to ask a `new.target` that is not the callee for its `prototype`.
         CreateReceiver,
     }
 }
@@ -84,7 +85,7 @@ pub struct Generic {
 }
 
 impl Generic {
-    /// An operation has a site if it has a slow path, and if it is a `Call` or a `New`.
+    /// An operation has a site if it has a slow path, and if it is a call.
     pub fn of(op: Op) -> Option<Generic> {
         let path = match op {
             Op::CheckInitialized(_) => SlowPath::CheckInitialized,
@@ -103,9 +104,9 @@ impl Generic {
             Op::HasBinding(_) => SlowPath::HasBinding,
             Op::ResolveEval => SlowPath::ResolveEval,
             Op::GetNamed(_) => SlowPath::GetNamed,
-            Op::SetNamed(_) => SlowPath::SetNamed,
+            Op::SetNamed(_) | Op::DefineNamed(_) => SlowPath::SetNamed,
             Op::GetKeyed => SlowPath::GetKeyed,
-            Op::SetKeyed => SlowPath::SetKeyed,
+            Op::SetKeyed | Op::DefineKeyed => SlowPath::SetKeyed,
             Op::PrepareKey => SlowPath::PrepareKey,
             Op::Delete => SlowPath::Delete,
             Op::In => SlowPath::In,
@@ -138,7 +139,7 @@ impl Generic {
     }
 
     pub fn has_site(op: Op) -> bool {
-        Generic::of(op).is_some() || matches!(op, Op::Call(_) | Op::New(_))
+        Generic::of(op).is_some() || op.is_call()
     }
 }
 
@@ -147,6 +148,8 @@ listed! {
     Helper {
         /// callee, unused, argument address, argument count `→` an unmapped `arguments` object. It only collects.
         CreateArguments,
+        /// As that, with the boxed number of parameters second `→` an array of the arguments after those.
+        CreateRest,
         /// Two strings `→` a string. It collects, and throws if the result is too long.
         Concatenate,
         /// Two values `→` a boxed boolean. It only collects.

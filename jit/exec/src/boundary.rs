@@ -266,7 +266,7 @@ impl Linkage for Jit {
             SlowPath::TypeOf => path!(operators::type_of, value),
             SlowPath::Throw => path!(calls::throw, exception),
             SlowPath::ThrowError => path!(calls::throw_error),
-            SlowPath::CreateReceiver => path!(calls::create_receiver, callee),
+            SlowPath::CreateReceiver => path!(calls::create_receiver, callee, new_target),
         }
     }
 
@@ -277,13 +277,26 @@ impl Linkage for Jit {
                     calls::create_arguments(vm, callee, values.take(count))
                 }
             ),
+            Helper::CreateRest => {
+                entry!(
+                    |vm, _callee: Value, skipped: u32, values: Values, count: u32| {
+                        vm.new_array(
+                            values
+                                .take(count)
+                                .get(skipped as usize..)
+                                .unwrap_or_default(),
+                        )
+                        .value()
+                    }
+                )
+            }
             Helper::Concatenate => entry!(|vm, left: Value, right: Value| vm.add(left, right)),
             Helper::StrictEquals => {
                 entry!(|vm, left: Value, right: Value| vm.strict_equals(left, right))
             }
-            Helper::TierUp => entry!(|vm, owner: u32| {
-                compiling(vm, |jit, vm| jit.tier_up(vm, owner))
-            }),
+            Helper::TierUp => {
+                entry!(|vm, owner: u32| { compiling(vm, |jit, vm| jit.tier_up(vm, owner)) })
+            }
             Helper::TierUpLoop => entry!(|vm, owner: u32, header: u32| {
                 compiling(vm, |jit, vm| jit.tier_up_loop(vm, owner, header))
             }),
@@ -356,9 +369,9 @@ impl Linkage for Jit {
                     }
                 })
             }
-            Service::Compile => entry!(|vm, callee: Value| {
-                compiling(vm, |jit, vm| jit.first_call(vm, callee))
-            }),
+            Service::Compile => {
+                entry!(|vm, callee: Value| { compiling(vm, |jit, vm| jit.first_call(vm, callee)) })
+            }
             Service::EntryGuard => entry!(|vm| Jit::of(vm).guard_entry(vm)),
             Service::CallMiss => entry!(|vm,
                                          callee: Value,

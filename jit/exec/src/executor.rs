@@ -5,8 +5,8 @@ use hotstep_frontend::Goal;
 use hotstep_layout::Value;
 use hotstep_records::Event;
 use hotstep_runtime::{
-    Args, Assumption, Collection, CollectionKind, Executor, FunctionTemplate, JsObject, JsResult,
-    JsString, Tracer, Vm,
+    Args, Assumption, Collection, CollectionKind, Executor, Flavor, FunctionTemplate, JsObject,
+    JsResult, JsString, Tracer, Vm,
 };
 
 use crate::Jit;
@@ -66,6 +66,7 @@ impl Executor for Jit {
             length,
             is_constructor: false,
             is_strict: true,
+            flavor: Flavor::Plain,
             intrinsic: None,
             body,
         };

@@ -6,13 +6,15 @@ use std::rc::Rc;
 use hotstep_baseline::Entries;
 use hotstep_bytecode::{
     Bytecode, BytecodeOffset, Constant, ConstantIndex, Flow, FunctionHeader, FunctionId,
-    FunctionIndex, Op, SourceKind,
+    FunctionIndex, Op, SourceKind, Text,
 };
 use hotstep_codegen::{Generic, Stub};
 use hotstep_feedback::{Feedback, Prepared, Site};
 use hotstep_layout::Value;
 use hotstep_records::{CodeId, Event, FunctionRecord};
-use hotstep_runtime::{Body, FunctionTemplate, JsObject, PropertyKey, Units, Vm};
+use hotstep_runtime::{
+    Attributes, Body, FunctionTemplate, Integrity, JsObject, PropertyKey, Units, Vm,
+};
 
 use crate::Jit;
 use crate::code::{Code, Embedded};
@@ -147,6 +149,10 @@ impl Jit {
             let value = match constant {
                 Constant::Number(n) => Value::number(*n),
                 Constant::String(text) => vm.atom_from_units(Units::Wide(text)).value(),
+                Constant::Private(name) => vm
+                    .private(name)
+                    .unwrap_or_else(|| panic!("no private is named {name}")),
+                Constant::Template(parts) => template_object(vm, parts),
                 _ => Value::EMPTY,
             };
             constants.push(value);
@@ -218,6 +224,7 @@ fn first_target(vm: &mut Vm, op: Op, constants: &[Value]) -> Value {
     match op {
         Op::GetNamed(name)
         | Op::SetNamed(name)
+        | Op::DefineNamed(name)
         | Op::HasBinding(name)
         | Op::DeclareEvalVariable(name) => name_key(constants, name).to_word(),
         Op::GetGlobal(name) | Op::GetGlobalOrUndefined(name) | Op::SetGlobal(name) => {
@@ -227,8 +234,28 @@ fn first_target(vm: &mut Vm, op: Op, constants: &[Value]) -> Value {
     }
 }
 
+/// <https://tc39.es/ecma262/#sec-gettemplateobject>
+fn template_object(vm: &mut Vm, parts: &[(Option<Text>, Text)]) -> Value {
+    let (cooked, raw) = (vm.new_array(&[]), vm.new_array(&[]));
+    for (cooked_part, raw_part) in parts {
+        for (array, part) in [(cooked, cooked_part.as_ref()), (raw, Some(raw_part))] {
+            let part = part.map_or(Value::UNDEFINED, |text| {
+                vm.atom_from_units(Units::Wide(text)).value()
+            });
+            array.dense_push(vm, part);
+        }
+    }
+    vm.define_value(cooked, "raw", raw.value(), Attributes::NONE);
+    for array in [raw, cooked] {
+        array
+            .set_integrity(vm, Integrity::Frozen)
+            .expect("an array can be frozen");
+    }
+    cooked.value()
+}
+
 /// Turns a builtin's free names into the constants that they stand for, out of any script's reach.
-fn bind_privates(vm: &Vm, bytecode: &mut Bytecode, constants: &mut [Value]) {
+fn bind_privates(vm: &mut Vm, bytecode: &mut Bytecode, constants: &mut [Value]) {
     for op in &mut bytecode.ops {
         if let Op::GetGlobal(index) = *op
             && let Constant::String(name) = &bytecode.constants[index.0 as usize]

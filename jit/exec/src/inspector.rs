@@ -160,7 +160,7 @@ impl<'vm> Inspector<'vm> {
         let (this, mut visible): (Vec<_>, Vec<_>) = visible_variables(frame)
             .into_iter()
             .partition(|it| it.variable.kind == VariableKind::This);
-        visible.retain(|it| it.is_own || matches!(it.variable.home, Home::Context(_)));
+        visible.retain(|it| it.is_own || !matches!(it.variable.home, Home::Frame(_)));
         let kind = |it: &Visible| match it.variable.kind {
             _ if !it.is_own => SlotKind::Context,
             VariableKind::Parameter => SlotKind::Parameter,
@@ -234,7 +234,7 @@ impl<'vm> Inspector<'vm> {
                 self.jit.read(self.vm, frame, slot, rebuilt).ok_or(DEAD)
             }
             Home::Frame(_) => Err("no closure captured it"),
-            Home::Context(index) => {
+            home @ (Home::Context(index) | Home::Cell(index)) => {
                 let current = self
                     .jit
                     .read_plain(frame, Slot::CONTEXT)
@@ -244,8 +244,10 @@ impl<'vm> Inspector<'vm> {
                 let context = chain
                     .nth(it.depth as usize)
                     .expect("the scopes say which contexts there are");
+                let cell =
+                    Context::from_value(context.get(index)).filter(|_| home == Home::Cell(index));
                 Ok((
-                    context.get(index),
+                    cell.map_or(context.get(index), |cell| cell.get(0)),
                     Location::Context {
                         depth: it.depth,
                         index,

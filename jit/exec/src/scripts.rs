@@ -4,11 +4,13 @@ use std::cell::{Cell, RefCell};
 use std::fmt::Write;
 use std::rc::Rc;
 
-use hotstep_bytecode::{FunctionId, FunctionIndex, FunctionKind, Source, SourceId, SourceKind};
+use hotstep_bytecode::{
+    Coroutine, FunctionId, FunctionIndex, FunctionKind, Source, SourceId, SourceKind,
+};
 use hotstep_frontend::{Goal, SyntaxError, Unit};
 use hotstep_layout::Value;
 use hotstep_records::Event;
-use hotstep_runtime::{Activity, Class, FunctionTemplate, JsResult, JsString, Vm};
+use hotstep_runtime::{Activity, Class, Flavor, FunctionTemplate, JsResult, JsString, Vm};
 use rustc_hash::FxHashMap;
 
 use crate::Jit;
@@ -124,10 +126,13 @@ impl Jit {
             Some(script) => script,
             None => self.load(vm, SourceKind::Eval, "<eval>", text, goal)?,
         };
-        self.scripts
-            .evaluated
-            .borrow_mut()
-            .insert(key, script.clone());
+        // Each evaluation of a tagged template's text has a strings object of its own.
+        if !script.source.text.contains('`') {
+            self.scripts
+                .evaluated
+                .borrow_mut()
+                .insert(key, script.clone());
+        }
         Ok(self.top_level(vm, &script, context))
     }
 
@@ -179,7 +184,21 @@ impl Jit {
             entry,
             name: header.name.to_string().into(),
             length: header.length,
-            is_constructor: header.kind == FunctionKind::Ordinary,
+            is_constructor: header.coroutine.is_none()
+                && matches!(
+                    header.kind,
+                    FunctionKind::Ordinary
+                        | FunctionKind::BaseConstructor
+                        | FunctionKind::DerivedConstructor
+                ),
+            flavor: match (header.kind, header.coroutine) {
+                (FunctionKind::BaseConstructor, _) => Flavor::Class,
+                (FunctionKind::DerivedConstructor, _) => Flavor::DerivedClass,
+                (_, Some(Coroutine::Generator)) => Flavor::Generator,
+                (_, Some(Coroutine::Async)) => Flavor::Async,
+                (_, Some(Coroutine::AsyncGenerator)) => Flavor::AsyncGenerator,
+                (_, None) => Flavor::Plain,
+            },
             is_strict: header.strict,
             intrinsic: None,
             body,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use hotstep_bytecode::{BytecodeOffset, ConstantIndex, FunctionIndex, Op};
+use hotstep_bytecode::{BytecodeOffset, ConstantIndex, FunctionIndex};
 use hotstep_codegen::Compiled;
 use hotstep_feedback::{
     Action, Blueprint, Callee, Case, Global, Prepared, Seen, Snapshot, TypedArrayView,
@@ -114,10 +114,7 @@ impl Snapshot for LiveSnapshot<'_> {
         if site.has_seen(Seen::HOLE | Seen::OUT_OF_BOUNDS) {
             self.prototypes_have_no_elements();
         }
-        let (cases, stores) = (
-            site.cases(),
-            matches!(site.op, Op::SetNamed(_) | Op::SetKeyed),
-        );
+        let (cases, stores) = (site.cases(), site.op.stores_property());
         for case in &cases {
             self.action(PlanKey {
                 shape: case.shape,

@@ -59,7 +59,7 @@ impl FunctionRecord {
                         _,
                         VariableKind::This | VariableKind::WithObject | VariableKind::EvalVariables,
                     ) => None,
-                    (Home::Context(_), _) => None,
+                    (Home::Context(_) | Home::Cell(_), _) => None,
                     (Home::Frame(slot), kind) => Some(FrameVariable {
                         name: variable.name.to_string(),
                         slot,

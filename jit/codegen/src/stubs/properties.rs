@@ -187,7 +187,7 @@ impl StubWriter<'_, '_, '_> {
         e.bind(at(Action::ACCESSOR));
         assert_eq!(r.receiver, abi.receiver());
         e.mov(W64, abi.callee(), wide);
-        e.pass_arguments(Mem::at(abi.sp, 0), 0, false);
+        e.pass_arguments(Mem::at(abi.sp, 0), 0, None);
         e.tail_call_function();
 
         let elements = Mem::at(r.receiver, object::ELEMENTS);

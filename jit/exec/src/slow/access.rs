@@ -1,5 +1,6 @@
 //! Properties and elements: each load and store first teaches its inline cache, then does the general thing.
 
+use hotstep_bytecode::Op;
 use hotstep_feedback::{Action, Seen, Site};
 use hotstep_layout::{ElementsKind, PropertySlot, ShapeId, Value};
 use hotstep_runtime::{
@@ -19,6 +20,9 @@ pub fn get_named(vm: &mut Vm, site: &Site, object: Value) -> JsResult<Value> {
 
 pub fn set_named(vm: &mut Vm, site: &Site, object: Value, value: Value) -> JsResult<()> {
     let key = PropertyKey::from_word(site.target.get());
+    if matches!(site.op, Op::DefineNamed(_)) {
+        return define_field(vm, site, object, key, value);
+    }
     learn_name(vm, site, object, key, true);
     vm.set_property(object, key, value, is_strict(vm, site))
 }
@@ -41,8 +45,44 @@ pub fn set_keyed(
     value: Value,
 ) -> JsResult<()> {
     site.note_type(1, type_of_value(value));
+    if site.op == Op::DefineKeyed {
+        let key = vm.to_property_key(key)?;
+        return define_field(vm, site, object, key, value);
+    }
     let key = learn_key(vm, site, object, key, true);
     vm.set_element(object, key, value, is_strict(vm, site))
+}
+
+/// Where an assignment would add a property, so does a definition. Nothing else is cached, nor looked for in the shared
+/// table, which holds all kinds of stores.
+fn define_field(
+    vm: &mut Vm,
+    site: &Site,
+    object: Value,
+    key: PropertyKey,
+    value: Value,
+) -> JsResult<()> {
+    let has_room = site.with_cases(|cases| cases.count()) < Site::MAX_CASES;
+    match store_action(vm, object, key)
+        .filter(|(_, action, _)| has_room && action.new_shape().is_some())
+    {
+        Some((shape, action, assumptions)) => Jit::of(vm).add_plan(
+            vm,
+            site,
+            PlanKey {
+                shape,
+                key: key.to_word(),
+                stores: true,
+            },
+            action,
+            &assumptions,
+        ),
+        None => site.note(Seen::GENERIC),
+    }
+    object
+        .as_object()
+        .expect("fields are defined on objects")
+        .create_data_property(vm, key, value)
 }
 
 /// Gives the key in the form that is quickest to use.
@@ -54,7 +94,8 @@ fn learn_key(vm: &mut Vm, site: &Site, object: Value, key: Value, stores: bool) 
     let name = key
         .as_string()
         .map(|string| string.to_key(vm))
-        .filter(|name| name.as_index().is_none());
+        .filter(|name| name.as_index().is_none())
+        .or_else(|| Some(key.as_symbol()?.key()));
     // A site that has seen many keys is probing a map. Only the keys that it finds are worth a plan.
     let is_worth_it = |vm: &mut Vm, name| {
         !site.has_seen(Seen::MEGAMORPHIC)
@@ -241,7 +282,7 @@ pub fn prepare_key(vm: &mut Vm, site: &Site, object: Value, key: Value) -> JsRes
     site.note_type(1, type_of_value(key));
     // The load that follows throws for a missing object, before any `toString` may run.
     if key.is_object() && !object.is_nullish() {
-        Ok(vm.to_property_key(key)?.to_js_string(vm).value())
+        Ok(vm.to_property_key(key)?.to_value(vm))
     } else {
         Ok(key)
     }

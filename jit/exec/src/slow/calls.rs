@@ -3,7 +3,7 @@
 use hotstep_bytecode::{BytecodeOffset, ErrorClass, Op};
 use hotstep_feedback::{Seen, Site};
 use hotstep_layout::Value;
-use hotstep_runtime::{Body, Class, JsResult, Throw, ValueExt, Vm};
+use hotstep_runtime::{Class, JsResult, Throw, ValueExt, Vm};
 
 use super::operators::type_of_value;
 use super::{operands, owner};
@@ -32,15 +32,26 @@ pub fn call_miss(vm: &mut Vm, site: &Site, callee: Value, arguments: &[Value]) -
     Ok(())
 }
 
-pub fn create_receiver(vm: &mut Vm, site: &Site, callee: Value) -> JsResult<Value> {
+pub fn create_receiver(
+    vm: &mut Vm,
+    site: &Site,
+    callee: Value,
+    new_target: Value,
+) -> JsResult<Value> {
     match callee
         .as_function()
         .filter(|callee| callee.is_constructor())
     {
-        Some(callee) if matches!(callee.template().body, Body::Script(_)) => {
-            Ok(vm.create_this(callee)?.value())
-        }
+        Some(callee) if callee.template().takes_receiver() => Ok(vm
+            .create_this(new_target.as_object().expect("it is a constructor"))?
+            .value()),
         Some(_) => Ok(Value::UNDEFINED),
+        None if matches!(site.op, Op::Construct(_)) => {
+            let described = vm.describe(callee);
+            Err(vm.type_error(format!(
+                "Super constructor {described} of anonymous class is not a constructor"
+            )))
+        }
         None => Err(wrong_callee(vm, site, "a constructor")),
     }
 }
@@ -48,7 +59,10 @@ pub fn create_receiver(vm: &mut Vm, site: &Site, callee: Value) -> JsResult<Valu
 /// The error names the callee as the script does: by the last operation that left it on top of the stack.
 fn wrong_callee(vm: &mut Vm, site: &Site, expected: &str) -> Throw {
     const LONGEST: usize = 100;
-    operands!(site, (Op::Call(count) | Op::New(count)));
+    operands!(
+        site,
+        (Op::Call(count) | Op::New(count) | Op::Construct(count))
+    );
     site.note(Seen::GENERIC);
     let function = Jit::of(vm).function(site.owner);
     let (flow, bytecode) = (&function.prepared().flow, function.bytecode());

@@ -66,6 +66,7 @@ pub fn binary(vm: &mut Vm, site: &Site, left: Value, right: Value) -> JsResult<V
         BinaryOp::Multiply => x * y,
         BinaryOp::Divide => x / y,
         BinaryOp::Remainder => remainder(x, y),
+        BinaryOp::Exponent => hotstep_builtins::math::pow(x, y),
         BinaryOp::BitAnd => (to_int32(x) & to_int32(y)).into(),
         BinaryOp::BitOr => (to_int32(x) | to_int32(y)).into(),
         BinaryOp::BitXor => (to_int32(x) ^ to_int32(y)).into(),
@@ -81,7 +82,7 @@ pub fn unary(vm: &mut Vm, site: &Site, value: Value) -> JsResult<Value> {
     note_operands(site, value, value);
     let x = vm.to_number(value)?;
     let result = match op {
-        UnaryOp::ToNumber => x,
+        UnaryOp::ToNumber | UnaryOp::ToNumeric => x,
         UnaryOp::Negate => -x,
         UnaryOp::BitNot => (!to_int32(x)).into(),
         UnaryOp::Increment => x + 1.0,

@@ -146,7 +146,10 @@ impl<'a> Generator<'a, '_> {
             Place::Dynamic(name) => self.on_base(
                 1,
                 span,
-                |this| this.store(Place::Named(name.text), span),
+                |this| {
+                    this.check_still_bound(name);
+                    this.store(Place::Named(name.text), span);
+                },
                 |this| {
                     this.write_static(name, span);
                     this.emit(Op::Pop, span);

@@ -177,6 +177,8 @@ impl<'a> Emitter<'a> {
             parameter_count,
             slot_count,
             arguments,
+            rest: None,
+            new_target: None,
             ops: self.ops,
             spans: self.spans.into(),
             constants: self.constants,

@@ -161,12 +161,12 @@ impl<'a> Generator<'a, '_> {
     fn arguments_object(&mut self, variable: VariableId, span: Span) -> Slot {
         let slot = match self.analysis[variable].home {
             Home::Frame(slot) => slot,
-            Home::Context(_) => self.temporary(),
+            Home::Context(_) | Home::Cell(_) => self.temporary(),
         };
         if self.function.maps_arguments {
             let parameters = self.function.parameters.iter();
             let aliases = parameters.map(|&parameter| match self.analysis[parameter].home {
-                Home::Context(index) => Some(index),
+                Home::Context(index) | Home::Cell(index) => Some(index),
                 Home::Frame(_) => None,
             });
             let aliases = self.code.constant(Constant::Aliases(aliases.collect()));

@@ -41,7 +41,7 @@ impl<'a> Generator<'a, '_> {
                 let message = format!("{} is unavailable: no closure captured it", info.name);
                 self.throw_error(ErrorClass::Reference, &message, span);
             }
-            Home::Context(index) => {
+            Home::Context(index) | Home::Cell(index) => {
                 let depth = analysis[self.scope].context_depth - analysis[info.scope].context_depth;
                 let slot = ContextSlot {
                     depth: depth as u16,
@@ -134,6 +134,19 @@ impl<'a> Generator<'a, '_> {
             |this, object| this.read_variable(object, name.span),
             |this| this.emit(Op::Undefined, name.span),
         );
+    }
+
+    /// `object value → object value`: strict code cannot assign to a name that its object has lost meanwhile.
+    pub(super) fn check_still_bound(&mut self, name: Name<'a>) {
+        if self.header.strict {
+            let (is_bound, span) = (self.code.label(), name.span);
+            self.emit(Op::Pick(1), span);
+            self.emit_named(Op::HasBinding, name.text, span);
+            self.code.jump_if(true, is_bound, span);
+            let message = format!("{} is not defined", name.text);
+            self.throw_error(ErrorClass::Reference, &message, span);
+            self.code.bind(is_bound);
+        }
     }
 
     pub(super) fn read_name(&mut self, name: Name<'a>, access: Access) {

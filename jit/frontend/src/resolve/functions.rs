@@ -122,6 +122,7 @@ impl<'a> Resolver<'a, '_> {
         };
         FunctionHeader {
             kind,
+            coroutine: None,
             name,
             display_name,
             length: parameters.len() as u32,

@@ -115,6 +115,7 @@ impl<'a> Resolver<'a, '_> {
         }
         let header = FunctionHeader {
             kind,
+            coroutine: None,
             name: self.no_name.clone(),
             display_name: self.anonymous.clone(),
             length: parameters.len() as u32,

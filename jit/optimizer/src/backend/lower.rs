@@ -197,6 +197,7 @@ impl Lowering<'_> {
             let register = match self.graph[id].op {
                 Op::Incoming(Incoming::Callee) => self.abi.callee(),
                 Op::Incoming(Incoming::Receiver) => self.abi.receiver(),
+                Op::Incoming(Incoming::NewTarget) => self.abi.new_target(),
                 Op::Incoming(Incoming::Arguments) => self.abi.argument_address(),
                 Op::Incoming(Incoming::ArgumentCount) => self.abi.argument_count(),
                 _ => continue,

@@ -125,8 +125,12 @@ impl Builder<'_> {
             return self.generic();
         }
         let (operator, constant) = match operator {
-            UnaryOp::ToNumber if self.type_of(operand.value).is_within(Type::NUMBER) => return,
-            UnaryOp::ToNumber => {
+            UnaryOp::ToNumber | UnaryOp::ToNumeric
+                if self.type_of(operand.value).is_within(Type::NUMBER) =>
+            {
+                return;
+            }
+            UnaryOp::ToNumber | UnaryOp::ToNumeric => {
                 let number = if operand.is_within(Types::INT32) {
                     self.int32(operand.value)
                 } else {
@@ -179,6 +183,10 @@ impl Builder<'_> {
                 Checks::ALL,
                 Op::Math(MathFunction::Remainder),
             ),
+            BinaryOp::Exponent => {
+                let inputs = [self.operand_as_double(left), self.operand_as_double(right)];
+                return self.add(Op::Math(MathFunction::Pow), &inputs);
+            }
             BinaryOp::BitAnd => return self.bitwise(Int32Op::And, left, right),
             BinaryOp::BitOr => return self.bitwise(Int32Op::Or, left, right),
             BinaryOp::BitXor => return self.bitwise(Int32Op::Xor, left, right),

@@ -1,6 +1,6 @@
 //! Calls and constructions: finding out the callee, then calling it as directly as that allows.
 
-use hotstep_bytecode::Op as Code;
+use hotstep_bytecode::{FunctionKind, Op as Code};
 use hotstep_codegen::SlowPath;
 use hotstep_feedback::{Callee, Seen};
 use hotstep_records::{DeoptReason, Resume};
@@ -56,12 +56,12 @@ impl Builder<'_> {
     pub(super) fn generic_call(&mut self) {
         let call = match self.code() {
             Code::Call(count) => self.call_on_stack(count, false),
-            Code::New(count) => self.call_on_stack(count, true),
+            Code::New(count) | Code::Construct(count) => self.call_on_stack(count, true),
             code => unreachable!("{code:?} has a slow path"),
         };
         let call = if call.construct {
             Call {
-                receiver: self.create_receiver(call.callee),
+                receiver: self.create_receiver(&call),
                 ..call
             }
         } else {
@@ -162,7 +162,7 @@ impl Builder<'_> {
             return self.call_known(call, &callee);
         }
         if call.construct {
-            call.receiver = self.create_receiver(call.callee);
+            call.receiver = self.create_receiver(&call);
         } else {
             self.require(
                 Test::Is(Type::FUNCTION).is(true),
@@ -176,19 +176,27 @@ impl Builder<'_> {
     fn call_known(&mut self, mut call: Call, callee: &Callee) {
         if callee
             .intrinsic
+            .filter(|_| !matches!(self.code(), Code::Construct(_)))
             .is_some_and(|intrinsic| self.intrinsic(intrinsic, &call))
         {
             return;
         }
-        if call.construct {
+        let kind = callee
+            .script
+            .as_ref()
+            .map(|function| function.bytecode.header.kind);
+        if call.construct && kind == Some(FunctionKind::DerivedConstructor) {
+            call.receiver = self.graph.undefined();
+        } else if call.construct {
+            let new_target = self.new_target(&call);
             let blueprint = self
                 .graph
-                .value(call.callee)
+                .value(new_target)
                 .filter(|_| callee.is_constructor && callee.script.is_some());
             call.receiver =
                 match blueprint.and_then(|constructor| self.snapshot.instance(constructor)) {
                     Some(blueprint) => self.allocate_object(&blueprint, Type::PLAIN),
-                    None => self.create_receiver(call.callee),
+                    None => self.create_receiver(&call),
                 };
         }
         match (&callee.script, &call.arguments) {
@@ -199,25 +207,31 @@ impl Builder<'_> {
         }
     }
 
-    fn create_receiver(&mut self, constructor: NodeId) -> NodeId {
+    /// Until the receiver is made, a `super(…)` has its own on the stack, in the receiver's place.
+    pub(super) fn new_target(&mut self, call: &Call) -> NodeId {
+        match self.code() {
+            Code::Construct(count) if call.construct => self.peek(u32::from(count) + 1),
+            _ if call.construct => call.callee,
+            _ => self.graph.undefined(),
+        }
+    }
+
+    fn create_receiver(&mut self, call: &Call) -> NodeId {
+        let new_target = self.new_target(call);
         let (site, state) = (self.site().address(), self.state(self.offset(), Resume::At));
         let op = Op::Slow {
             path: SlowPath::CreateReceiver,
             site,
             in_memory: false,
-            writes: false,
+            writes: new_target != call.callee,
         };
-        let receiver = self.call_out(op, &[constructor], state);
+        let receiver = self.call_out(op, &[call.callee, new_target], state);
         self.graph[receiver].ty = Type::PLAIN | Type::UNDEFINED;
         receiver
     }
 
     fn call_target(&mut self, target: Target, call: &Call) {
-        let new_target = if call.construct {
-            call.callee
-        } else {
-            self.graph.undefined()
-        };
+        let new_target = self.new_target(call);
         let mut inputs = Inputs::from_slice(&[call.callee, call.receiver, new_target]);
         let forwards = call.arguments.append_to(&mut inputs);
         let state = self.state_after(call.construct.then_some(call.receiver));

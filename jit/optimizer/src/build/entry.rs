@@ -63,6 +63,10 @@ impl Builder<'_> {
             Incoming::ArgumentCount,
         ]
         .map(|incoming| self.incoming(incoming, &[]));
+        let new_target = match bytecode.new_target {
+            Some(_) => self.incoming(Incoming::NewTarget, &[]),
+            None => self.graph.undefined(),
+        };
         let padded = self.incoming(Incoming::Parameters, &[address, count]);
         let parameters = self.load_parameters(padded, bytecode.parameter_count);
         parameters
@@ -75,7 +79,7 @@ impl Builder<'_> {
         if self.request.options.trace_calls {
             self.call_helper_on_arguments(Helper::TraceEntry, callee, receiver, &arguments);
         }
-        self.fill_frame(callee, receiver, &parameters, &arguments);
+        self.fill_frame(callee, receiver, new_target, &parameters, &arguments);
         if !self.request.speculate {
             let state = self.state(BytecodeOffset(0), Resume::At);
             self.spend(Feedback::call_cost(bytecode.ops.len()), state);
@@ -87,6 +91,7 @@ impl Builder<'_> {
         &mut self,
         callee: NodeId,
         receiver: NodeId,
+        new_target: NodeId,
         parameters: &[NodeId],
         arguments: &Arguments,
     ) {
@@ -108,6 +113,16 @@ impl Builder<'_> {
         slots
             .take(bytecode.slot_count as usize)
             .for_each(|value| self.environment.push(value));
+        if let Some(slot) = bytecode.new_target {
+            self.environment.set(slot, new_target);
+        }
+        if let Some(slot) = bytecode.rest {
+            let skipped = self.graph.int32(bytecode.parameter_count as i32);
+            let rest =
+                self.call_helper_on_arguments(Helper::CreateRest, callee, skipped, arguments);
+            self.graph[rest].ty = Type::PLAIN;
+            self.environment.set(slot, rest);
+        }
         let Some(slot) = bytecode.arguments else {
             return;
         };

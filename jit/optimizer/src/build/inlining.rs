@@ -64,11 +64,18 @@ impl Builder<'_> {
     }
 
     pub(super) fn inline(&mut self, function: &Rc<Prepared>, call: &Call, arguments: &[NodeId]) {
+        let new_target = self.new_target(call);
         let caller = self.state_after(call.construct.then_some(call.receiver));
         self.frame_mut().suspended = self.environment.clone();
         self.push_frame(function, Some(caller));
         self.environment.truncate(0);
-        self.fill_frame(call.callee, call.receiver, arguments, &call.arguments);
+        self.fill_frame(
+            call.callee,
+            call.receiver,
+            new_target,
+            arguments,
+            &call.arguments,
+        );
         self.tick();
         self.walk_function(BytecodeOffset(0));
         let returns = self.frames.pop().expect("the callee's frame").returns;

@@ -287,6 +287,8 @@ impl Builder<'_> {
             Code::SetLocal(slot) => self.set_local(slot),
             Code::GetContext(slot) => self.get_context(slot),
             Code::SetContext(slot) => self.set_context(slot),
+            Code::GetField(index) => self.get_field(index),
+            Code::SetField(index) => self.set_field(index),
             Code::PushContext(slots) => self.push_context(slots),
             Code::PopContext => {
                 let parent = self.parent_of(self.environment.get(Slot::CONTEXT));
@@ -318,7 +320,7 @@ impl Builder<'_> {
         }
         let site = self.site();
         let (failures, is_megamorphic) = (site.failures.get(), site.has_seen(Seen::MEGAMORPHIC));
-        let is_call = matches!(code, Code::Call(_) | Code::New(_));
+        let is_call = code.is_call();
         let falls_back = failures >= MOST_FAILURES
             || site.has_seen(Seen::GENERIC)
             || (is_megamorphic && !is_call);
@@ -333,9 +335,9 @@ impl Builder<'_> {
             }
             Code::SetGlobal(name) => self.set_global(name),
             Code::GetNamed(name) => self.get_named(name),
-            Code::SetNamed(name) => self.set_named(name),
+            Code::SetNamed(name) | Code::DefineNamed(name) => self.set_named(name),
             Code::GetKeyed => self.get_keyed(),
-            Code::SetKeyed => self.set_keyed(),
+            Code::SetKeyed | Code::DefineKeyed => self.set_keyed(),
             Code::PrepareKey => self.prepare_key(),
             Code::InstanceOf => self.instance_of(),
             Code::Closure(index) => self.closure(index),
@@ -346,7 +348,7 @@ impl Builder<'_> {
             Code::Compare(operator) => self.compare(operator),
             Code::ToString if self.type_of(self.peek(0)).is_within(Type::STRING) => {}
             Code::Call(count) => self.call_operation(count, false),
-            Code::New(count) => self.call_operation(count, true),
+            Code::New(count) | Code::Construct(count) => self.call_operation(count, true),
             _ => self.generic(),
         }
         let misses = std::mem::take(&mut self.frame_mut().attempt.misses);

@@ -1,7 +1,7 @@
 //! Locals, contexts, globals and the receiver.
 
 use hotstep_bytecode::{ConstantIndex, ContextSlot, ScopeKind, Slot};
-use hotstep_feedback::Global;
+use hotstep_feedback::{Global, Types};
 use hotstep_layout::cell::context;
 use hotstep_records::DeoptReason;
 
@@ -125,6 +125,16 @@ impl Builder<'_> {
         self.store(Location::Context(slot.index), &[context, value]);
     }
 
+    pub(super) fn get_field(&mut self, index: u32) {
+        let value = self.load(Location::Context(index), &[self.peek(0)]);
+        self.finish(value);
+    }
+
+    pub(super) fn set_field(&mut self, index: u32) {
+        let (value, cell) = (self.environment.pop(), self.environment.pop());
+        self.store(Location::Context(index), &[cell, value]);
+    }
+
     pub(super) fn push_context(&mut self, slots: u32) {
         let parent = self.environment.get(Slot::CONTEXT);
         let new = self.allocate(
@@ -156,6 +166,15 @@ impl Builder<'_> {
         if !self.type_of(receiver).intersects(Type::OBJECT) {
             return self.generic();
         }
+        // Only the slow path records types, and it sees no objects.
+        let seen = self.site().types[0].get();
+        if seen.intersects(Types::UNDEFINED | Types::NULL) {
+            let global = self.snapshot.global_object();
+            self.unless(Test::Is(Type::NULLISH).is(false), &[receiver], |builder| {
+                builder.finish_with(global)
+            });
+        }
+        self.frame_mut().attempt.falls_back |= !seen.is_within(Types::UNDEFINED | Types::NULL);
         self.take_no_risk_twice();
         self.require_type(receiver, Type::OBJECT);
     }

@@ -138,6 +138,7 @@ pub enum Accept {
 pub enum Incoming {
     Callee,
     Receiver,
+    NewTarget,
     /// The address of the arguments as the caller passed them.
     Arguments,
     ArgumentCount,
@@ -377,7 +378,7 @@ impl Op {
                 (R::Tagged, Type::STRING)
             }
             Op::Helper(Helper::StrictEquals) => (R::Tagged, Type::BOOLEAN),
-            Op::Incoming(Incoming::Receiver)
+            Op::Incoming(Incoming::Receiver | Incoming::NewTarget)
             | Op::Exception
             | Op::Box
             | Op::HoleToUndefined
