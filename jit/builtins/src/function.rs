@@ -2,7 +2,7 @@
 
 use hotstep_layout::Intrinsic;
 use hotstep_runtime::{
-    Args, Attributes, Class, JsResult, Method, StringBuilder, Value, ValueExt, Vm,
+    Args, Attributes, Class, JsResult, Method, Original, StringBuilder, Value, ValueExt, Vm,
 };
 
 const METHODS: &[Method] = &[
@@ -13,6 +13,10 @@ const METHODS: &[Method] = &[
     })
     .intrinsic(Intrinsic::FunctionCall),
     Method::new("toString", 0, to_string),
+    Method::new("[Symbol.hasInstance]", 1, |vm, args| {
+        Ok(vm.ordinary_has_instance(args.this, args.get(0))?.into())
+    })
+    .attributes(Attributes::NONE),
 ];
 
 pub fn install(vm: &mut Vm) {
@@ -21,6 +25,11 @@ pub fn install(vm: &mut Vm) {
         Method::new("Function", 1, construct),
         &[],
         METHODS,
+    );
+    let has_instance = vm.peek(vm.prototype(Class::Function), vm.symbols.has_instance);
+    vm.set_original(
+        Original::HasInstance,
+        has_instance.expect("it was just defined"),
     );
 }
 

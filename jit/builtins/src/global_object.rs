@@ -18,7 +18,7 @@ pub fn install(vm: &mut Vm) {
 
 /// The `eval` that was installed. A call of the name `eval` is direct only if the callee is this one.
 pub fn original_eval(vm: &Vm) -> Value {
-    vm.private(EVAL).expect("the builtins are installed")
+    vm.built_private(EVAL).expect("the builtins are installed")
 }
 
 fn indirect_eval(vm: &mut Vm, args: Args) -> JsResult<Value> {

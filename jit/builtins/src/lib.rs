@@ -18,6 +18,7 @@ mod number;
 mod object;
 mod regexp;
 mod string;
+mod symbol;
 mod typed;
 mod uri;
 
@@ -43,5 +44,6 @@ pub fn install(vm: &mut Vm) {
     regexp::install(vm);
     json::install(vm);
     uri::install(vm);
+    vm.define_lazy(symbol::LAZY);
     object::tag_namespaces(vm, &["Math", "JSON"]);
 }

@@ -205,7 +205,8 @@ fn array_of_keys(vm: &mut Vm, keys: &[PropertyKey]) -> Value {
 }
 
 fn get_own_property_names(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let keys = vm.to_object(args.get(0))?.own_keys(vm)?;
+    let mut keys = vm.to_object(args.get(0))?.own_keys(vm)?;
+    keys.truncate(keys.partition_point(|key| !key.is_symbol()));
     Ok(array_of_keys(vm, &keys))
 }
 

@@ -184,10 +184,11 @@ impl Jit {
             })
         });
         self.emit(|| {
-            Event::FunctionPrepared(Rc::new(FunctionRecord::new(
-                prepared.id,
-                &prepared.bytecode,
-            )))
+            let mut record = FunctionRecord::new(prepared.id, &prepared.bytecode);
+            if function.builtin_text.is_some() {
+                record.name = function.template.name.to_string();
+            }
+            Event::FunctionPrepared(Rc::new(record))
         });
     }
 

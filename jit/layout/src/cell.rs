@@ -20,32 +20,51 @@ impl ShapeId {
     pub const FIRST_OBJECT: ShapeId = ShapeId(8);
 }
 
-/// What a cell is. Every kind from [`CellKind::Object`] on is an object, and starts as [`object`] describes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[repr(u8)]
-pub enum CellKind {
-    /// Raw bytes, which hold no pointers.
-    Bytes = 1,
-    /// Values from offset 8 to the cell's end: an object's overflow slots, or a tuple that the runtime keeps.
-    Values = 2,
-    /// See [`elements`].
-    Elements = 3,
-    Context = 4,
-    String = 8,
-    Symbol = 9,
-    Object = 16,
+macro_rules! cell_kinds {
+    ($($(#[$doc:meta])* $kind:ident = $number:literal, fields: $fields:literal;)*) => {
+        /// What a cell is. Every kind from [`CellKind::Object`] on is an object, and starts as [`object`] describes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[repr(u8)]
+        pub enum CellKind {
+            /// Raw bytes, which hold no pointers.
+            Bytes = 1,
+            /// Values from offset 8 to the cell's end: an object's overflow slots, or a tuple that the runtime keeps.
+            Values = 2,
+            /// See [`elements`].
+            Elements = 3,
+            Context = 4,
+            String = 8,
+            Symbol = 9,
+            $($(#[$doc])* $kind = $number,)*
+        }
+
+        impl CellKind {
+            /// How many words an object keeps between [`object::FIELDS`] and its inline slots. They are traced.
+            #[inline]
+            pub const fn field_count(self) -> u32 {
+                match self {
+                    $(CellKind::$kind => $fields,)*
+                    _ => 0,
+                }
+            }
+        }
+    };
+}
+
+cell_kinds! {
+    Object = 16, fields: 0;
     /// Everything that can be called: closures, builtins and bound functions.
-    Function = 17,
-    Array = 18,
-    Arguments = 19,
-    TypedArray = 20,
-    ArrayBuffer = 21,
-    DataView = 22,
-    Error = 23,
+    Function = 17, fields: 3;
+    Array = 18, fields: 1;
+    Arguments = 19, fields: 1;
+    TypedArray = 20, fields: 3;
+    ArrayBuffer = 21, fields: 2;
+    DataView = 22, fields: 3;
+    Error = 23, fields: 0;
     /// A boxed boolean, number, string or symbol.
-    Wrapper = 24,
-    Date = 25,
-    RegExp = 26,
+    Wrapper = 24, fields: 1;
+    Date = 25, fields: 3;
+    RegExp = 26, fields: 4;
 }
 
 /// How the objects of one shape store their indexed properties.

@@ -2,7 +2,7 @@
 
 use hotstep_layout::Value;
 
-use crate::{Activity, Body, JsObject, JsResult, Throw, Tuple, ValueExt, Vm};
+use crate::{Activity, Body, JsObject, JsResult, PropertyKey, Throw, Tuple, ValueExt, Vm};
 
 /// What a function is called with.
 #[derive(Clone, Copy)]
@@ -71,9 +71,10 @@ impl Vm {
         let Some((callee, target)) = constructors else {
             return Err(self.is_not(callee, "a constructor"));
         };
-        let this = match callee.template().body {
-            Body::Native(_) => Value::UNDEFINED,
-            Body::Script(_) => self.create_this(target)?.value(),
+        let this = if callee.template().takes_receiver() {
+            self.create_this(target)?.value()
+        } else {
+            Value::UNDEFINED
         };
         let result = self.invoke(Args {
             callee,
@@ -91,6 +92,15 @@ impl Vm {
             Body::Native(native) => self.call_native(native, args),
             Body::Script(_) => self.during(Activity::SCRIPT, |vm| vm.executor().call(vm, args)),
         }
+    }
+
+    /// <https://tc39.es/ecma262/#sec-getmethod>
+    #[inline]
+    pub fn get_method(&mut self, base: Value, key: PropertyKey) -> JsResult<Option<JsObject>> {
+        let method = self.get_property(base, key)?;
+        (!method.is_nullish())
+            .then(|| self.expect_function(method))
+            .transpose()
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! The specification's type conversions: <https://tc39.es/ecma262/#sec-type-conversion>.
 
-use hotstep_layout::{CellKind, Value, to_int32};
+use hotstep_layout::{Value, to_int32};
 
 use crate::{JsObject, JsResult, JsString, PropertyKey, ValueExt, Vm, string_to_number};
 
@@ -26,8 +26,25 @@ impl Vm {
     }
 
     fn object_to_primitive(&mut self, object: JsObject, hint: Hint) -> JsResult<Value> {
+        let Some(method) = self.get_method(object.value(), self.symbols.to_primitive)? else {
+            return self.ordinary_to_primitive(object, hint);
+        };
+        let hint = match hint {
+            Hint::Default => self.names.default,
+            Hint::Number => self.names.number,
+            Hint::String => self.names.string,
+        };
+        let result = self.call(method.value(), object.value(), &[hint.to_word()])?;
+        if result.is_object() {
+            return Err(self.type_error("Cannot convert object to primitive value"));
+        }
+        Ok(result)
+    }
+
+    /// <https://tc39.es/ecma262/#sec-ordinarytoprimitive>
+    pub fn ordinary_to_primitive(&mut self, object: JsObject, hint: Hint) -> JsResult<Value> {
         let mut methods = [self.names.value_of, self.names.to_string];
-        if hint == Hint::String || hint == Hint::Default && object.kind() == CellKind::Date {
+        if hint == Hint::String {
             methods.reverse();
         }
         for name in methods {
@@ -56,6 +73,9 @@ impl Vm {
             Value::UNDEFINED => f64::NAN,
             Value::NULL | Value::FALSE => 0.0,
             Value::TRUE => 1.0,
+            _ if primitive.is_symbol() => {
+                return Err(self.type_error("Cannot convert a Symbol value to a number"));
+            }
             _ => match primitive.as_string() {
                 Some(string) => string_to_number(string.units(self)),
                 None => primitive.as_number().expect("a primitive of a known type"),
@@ -125,6 +145,9 @@ impl Vm {
             Value::NULL => self.names.null.atom(),
             Value::FALSE => self.names.false_.atom(),
             Value::TRUE => self.names.true_.atom(),
+            _ if primitive.is_symbol() => {
+                return Err(self.type_error("Cannot convert a Symbol value to a string"));
+            }
             _ => match primitive.as_number() {
                 Some(n) => self.number_to_string(n),
                 None => primitive.as_string().expect("a primitive of a known type"),
@@ -136,7 +159,13 @@ impl Vm {
     pub fn to_property_key(&mut self, value: Value) -> JsResult<PropertyKey> {
         match value.as_exact_int32() {
             Some(index @ 0..) => Ok(PropertyKey::index(index as u32)),
-            _ => Ok(self.to_string(value)?.to_key(self)),
+            _ => {
+                let primitive = self.to_primitive(value, Hint::String)?;
+                match primitive.as_symbol() {
+                    Some(symbol) => Ok(symbol.key()),
+                    None => Ok(self.to_string(primitive)?.to_key(self)),
+                }
+            }
         }
     }
 

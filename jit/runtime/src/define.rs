@@ -5,6 +5,7 @@
 //!     Method::new("push", 1, push).intrinsic(Intrinsic::ArrayPush),
 //!     Method::script("map", 1, include_str!("map.js")),
 //!     Method::getter("size", size),
+//!     Method::new("[Symbol.iterator]", 0, iterator),
 //! ];
 //! vm.define_class(Class::Array, Method::new("Array", 1, construct), STATICS, METHODS);
 //! ```
@@ -13,7 +14,9 @@ use std::borrow::Cow;
 
 use hotstep_layout::{Intrinsic, Value};
 
-use crate::{Accessors, Attributes, Body, Class, FunctionTemplate, JsObject, NativeFn, Vm};
+use crate::{
+    Accessors, Attributes, Body, Class, FunctionTemplate, JsObject, NativeFn, PropertyKey, Vm,
+};
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -29,15 +32,20 @@ pub struct Method {
     length: u32,
     kind: Kind,
     intrinsic: Option<Intrinsic>,
+    attributes: Attributes,
 }
 
 impl Method {
+    /// The static getter that gives `this`.
+    pub const SPECIES: Method = Method::getter("[Symbol.species]", |_, args| Ok(args.this));
+
     pub const fn new(name: &'static str, length: u32, native: NativeFn) -> Method {
         Method {
             name,
             length,
             kind: Kind::Native(native),
             intrinsic: None,
+            attributes: Attributes::HIDDEN,
         }
     }
 
@@ -48,6 +56,7 @@ impl Method {
             length,
             kind: Kind::Script(source),
             intrinsic: None,
+            attributes: Attributes::HIDDEN,
         }
     }
 
@@ -57,6 +66,7 @@ impl Method {
             length: 0,
             kind: Kind::Accessor(getter, None),
             intrinsic: None,
+            attributes: Attributes::HIDDEN,
         }
     }
 
@@ -66,6 +76,7 @@ impl Method {
             length: 0,
             kind: Kind::Accessor(getter, Some(setter)),
             intrinsic: None,
+            attributes: Attributes::HIDDEN,
         }
     }
 
@@ -74,6 +85,11 @@ impl Method {
             intrinsic: Some(intrinsic),
             ..self
         }
+    }
+
+    /// For a property that is not both writable and configurable.
+    pub const fn attributes(self, attributes: Attributes) -> Method {
+        Method { attributes, ..self }
     }
 
     pub const fn name(&self) -> &'static str {
@@ -111,6 +127,7 @@ impl Vm {
             length,
             is_constructor: false,
             is_strict: true,
+            flavor: crate::Flavor::Plain,
             intrinsic: None,
             body: Body::Native(native),
         }
@@ -131,10 +148,10 @@ impl Vm {
     /// Adds the rows to `target`, not enumerable.
     pub fn define_methods(&mut self, target: JsObject, methods: &[Method]) {
         for method in methods {
-            let key = self.key(method.name);
+            let key = self.builtin_key(method.name);
             let Kind::Accessor(getter, setter) = method.kind else {
                 let function = self.new_function(method);
-                target.define(self, key, function.value(), Attributes::HIDDEN);
+                target.define(self, key, function.value(), method.attributes);
                 continue;
             };
             let mut half = |prefix, length, native| {
@@ -157,6 +174,42 @@ impl Vm {
         }
     }
 
+    /// The key that a table means by `name`, which may be like `[Symbol.iterator]`.
+    pub fn builtin_key(&mut self, name: &str) -> PropertyKey {
+        match name
+            .strip_prefix("[Symbol.")
+            .and_then(|rest| rest.strip_suffix(']'))
+        {
+            Some(name) => {
+                self.symbols
+                    .all()
+                    .find(|&(known, _)| known == name)
+                    .expect("a well-known symbol")
+                    .1
+            }
+            None => self.key(name),
+        }
+    }
+
+    /// Gives the method `existing` of `target` a second name, and returns the function.
+    pub fn define_alias(&mut self, target: JsObject, name: &str, existing: &str) -> Value {
+        let key = self.builtin_key(existing);
+        let function = self.peek(target, key).expect("the method is defined");
+        self.define_value(target, name, function, Attributes::HIDDEN);
+        function
+    }
+
+    /// Sets `target[Symbol.toStringTag]`.
+    pub fn define_tag(&mut self, target: JsObject, tag: &str) {
+        let tag = self.atom(tag).value();
+        target.define(
+            self,
+            self.symbols.to_string_tag,
+            tag,
+            Attributes::CONFIGURABLE,
+        );
+    }
+
     /// Adds numbers that cannot be changed to `target`.
     pub fn define_constants(&mut self, target: JsObject, constants: &[(&str, f64)]) {
         for &(name, n) in constants {
@@ -171,7 +224,7 @@ impl Vm {
         value: Value,
         attributes: Attributes,
     ) {
-        let key = self.key(name);
+        let key = self.builtin_key(name);
         target.define(self, key, value, attributes);
     }
 
@@ -188,10 +241,21 @@ impl Vm {
         namespace
     }
 
-    /// Makes the constructor of `class`, links it with the prototype, and fills both.
-    ///
-    /// All but `%TypedArray%` become globals.
+    /// Makes the constructor of `class` a global, links it with the prototype, and fills both.
     pub fn define_class(
+        &mut self,
+        class: Class,
+        constructor: Method,
+        statics: &[Method],
+        methods: &[Method],
+    ) -> JsObject {
+        let function = self.define_hidden_class(class, constructor, statics, methods);
+        self.define_global(constructor.name, function.value());
+        function
+    }
+
+    /// As [`Vm::define_class`], without the global.
+    pub fn define_hidden_class(
         &mut self,
         class: Class,
         constructor: Method,
@@ -201,7 +265,7 @@ impl Vm {
         let template = self.native_template(&constructor, true);
         let function = self.new_closure(template, Value::UNDEFINED);
         self.realm.constructors[class as usize] = Some(function);
-        let prototype = self.prototype(class);
+        let prototype = self.class_prototype(class);
         function.define(
             self,
             self.names.prototype,
@@ -216,9 +280,7 @@ impl Vm {
         );
         self.define_methods(function, statics);
         self.define_methods(prototype, methods);
-        if class != Class::TypedArray {
-            self.define_global(constructor.name, function.value());
-        }
+
         function
     }
 }

@@ -34,6 +34,12 @@ impl Vm {
         self.range_error("Maximum call stack size exceeded")
     }
 
+    /// For a private member that an object lacks: "read" and "from", or "write" and "to".
+    #[cold]
+    pub fn undeclared_private(&mut self, key: PropertyKey, verb: &str, preposition: &str) -> Throw {
+        self.type_error(format!("Cannot {verb} private member {key} {preposition} an object whose class did not declare it"))
+    }
+
     /// `class` is `Class::Error` or one of its kin.
     #[cold]
     pub fn throw_error(&mut self, class: Class, message: impl AsRef<str>) -> Throw {
@@ -124,6 +130,9 @@ impl Vm {
     pub fn describe(&mut self, value: Value) -> String {
         if let Some(n) = value.as_number() {
             return format_number(n);
+        }
+        if let Some(symbol) = value.as_symbol() {
+            return symbol.to_string();
         }
         let Some(object) = value.as_object() else {
             return value

@@ -26,6 +26,19 @@ pub enum Body {
     Script(u32),
 }
 
+/// What kind of function object it makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flavor {
+    Plain,
+    /// Its `prototype` is defined by the class, not made lazily.
+    Class,
+    /// Likewise, and it makes no receiver.
+    DerivedClass,
+    Generator,
+    Async,
+    AsyncGenerator,
+}
+
 /// What all closures of one function share. It lives outside the heap.
 #[derive(Debug)]
 #[repr(C)]
@@ -37,6 +50,7 @@ pub struct FunctionTemplate {
     /// A script constructor also has a `prototype` property.
     pub is_constructor: bool,
     pub is_strict: bool,
+    pub flavor: Flavor,
     pub intrinsic: Option<Intrinsic>,
     pub body: Body,
 }
@@ -90,7 +104,7 @@ impl Vm {
         let mut shape: ShapeId = constructor.0.load(function::INSTANCE_SHAPE);
         if shape == ShapeId::NONE {
             let prototype = self.prototype_for_new(constructor.value(), Class::Object)?;
-            if !constructor.template().has_lazy_prototype() {
+            if !matches!(constructor.template().body, Body::Script(_)) {
                 return Ok(self.new_object_of(CellKind::Object, Some(prototype)));
             }
             prototype.become_prototype(self);
@@ -120,13 +134,40 @@ impl Vm {
             }
             _ => Value::UNDEFINED,
         };
-        Ok(own.as_object().unwrap_or(self.prototype(class)))
+        Ok(own
+            .as_object()
+            .unwrap_or_else(|| self.class_prototype(class)))
+    }
+
+    /// <https://tc39.es/ecma262/#sec-speciesconstructor>
+    pub fn species_constructor(&mut self, object: JsObject, default: Class) -> JsResult<JsObject> {
+        let constructor = object.get(self, self.names.constructor)?;
+        let species = match constructor.as_object() {
+            Some(constructor) => constructor.get(self, self.symbols.species)?,
+            None if constructor.is_undefined() => constructor,
+            None => return Err(self.type_error("The .constructor property is not an object")),
+        };
+        if species.is_nullish() {
+            return Ok(self.class_constructor(default));
+        }
+        species
+            .as_object()
+            .filter(|species| species.is_constructor())
+            .ok_or_else(|| {
+                self.type_error("object.constructor[Symbol.species] is not a constructor")
+            })
     }
 }
 
 impl FunctionTemplate {
     fn has_lazy_prototype(&self) -> bool {
-        self.is_constructor && matches!(self.body, Body::Script(_))
+        self.is_constructor && self.flavor == Flavor::Plain && matches!(self.body, Body::Script(_))
+    }
+
+    /// Whether whoever constructs it passes a new object as `this`.
+    #[inline]
+    pub fn takes_receiver(&self) -> bool {
+        self.flavor != Flavor::DerivedClass && matches!(self.body, Body::Script(_))
     }
 }
 

@@ -10,6 +10,7 @@ use hotstep_heap::Tracer;
 use hotstep_layout::{GlobalCell, GlobalState, Value};
 use rustc_hash::FxHashMap;
 
+use crate::lazy::LazyId;
 use crate::{
     Assumption, Attributes, Class, Descriptor, JsResult, Property, PropertyKey, Throw, Vm,
 };
@@ -42,6 +43,8 @@ struct Binding {
     /// When the property was added.
     serial: Cell<u64>,
     history: Cell<History>,
+    /// What makes the value of the property, until that has run.
+    lazy: Cell<Option<LazyId>>,
 }
 
 /// One global name. It is valid, and its cell stays in place, for as long as the `Vm` lives.
@@ -121,6 +124,7 @@ impl Vm {
                 displaced: Value::EMPTY.into(),
                 serial: 0.into(),
                 history: History::Unassigned.into(),
+                lazy: None.into(),
             });
             // SAFETY: the `Vm` keeps the binding in place until it is dropped, and no handle outlives the `Vm`.
             let global = Global(unsafe { &*Rc::as_ptr(&binding) });
@@ -317,8 +321,24 @@ impl Vm {
 
 /// The global object's storage.
 impl Vm {
-    pub(crate) fn global_property(&self, key: PropertyKey) -> Option<Property> {
+    /// Adds a property whose value `lazy` defines when it is first looked at.
+    pub(crate) fn reserve_global_property(&mut self, key: PropertyKey, lazy: LazyId) {
+        let global = self.global(key);
+        self.globals.serial += 1;
+        global.0.serial.set(self.globals.serial);
+        global.0.attributes.set(Some(Attributes::HIDDEN));
+        global.0.lazy.set(Some(lazy));
+    }
+
+    pub(crate) fn global_property(&mut self, key: PropertyKey) -> Option<Property> {
         let global = *self.globals.by_name.get(&key)?;
+        if let Some(lazy) = global.0.lazy.get() {
+            self.install_lazy(lazy);
+            assert!(
+                global.0.lazy.get().is_none(),
+                "nothing defined the lazy global {key}"
+            );
+        }
         let stored = if global.property_is_displaced() {
             &global.0.displaced
         } else {
@@ -333,7 +353,10 @@ impl Vm {
     /// The cell, if it holds the value of the global object's property.
     pub(crate) fn cell_of_global_property(&self, key: PropertyKey) -> Option<Global> {
         let global = *self.globals.by_name.get(&key)?;
-        (global.0.attributes.get().is_some() && !global.property_is_displaced()).then_some(global)
+        (global.0.attributes.get().is_some()
+            && global.0.lazy.get().is_none()
+            && !global.property_is_displaced())
+        .then_some(global)
     }
 
     /// In the order of their creation.
@@ -348,6 +371,7 @@ impl Vm {
 
     pub(crate) fn put_global_property(&mut self, key: PropertyKey, property: Property) {
         let global = self.global(key);
+        global.0.lazy.set(None);
         let old = global.0.attributes.replace(Some(property.attributes));
         if old.is_none() {
             self.globals.serial += 1;

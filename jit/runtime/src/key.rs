@@ -4,11 +4,10 @@ use std::fmt;
 
 use hotstep_layout::Value;
 
-use crate::cell::RawCell;
 use crate::string::with_units;
-use crate::{JsString, Units, Vm};
+use crate::{JsString, JsSymbol, Units, ValueExt, Vm};
 
-/// An array index, or an atom that is not the text of one; a symbol's cell would be a third case.
+/// An array index, an atom that is not the text of one, or a symbol.
 ///
 /// Each key has one representation, so equal keys have equal bits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,10 +27,25 @@ impl PropertyKey {
         self.0.as_int32().map(|index| index as u32)
     }
 
-    /// The atom, unless this is an index.
+    /// The atom, unless this is an index or a symbol.
     #[inline]
     pub fn as_string(self) -> Option<JsString> {
-        RawCell::of(self.0).map(JsString)
+        self.0.as_string()
+    }
+
+    #[inline]
+    pub fn as_symbol(self) -> Option<JsSymbol> {
+        self.0.as_symbol()
+    }
+
+    #[inline]
+    pub fn is_symbol(self) -> bool {
+        self.0.is_symbol()
+    }
+
+    #[inline]
+    pub fn is_private(self) -> bool {
+        self.as_symbol().is_some_and(JsSymbol::is_private)
     }
 
     /// The key as one word, to trace it or to keep it in code. It is not the key's value for a script.
@@ -52,20 +66,29 @@ impl PropertyKey {
         self.as_string().expect("the key is a name")
     }
 
-    /// The key as a script sees it.
-    pub fn to_js_string(self, vm: &mut Vm) -> JsString {
+    /// The key as a script sees it: a string or a symbol.
+    #[inline]
+    pub fn to_value(self, vm: &mut Vm) -> Value {
         match self.as_index() {
-            Some(index) => vm.number_to_string(index.into()),
-            None => self.atom(),
+            Some(index) => vm.number_to_string(index.into()).value(),
+            None => self.0,
         }
+    }
+
+    /// The key's text, which for a symbol is `Symbol(description)`.
+    pub fn to_js_string(self, vm: &mut Vm) -> JsString {
+        self.to_value(vm)
+            .as_string()
+            .unwrap_or_else(|| vm.string(&self.to_string()))
     }
 }
 
 impl fmt::Display for PropertyKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.as_index() {
-            Some(index) => write!(f, "{index}"),
-            None => write!(f, "{}", self.atom()),
+        match (self.as_index(), self.as_symbol()) {
+            (Some(index), _) => write!(f, "{index}"),
+            (_, Some(symbol)) => write!(f, "{symbol}"),
+            _ => write!(f, "{}", self.atom()),
         }
     }
 }
@@ -138,6 +161,8 @@ names! {
     cause "cause"
     configurable "configurable"
     constructor "constructor"
+    done "done"
+    default "default"
     enumerable "enumerable"
     exec "exec"
     false_ "false"
@@ -151,14 +176,17 @@ names! {
     length "length"
     message "message"
     name "name"
+    next "next"
     null "null"
     number "number"
     object "object"
     prototype "prototype"
+    return_ "return"
     set "set"
     stack "stack"
     stack_trace_limit "stackTraceLimit"
     string "string"
+    symbol "symbol"
     to_json "toJSON"
     to_locale_string "toLocaleString"
     to_string "toString"

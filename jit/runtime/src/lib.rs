@@ -8,8 +8,9 @@
 //! | conversions and operators | `convert`, `operators`, `object/access` |
 //! | the internal methods | `object/internal` |
 //! | arrays, typed arrays, `arguments`, `for-in` | `object/` |
-//! | strings and keys | `string/`, `key`, `number` |
-//! | functions | `function`, `call`, `define` |
+//! | strings and keys | `string/`, `symbol`, `key`, `number` |
+//! | functions | `function`, `call`, `define`, `lazy` |
+//! | iterators | `iteration` |
 //! | inline caches | `plans`, `assumptions`, `shape/`, `globals` |
 
 mod activity;
@@ -24,7 +25,9 @@ mod function;
 mod gc;
 mod globals;
 mod host;
+mod iteration;
 mod key;
+mod lazy;
 mod number;
 mod object;
 mod operators;
@@ -34,6 +37,7 @@ mod realm;
 mod rooted;
 mod shape;
 mod string;
+mod symbol;
 mod tuple;
 mod value;
 mod vm;
@@ -45,19 +49,22 @@ pub use convert::{Hint, MAX_SAFE_INTEGER};
 pub use define::Method;
 pub use error::{JsResult, Throw};
 pub use executor::Executor;
-pub use function::{Body, FunctionTemplate, NativeFn};
+pub use function::{Body, Flavor, FunctionTemplate, NativeFn};
 pub use globals::{Declaration, Global};
 pub use host::{Host, HostError, Stream};
 pub use hotstep_heap::{Collection, CollectionKind, HeapOptions, Tracer};
 pub use hotstep_layout::Value;
+pub use iteration::JsIterator;
 pub use key::{Names, PropertyKey};
+pub use lazy::Lazy;
 pub use number::{format_number, parse_binary_radix, string_to_number};
 pub use object::{ArrayBuffer, JsObject, TypedArray, decode_element, encode_element};
 pub use plans::{Cacheable, InstanceLayout, LoadPlan, StorePlan};
 pub use property::{Accessors, Attributes, Descriptor, Integrity, Outcome, Property, Refusal};
-pub use realm::Class;
+pub use realm::{Class, Original};
 pub use rooted::{Handle, Rooted};
 pub use string::{JsString, StringBuilder, Units, is_white_space};
+pub use symbol::{JsSymbol, Symbols};
 pub use tuple::{Context, Tuple};
 pub use value::ValueExt;
 pub use vm::Vm;

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use hotstep_layout::Value;
 
-use crate::{Hint, JsObject, JsResult, JsString, ValueExt, Vm};
+use crate::{Hint, JsObject, JsResult, JsString, Original, ValueExt, Vm};
 
 impl Vm {
     /// `left + right`
@@ -67,6 +67,9 @@ impl Vm {
         if let (Some(left), Some(right)) = (left.as_string(), right.as_string()) {
             return Ok(left.equals(self, right));
         }
+        if left.is_symbol() || right.is_symbol() {
+            return Ok(left == right);
+        }
         Ok(!left.is_nullish()
             && !right.is_nullish()
             && self.to_number(left)? == self.to_number(right)?)
@@ -90,6 +93,7 @@ impl Vm {
             _ if value.is_number() => self.names.number,
             _ if value.is_string() => self.names.string,
             _ if value.is_callable() => self.names.function,
+            _ if value.is_symbol() => self.names.symbol,
             _ => self.names.object,
         };
         name.atom()
@@ -97,16 +101,28 @@ impl Vm {
 
     /// `value instanceof target`
     pub fn instance_of(&mut self, value: Value, target: Value) -> JsResult<bool> {
-        let Some(mut function) = target.as_function() else {
-            let what = if target.is_object() {
-                "callable"
-            } else {
-                "an object"
-            };
-            return Err(self.type_error(format!("Right-hand side of 'instanceof' is not {what}")));
+        let Some(object) = target.as_object() else {
+            return Err(self.type_error("Right-hand side of 'instanceof' is not an object"));
         };
-        while let Some(target) = function.bound_target() {
-            function = target;
+        match self.get_method(target, self.symbols.has_instance)? {
+            Some(method) if method.value() != self.original(Original::HasInstance) => {
+                Ok(self.call(method.value(), target, &[value])?.to_boolean())
+            }
+            None if !target.is_callable() => {
+                Err(self.type_error("Right-hand side of 'instanceof' is not callable"))
+            }
+            _ => self.ordinary_has_instance(object.value(), value),
+        }
+    }
+
+    /// <https://tc39.es/ecma262/#sec-ordinaryhasinstance>
+    pub fn ordinary_has_instance(&mut self, target: Value, value: Value) -> JsResult<bool> {
+        let Some(function) = target.as_function() else {
+            return Ok(false);
+        };
+        if let Some(target) = function.bound_target() {
+            self.check_stack()?;
+            return self.instance_of(value, target.value());
         }
         let Some(object) = value.as_object() else {
             return Ok(false);

@@ -8,7 +8,9 @@ use smallvec::SmallVec;
 
 use crate::object::PROTOTYPE_VARIES;
 use crate::shape::{MAX_PROPERTIES, Overwrites, Storage, Transition};
-use crate::{Assumption, Attributes, Body, Global, JsObject, Property, PropertyKey, ValueExt, Vm};
+use crate::{
+    Assumption, Attributes, Body, Global, JsObject, Original, Property, PropertyKey, ValueExt, Vm,
+};
 
 /// `plan` is right for every receiver of `shape`, until one of `assumptions` is broken.
 ///
@@ -166,7 +168,9 @@ impl Vm {
         key: PropertyKey,
         assumptions: &mut Assumptions,
     ) -> Option<LoadPlan> {
-        key.as_string()?;
+        if key.as_index().is_some() {
+            return None;
+        }
         let first_prototype = match receiver.as_object() {
             None if receiver.is_string() && key == self.names.length => {
                 return Some(LoadPlan::StringLength);
@@ -191,6 +195,9 @@ impl Vm {
                 None => object.prototype(self),
             },
         };
+        if key.is_private() {
+            return None;
+        }
         let Some(found) = self
             .locate_inherited(first_prototype, key, assumptions)
             .ok()?
@@ -209,7 +216,7 @@ impl Vm {
 
     fn plan_getter(&self, receiver: Value, found: Located) -> Option<LoadPlan> {
         let getter = found.property.accessors()?.getter;
-        if getter == self.realm.typed_array_length_getter
+        if getter == self.original(Original::TypedArrayLength)
             && receiver.cell_kind() == Some(CellKind::TypedArray)
         {
             return Some(LoadPlan::TypedArrayLength);
@@ -223,7 +230,10 @@ impl Vm {
         key: PropertyKey,
         assumptions: &mut Assumptions,
     ) -> Option<StorePlan> {
-        key.as_string()?;
+        // A function without `Symbol.hasInstance` is watched, though it is no prototype.
+        if key.as_index().is_some() || key == self.symbols.has_instance {
+            return None;
+        }
         if object == self.global_object() {
             let is_writable = self.global_property(key)?.attributes.is_writable();
             return self
@@ -247,10 +257,8 @@ impl Vm {
                     .then_some(StorePlan::Existing(own.slot)),
             };
         }
-        if let Some(found) = self
-            .locate_inherited(object.prototype(self), key, assumptions)
-            .ok()?
-        {
+        let parent = object.prototype(self).filter(|_| !key.is_private());
+        if let Some(found) = self.locate_inherited(parent, key, assumptions).ok()? {
             if let Some(accessors) = found.property.accessors() {
                 return accessors.setter.as_function().map(StorePlan::Setter);
             }
@@ -259,7 +267,9 @@ impl Vm {
             }
         }
         let shape = object.layout(self);
-        if is_prototype || !shape.traits.is_extensible || usize::from(shape.count) == MAX_PROPERTIES
+        if is_prototype
+            || !shape.traits.is_extensible && !key.is_private()
+            || usize::from(shape.count) == MAX_PROPERTIES
         {
             return None;
         }

@@ -3,7 +3,6 @@
 use hotstep_heap::Tracer;
 use hotstep_layout::cell::function;
 use hotstep_layout::{CellKind, ShapeId, TypedArrayKind, Value};
-use rustc_hash::FxHashMap;
 
 use crate::call::call_bound;
 use crate::cell::RawCell;
@@ -13,40 +12,69 @@ use crate::{
     ValueExt, Vm,
 };
 
-/// A builtin constructor and its prototype.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    Object,
-    Function,
-    Array,
-    String,
-    Number,
-    Boolean,
-    Date,
-    RegExp,
-    Error,
-    EvalError,
-    RangeError,
-    ReferenceError,
-    SyntaxError,
-    TypeError,
-    UriError,
-    ArrayBuffer,
-    DataView,
-    /// `%TypedArray%`, from which the nine below inherit.
-    TypedArray,
-    Int8Array,
-    Uint8Array,
-    Uint8ClampedArray,
-    Int16Array,
-    Uint16Array,
-    Int32Array,
-    Uint32Array,
-    Float32Array,
-    Float64Array,
+macro_rules! classes {
+    ($($(#[$doc:meta])* $class:ident: $parent:ident,)*) => {
+        /// A builtin prototype, and its constructor if it has one.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Class {
+            Object,
+            $($(#[$doc])* $class,)*
+        }
+
+        /// What each prototype but the first inherits from.
+        const PARENTS: &[Class] = &[$(Class::$parent,)*];
+    };
 }
 
-const CLASSES: usize = Class::Float64Array as usize + 1;
+classes! {
+    Function: Object,
+    Array: Object,
+    String: Object,
+    Number: Object,
+    Boolean: Object,
+    Date: Object,
+    RegExp: Object,
+    Error: Object,
+    EvalError: Error,
+    RangeError: Error,
+    ReferenceError: Error,
+    SyntaxError: Error,
+    TypeError: Error,
+    UriError: Error,
+    ArrayBuffer: Object,
+    DataView: Object,
+    /// `%TypedArray%`
+    TypedArray: Object,
+    Int8Array: TypedArray,
+    Uint8Array: TypedArray,
+    Uint8ClampedArray: TypedArray,
+    Int16Array: TypedArray,
+    Uint16Array: TypedArray,
+    Int32Array: TypedArray,
+    Uint32Array: TypedArray,
+    Float32Array: TypedArray,
+    Float64Array: TypedArray,
+    // From here on, a prototype is made when `Vm::class_prototype` is first asked for it.
+    Symbol: Object,
+    Iterator: Object,
+    ArrayIterator: Iterator,
+}
+
+const CLASSES: usize = PARENTS.len() + 1;
+
+/// A builtin function that the runtime recognizes or hands out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Original {
+    /// `Array.prototype.values`
+    ArrayValues,
+    ArrayIteratorNext,
+    /// `Function.prototype[Symbol.hasInstance]`
+    HasInstance,
+    /// The getter of `%TypedArray%.prototype.length`, which inline caches replace by a load.
+    TypedArrayLength,
+}
+
+const ORIGINALS: usize = Original::TypedArrayLength as usize + 1;
 
 impl Class {
     /// Those that inherit from `Error`.
@@ -75,7 +103,7 @@ impl Class {
 }
 
 pub(crate) struct Realm {
-    prototypes: [JsObject; CLASSES],
+    prototypes: [Option<JsObject>; CLASSES],
     pub constructors: [Option<JsObject>; CLASSES],
     global_object: JsObject,
     pub object_shape: ShapeId,
@@ -86,17 +114,17 @@ pub(crate) struct Realm {
     pub strict_arguments_shape: ShapeId,
     /// What a strict arguments object stores as its `callee`.
     pub throwing_accessors: Value,
-    pub typed_array_length_getter: Value,
+    /// They are pinned.
+    originals: [Value; ORIGINALS],
+    pub iterator_result_shape: ShapeId,
     /// For targets that are not constructors, and for those that are.
     pub bound_templates: Option<[&'static FunctionTemplate; 2]>,
-    /// Their values are pinned.
-    privates: FxHashMap<&'static str, Value>,
 }
 
 impl Realm {
     pub fn placeholder() -> Realm {
         Realm {
-            prototypes: [JsObject(RawCell::PLACEHOLDER); CLASSES],
+            prototypes: [None; CLASSES],
             constructors: [None; CLASSES],
             global_object: JsObject(RawCell::PLACEHOLDER),
             object_shape: ShapeId::NONE,
@@ -106,9 +134,9 @@ impl Realm {
             sloppy_arguments_shape: ShapeId::NONE,
             strict_arguments_shape: ShapeId::NONE,
             throwing_accessors: Value::EMPTY,
-            typed_array_length_getter: Value::EMPTY,
+            originals: [Value::UNDEFINED; ORIGINALS],
+            iterator_result_shape: ShapeId::NONE,
             bound_templates: None,
-            privates: FxHashMap::default(),
         }
     }
 
@@ -116,13 +144,14 @@ impl Realm {
         for object in self
             .prototypes
             .iter()
-            .chain(self.constructors.iter().flatten())
+            .chain(&self.constructors)
+            .flatten()
             .chain([&self.global_object])
         {
             tracer.value(object.value());
         }
         tracer.value(self.throwing_accessors);
-        tracer.value(self.typed_array_length_getter);
+        tracer.shape(self.iterator_result_shape);
         tracer.shape(self.object_shape);
         tracer.shape(self.array_shape);
         tracer.shape(self.list_shape);
@@ -138,9 +167,35 @@ impl Vm {
         self.realm.global_object
     }
 
+    /// The prototype of a class that is known to be built. For a lazy one, see [`Vm::class_prototype`].
     #[inline]
     pub fn prototype(&self, class: Class) -> JsObject {
+        self.built_prototype(class).expect("the class is built")
+    }
+
+    #[inline]
+    pub fn built_prototype(&self, class: Class) -> Option<JsObject> {
         self.realm.prototypes[class as usize]
+    }
+
+    /// Makes an empty prototype for a class that has none.
+    pub(crate) fn make_prototype(&mut self, class: Class) -> JsObject {
+        if let Some(prototype) = self.built_prototype(class) {
+            return prototype;
+        }
+        let parent = self.class_prototype(PARENTS[class as usize - 1]);
+        // Installing the parent may have asked for this one.
+        self.built_prototype(class).unwrap_or_else(|| {
+            let prototype = self.new_object_of(CellKind::Object, Some(parent));
+            self.set_class_prototype(class, prototype);
+            prototype
+        })
+    }
+
+    fn set_class_prototype(&mut self, class: Class, prototype: JsObject) {
+        self.realm.prototypes[class as usize] = Some(prototype);
+        // Primitives inherit from some of them without any shape saying so.
+        prototype.become_prototype(self);
     }
 
     /// The original constructor, once [`Vm::define_class`] has made it.
@@ -149,38 +204,37 @@ impl Vm {
         self.realm.constructors[class as usize]
     }
 
-    /// Where a boolean, a number or a string finds its methods.
+    /// Where a primitive finds its methods.
     #[inline]
-    pub fn primitive_prototype(&self, value: Value) -> Option<JsObject> {
+    pub fn primitive_prototype(&mut self, value: Value) -> Option<JsObject> {
         match value.shape() {
             ShapeId::STRING => Some(self.prototype(Class::String)),
             ShapeId::NUMBER => Some(self.prototype(Class::Number)),
             ShapeId::BOOLEAN => Some(self.prototype(Class::Boolean)),
+            ShapeId::SYMBOL => Some(self.class_prototype(Class::Symbol)),
             _ => None,
         }
     }
 
-    /// A constant that no script can reach or change. Builtins written in JavaScript see it as the free name `name`,
-    /// which starts with `$`.
-    pub fn private(&self, name: &str) -> Option<Value> {
-        self.realm.privates.get(name).copied()
+    /// `undefined` until its builtin is installed.
+    #[inline]
+    pub fn original(&self, which: Original) -> Value {
+        self.realm.originals[which as usize]
     }
 
-    pub fn define_private(&mut self, name: &'static str, value: Value) {
-        self.pin(value);
-        self.realm.privates.insert(name, value);
-    }
-
-    /// Names the getter of `%TypedArray%.prototype.length`, which inline caches replace by a load.
-    pub fn set_typed_array_length_getter(&mut self, getter: Value) {
-        self.realm.typed_array_length_getter = getter;
+    pub fn set_original(&mut self, which: Original, function: Value) {
+        self.pin(function);
+        self.realm.originals[which as usize] = function;
     }
 
     pub(crate) fn build_realm(&mut self) {
         let object_prototype = self.new_object_of(CellKind::Object, None);
         let base = Some(object_prototype);
         self.realm.object_shape = self.empty_shape(Traits::new(CellKind::Object, base));
-        self.realm.prototypes[Class::Object as usize] = object_prototype;
+        self.set_class_prototype(Class::Object, object_prototype);
+        self.realm.iterator_result_shape = self
+            .literal_shape(&[self.names.value, self.names.done])
+            .expect("the keys differ");
         self.build_functions(object_prototype);
         self.build_prototypes(object_prototype);
         self.realm.array_shape = self.empty_shape(Traits::new(
@@ -213,7 +267,7 @@ impl Vm {
             self.empty_string().value(),
             Attributes::CONFIGURABLE,
         );
-        self.realm.prototypes[Class::Function as usize] = prototype;
+        self.set_class_prototype(Class::Function, prototype);
         let traits = Traits {
             storage: Storage::Lazy,
             ..Traits::new(CellKind::Function, Some(prototype))
@@ -225,38 +279,29 @@ impl Vm {
     }
 
     fn build_prototypes(&mut self, object_prototype: JsObject) {
-        self.realm.prototypes[Class::Array as usize] =
-            self.new_object_of(CellKind::Array, Some(object_prototype));
+        let array = self.new_object_of(CellKind::Array, Some(object_prototype));
+        self.set_class_prototype(Class::Array, array);
         let wrapped = [
             (Class::String, self.empty_string().value()),
             (Class::Number, Value::int32(0)),
             (Class::Boolean, Value::FALSE),
         ];
         for (class, primitive) in wrapped {
-            self.realm.prototypes[class as usize] = self.new_wrapper(primitive, object_prototype);
+            let wrapper = self.new_wrapper(primitive, object_prototype);
+            self.set_class_prototype(class, wrapper);
         }
         let ordinary = [
             Class::Date,
             Class::RegExp,
-            Class::Error,
             Class::ArrayBuffer,
             Class::DataView,
-            Class::TypedArray,
-        ];
-        let typed = TypedArrayKind::ALL.map(Class::of_typed_array);
-        for (parent, classes) in [
-            (Class::Object, &ordinary[..]),
-            (Class::Error, &Class::NATIVE_ERRORS),
-            (Class::TypedArray, &typed),
-        ] {
-            for &class in classes {
-                self.realm.prototypes[class as usize] =
-                    self.new_object_of(CellKind::Object, Some(self.prototype(parent)));
-            }
-        }
-        // Primitives inherit from some of them without any shape saying so.
-        for prototype in self.realm.prototypes {
-            prototype.become_prototype(self);
+        ]
+        .into_iter();
+        for class in ordinary
+            .chain(Class::NATIVE_ERRORS)
+            .chain(TypedArrayKind::ALL.map(Class::of_typed_array))
+        {
+            self.make_prototype(class);
         }
     }
 
@@ -283,14 +328,17 @@ impl Vm {
         let root = self.empty_shape(Traits::new(CellKind::Arguments, Some(object_prototype)));
         let with_length =
             self.next_shape(root, Transition::Add(self.names.length, Attributes::HIDDEN));
-        self.realm.sloppy_arguments_shape = self.next_shape(
-            with_length,
-            Transition::Add(self.names.callee, Attributes::HIDDEN),
-        );
-        self.realm.strict_arguments_shape = self.next_shape(
-            with_length,
-            Transition::Add(self.names.callee, callee.attributes),
-        );
+        [
+            self.realm.sloppy_arguments_shape,
+            self.realm.strict_arguments_shape,
+        ] = [Attributes::HIDDEN, callee.attributes].map(|attributes| {
+            let with_callee =
+                self.next_shape(with_length, Transition::Add(self.names.callee, attributes));
+            self.next_shape(
+                with_callee,
+                Transition::Add(self.symbols.iterator, Attributes::HIDDEN),
+            )
+        });
     }
 }
 

@@ -3,13 +3,14 @@
 use hotstep_layout::{CellKind, ShapeId, Value};
 
 use crate::cell::RawCell;
-use crate::{JsObject, JsString};
+use crate::{JsObject, JsString, JsSymbol};
 
 /// The methods of [`Value`] that look into cells.
 pub trait ValueExt: Copy {
     fn cell_kind(self) -> Option<CellKind>;
     fn as_object(self) -> Option<JsObject>;
     fn as_string(self) -> Option<JsString>;
+    fn as_symbol(self) -> Option<JsSymbol>;
     /// The object, if it is of `kind`.
     fn as_kind(self, kind: CellKind) -> Option<JsObject>;
     /// What an inline cache compares. `ShapeId::NONE` for `undefined` and `null`.
@@ -29,6 +30,11 @@ pub trait ValueExt: Copy {
     #[inline]
     fn is_string(self) -> bool {
         self.as_string().is_some()
+    }
+
+    #[inline]
+    fn is_symbol(self) -> bool {
+        self.as_symbol().is_some()
     }
 
     #[inline]
@@ -55,6 +61,13 @@ impl ValueExt for Value {
         RawCell::of(self)
             .filter(|cell| cell.kind() == CellKind::String)
             .map(JsString)
+    }
+
+    #[inline]
+    fn as_symbol(self) -> Option<JsSymbol> {
+        RawCell::of(self)
+            .filter(|cell| cell.kind() == CellKind::Symbol)
+            .map(JsSymbol)
     }
 
     #[inline]

@@ -11,11 +11,13 @@ use hotstep_layout::{Value, VmState};
 use crate::assumptions::Watches;
 use crate::globals::Globals;
 use crate::key::Names;
+use crate::lazy::Lazies;
 use crate::number::NumberStrings;
 use crate::realm::Realm;
 use crate::rooted::RootedLists;
 use crate::shape::Shapes;
 use crate::string::atoms::Atoms;
+use crate::symbol::{Registry, Symbols};
 use crate::{Executor, FunctionTemplate, Host, JsResult, Throw};
 
 /// Handles, templates and global cells are valid for as long as their `Vm` lives.
@@ -26,6 +28,9 @@ pub struct Vm {
     /// For the executor's own use.
     pub executor_data: *mut (),
     pub names: Names,
+    pub symbols: Symbols,
+    pub(crate) registry: Registry,
+    pub(crate) lazies: Lazies,
     pub(crate) heap: RefCell<Heap>,
     pub(crate) executor: Rc<dyn Executor>,
     host: Box<dyn Host>,
@@ -62,6 +67,9 @@ impl Vm {
             state: VmState::default(),
             executor_data: std::ptr::null_mut(),
             names: Names::PLACEHOLDER,
+            symbols: Symbols::PLACEHOLDER,
+            registry: Registry::default(),
+            lazies: Lazies::default(),
             heap: RefCell::new(Heap::new(options)?),
             executor,
             host,
@@ -83,6 +91,7 @@ impl Vm {
         });
         vm.intern_single_characters();
         vm.names = Names::new(&mut vm);
+        vm.symbols = Symbols::new(&mut vm);
         vm.build_realm();
         vm.is_ready = true;
         Ok(vm)

@@ -86,7 +86,26 @@ const METHODS: &[Method] = &[
     Method::new("getTimezoneOffset", 0, get_timezone_offset),
     Method::new("getYear", 0, get_year),
     Method::new("setYear", 1, set_year),
+    Method::new("[Symbol.toPrimitive]", 1, to_primitive).attributes(Attributes::CONFIGURABLE),
 ];
+
+fn to_primitive(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let Some(object) = args.this.as_object() else {
+        let this = vm.describe(args.this);
+        return Err(vm.type_error(format!(
+            "Method Date.prototype [ @@toPrimitive ] called on incompatible receiver {this}"
+        )));
+    };
+    let hint = match args.get(0).as_string().map(|hint| hint.to_key(vm)) {
+        Some(hint) if hint == vm.names.string || hint == vm.names.default => Hint::String,
+        Some(hint) if hint == vm.names.number => Hint::Number,
+        _ => {
+            let hint = vm.describe(args.get(0));
+            return Err(vm.type_error(format!("Invalid hint: {hint}")));
+        }
+    };
+    vm.ordinary_to_primitive(object, hint)
+}
 
 pub fn install(vm: &mut Vm) {
     vm.define_class(

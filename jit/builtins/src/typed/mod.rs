@@ -80,7 +80,7 @@ pub fn install(vm: &mut Vm) {
     let abstract_constructor = Method::new("TypedArray", 0, |vm, _| {
         Err(vm.type_error("Abstract class TypedArray not directly constructable"))
     });
-    let parent = vm.define_class(Class::TypedArray, abstract_constructor, &[], METHODS);
+    let parent = vm.define_hidden_class(Class::TypedArray, abstract_constructor, &[], METHODS);
     let prototype = vm.prototype(Class::TypedArray);
     vm.define_methods(prototype, callbacks::TYPED_METHODS);
     let to_string = vm
@@ -91,7 +91,7 @@ pub fn install(vm: &mut Vm) {
         .own(vm, vm.names.length)
         .and_then(Property::accessors)
         .expect("it was just defined");
-    vm.set_typed_array_length_getter(length.getter);
+    vm.set_original(hotstep_runtime::Original::TypedArrayLength, length.getter);
 
     for (kind, constructor) in Kind::ALL.into_iter().zip(CONSTRUCTORS) {
         let class = Class::of_typed_array(kind);

@@ -2,7 +2,7 @@
 
 use hotstep_layout::Value;
 
-use crate::{Attributes, Context, JsObject, Property, PropertyKey, Vm};
+use crate::{Attributes, Context, JsObject, Original, Property, PropertyKey, Vm};
 
 impl Vm {
     /// An unmapped arguments object. `callee` is none in strict code, where reading that property throws.
@@ -15,7 +15,8 @@ impl Vm {
             ),
         };
         let arguments = self.allocate_object(shape);
-        for (position, value) in [Value::int32(values.len() as i32), callee]
+        let iterator = self.original(Original::ArrayValues);
+        for (position, value) in [Value::int32(values.len() as i32), callee, iterator]
             .into_iter()
             .enumerate()
         {

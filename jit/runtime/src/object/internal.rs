@@ -35,7 +35,7 @@ impl JsObject {
             if let Some(property) = holder.own(vm, key) {
                 return Some(property);
             }
-            if holder.typed_array_for(vm, key).is_some() {
+            if holder.typed_array_for(vm, key).is_some() || key.is_private() {
                 return None;
             }
             holder = holder.prototype(vm)?;
@@ -54,7 +54,9 @@ impl JsObject {
     fn add(self, vm: &mut Vm, key: PropertyKey, property: Property) -> Outcome {
         let is_past_fixed_length =
             |index| self.0.has_flag(LENGTH_IS_READ_ONLY) && index >= self.array_length(vm);
-        if !self.traits(vm).is_extensible || key.as_index().is_some_and(is_past_fixed_length) {
+        if !self.traits(vm).is_extensible && !key.is_private()
+            || key.as_index().is_some_and(is_past_fixed_length)
+        {
             return Err(Refusal::NotExtensible);
         }
         self.put(vm, key, property);
@@ -177,7 +179,11 @@ impl JsObject {
         receiver: Value,
     ) -> JsResult<Value> {
         let Some(property) = self.lookup(vm, key) else {
-            return Ok(Value::UNDEFINED);
+            return if key.is_private() {
+                Err(vm.undeclared_private(key, "read", "from"))
+            } else {
+                Ok(Value::UNDEFINED)
+            };
         };
         match property.accessors() {
             None => Ok(property.stored),
@@ -226,7 +232,7 @@ impl JsObject {
                 }
             }
             let Some(property) = own else {
-                next = holder.prototype(vm);
+                next = holder.prototype(vm).filter(|_| !key.is_private());
                 continue;
             };
             match property.accessors() {
@@ -249,7 +255,7 @@ impl JsObject {
             return Ok(Err(Refusal::Primitive));
         };
         if target == self && next != Some(self) {
-            if is_computed && key.as_index().is_none() {
+            if is_computed && key.as_string().is_some() {
                 self.count_computed_add(vm);
             }
             return Ok(self.add(vm, key, Property::data(value, Attributes::DEFAULT)));
@@ -285,7 +291,8 @@ impl JsObject {
         Ok(true)
     }
 
-    /// `[[OwnPropertyKeys]]`: the indices in ascending order, then the names in the order of their creation.
+    /// `[[OwnPropertyKeys]]`: the indices in ascending order, then the names and then the symbols, each in the order
+    /// of their creation.
     pub fn own_keys(self, vm: &mut Vm) -> JsResult<Rooted<PropertyKey>> {
         Ok(self.list_keys(vm, false))
     }
@@ -302,6 +309,13 @@ impl JsObject {
         keys
     }
 
+    /// The own enumerable symbols. This can never run a script.
+    pub fn enumerable_symbols(self, vm: &mut Vm) -> Rooted<PropertyKey> {
+        let mut keys = vm.list();
+        self.push_symbols(vm, true, &mut keys);
+        keys
+    }
+
     pub(super) fn list_keys(self, vm: &mut Vm, only_enumerable: bool) -> Rooted<PropertyKey> {
         let mut keys = vm.list();
         self.push_indices(vm, only_enumerable, &mut keys);
@@ -309,6 +323,9 @@ impl JsObject {
             keys.push(vm.names.length);
         }
         self.push_names(vm, only_enumerable, &mut keys);
+        if !only_enumerable {
+            self.push_symbols(vm, false, &mut keys);
+        }
         keys
     }
 

@@ -33,21 +33,9 @@ pub(crate) const PROTOTYPE_VARIES: u8 = 4;
 #[repr(transparent)]
 pub struct JsObject(pub(crate) RawCell);
 
-/// How many words a kind keeps between the common part of objects and the inline slots.
-#[inline]
-const fn field_count(kind: CellKind) -> u32 {
-    match kind {
-        CellKind::Array | CellKind::Arguments | CellKind::Wrapper => 1,
-        CellKind::ArrayBuffer => 2,
-        CellKind::Function | CellKind::TypedArray | CellKind::DataView | CellKind::Date => 3,
-        CellKind::RegExp => 4,
-        _ => 0,
-    }
-}
-
 #[inline]
 pub(crate) const fn inline_slots_start(kind: CellKind) -> u32 {
-    object::FIELDS as u32 + WORD as u32 * field_count(kind)
+    object::FIELDS as u32 + WORD as u32 * kind.field_count()
 }
 
 const _: () = assert!(inline_slots_start(CellKind::Function) == function::INLINE_SLOTS as u32);
@@ -57,7 +45,8 @@ pub(crate) const fn default_inline_capacity(kind: CellKind) -> u16 {
     match kind {
         CellKind::Object => 5,
         CellKind::Error => 3,
-        CellKind::Function | CellKind::Arguments | CellKind::Wrapper => 2,
+        CellKind::Arguments => 4,
+        CellKind::Function | CellKind::Wrapper => 2,
         CellKind::RegExp => 1,
         _ => 0,
     }
@@ -113,7 +102,7 @@ impl JsObject {
     #[inline]
     fn field_offset(self, index: u32) -> i32 {
         assert!(
-            index < field_count(self.kind()),
+            index < self.kind().field_count(),
             "the kind has no such field"
         );
         object::FIELDS + (WORD as u32 * index) as i32
@@ -121,8 +110,7 @@ impl JsObject {
 
     /// An internal field; `Value::EMPTY` until it is set.
     ///
-    /// A `Wrapper` has one, its primitive. A `Date` and a `DataView` have three and a `RegExp` four, for the
-    /// builtins to use as they like.
+    /// A `Wrapper` has one, its primitive. See [`CellKind::field_count`] for those that builtins use as they like.
     #[inline]
     pub fn field(self, index: u32) -> Value {
         self.0.load(self.field_offset(index))
@@ -155,7 +143,7 @@ impl Vm {
         self.allocate_object(self.realm.object_shape)
     }
 
-    /// An empty object. `kind` is `Object`, `Error`, `Wrapper`, `Date`, `RegExp`, `DataView` or `Array`.
+    /// An empty object. `kind` is not one whose fields this crate fills, such as `Function` or `TypedArray`.
     pub fn new_object_of(&mut self, kind: CellKind, prototype: Option<JsObject>) -> JsObject {
         let shape = self.empty_shape(Traits::new(kind, prototype));
         let object = self.allocate_object(shape);

@@ -116,8 +116,29 @@ impl JsObject {
         if !only_enumerable {
             self.materialize(vm);
         }
+        self.push_keys_where(vm, only_enumerable, keys, |key| !key.is_symbol());
+    }
+
+    pub(super) fn push_symbols(
+        self,
+        vm: &Vm,
+        only_enumerable: bool,
+        keys: &mut Rooted<PropertyKey>,
+    ) {
+        self.push_keys_where(vm, only_enumerable, keys, |key| {
+            key.is_symbol() && !key.is_private()
+        });
+    }
+
+    fn push_keys_where(
+        self,
+        vm: &Vm,
+        only_enumerable: bool,
+        keys: &mut Rooted<PropertyKey>,
+        is_wanted: impl Fn(PropertyKey) -> bool,
+    ) {
         let mut push = |key, attributes: Attributes| {
-            if !only_enumerable || attributes.is_enumerable() {
+            if (!only_enumerable || attributes.is_enumerable()) && is_wanted(key) {
                 keys.push(key);
             }
         };
@@ -264,11 +285,9 @@ impl JsObject {
     pub(super) fn restrict_named(self, vm: &mut Vm, level: Integrity) {
         self.materialize(vm);
         if self.traits(vm).storage == Storage::Slots {
-            if self
-                .layout(vm)
-                .entries()
-                .any(|entry| entry.attributes.restricted(level) != entry.attributes)
-            {
+            if self.layout(vm).entries().any(|entry| {
+                !entry.key.is_private() && entry.attributes.restricted(level) != entry.attributes
+            }) {
                 self.transition(vm, Transition::Restrict(level));
                 vm.break_assumptions_about(self);
             }
@@ -276,6 +295,7 @@ impl JsObject {
         }
         let mut keys = vm.list();
         self.push_names(vm, false, &mut keys);
+        self.push_symbols(vm, false, &mut keys);
         for &key in keys.iter() {
             let property = self.own_named(vm, key).expect("the key was just listed");
             self.put_named(

@@ -223,7 +223,7 @@ impl JsObject {
 
 fn is_numeric(key: PropertyKey) -> bool {
     let Some(units) = key.as_string().map(|name| name.flat_units()) else {
-        return true;
+        return !key.is_symbol();
     };
     let may_be = units
         .get(0)

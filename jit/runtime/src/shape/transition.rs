@@ -89,6 +89,7 @@ impl Vm {
             Transition::Restrict(level) => shape.edit(|entries| {
                 entries
                     .iter_mut()
+                    .filter(|entry| !entry.key.is_private())
                     .for_each(|entry| entry.attributes = entry.attributes.restricted(level));
             }),
             Transition::Elements(kind) => shape.traits.elements = kind,
