@@ -60,16 +60,10 @@ fn visible_variables(frame: &VirtualFrame) -> Vec<Visible<'_>> {
     let (mut visible, mut names) = (Vec::new(), rustc_hash::FxHashSet::default());
     let (mut depth, mut is_own) = (0, true);
     for scope in scope.iter().flat_map(|scope| scope.chain()) {
-        let named = |variable: &&Variable| {
-            !matches!(
-                variable.kind,
-                VariableKind::WithObject | VariableKind::EvalVariables
-            )
-        };
         let fresh = scope
             .variables
             .iter()
-            .filter(named)
+            .filter(|variable| !is_hidden(variable))
             .filter(|variable| names.insert(&*variable.name));
         visible.extend(fresh.map(|variable| Visible {
             variable,
@@ -201,6 +195,30 @@ impl<'vm> Inspector<'vm> {
         slots
     }
 
+    /// The variable that a name means in a frame, unless it is a global, or a `with` or an `eval` could stand in the way.
+    pub fn variable(&mut self, frame: &VirtualFrame, name: &str) -> Option<Value> {
+        let (mut depth, mut is_own) = (0, true);
+        for scope in frame.function.bytecode().scope_at(frame.offset?)?.chain() {
+            if scope.variables.iter().any(is_hidden) {
+                return None;
+            }
+            if let Some(variable) = scope.variables.iter().find(|it| &*it.name == name) {
+                let it = Visible {
+                    variable,
+                    depth,
+                    is_own,
+                };
+                let mut rebuilt = Rebuilt::new(self.vm);
+                let (value, _) = self.read(frame, &it, &mut rebuilt).ok()?;
+                self.handed_out.push(value);
+                return Some(value).filter(|value| !value.is_empty());
+            }
+            depth += u32::from(scope.has_context);
+            is_own &= scope.kind == ScopeKind::Block;
+        }
+        None
+    }
+
     fn slot(
         &mut self,
         name: Rc<str>,
@@ -324,6 +342,13 @@ impl<'vm> Inspector<'vm> {
         self.handed_out.push(result.unwrap_or_else(|thrown| thrown));
         result
     }
+}
+
+fn is_hidden(variable: &Variable) -> bool {
+    matches!(
+        variable.kind,
+        VariableKind::WithObject | VariableKind::EvalVariables
+    )
 }
 
 fn has_own_receiver(frame: &VirtualFrame) -> bool {

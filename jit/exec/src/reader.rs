@@ -79,6 +79,19 @@ impl VirtualFrame {
         })
     }
 
+    /// How many entries of the expression stack lie below the operands of its operation.
+    pub fn waiting_entries(&self) -> u32 {
+        self.offset.map_or(0, |offset| {
+            let depth = self.function.prepared().flow.depth(offset).unwrap_or(0);
+            depth - self.function.bytecode().op(offset).stack_effect().0
+        })
+    }
+
+    /// Whether it is that of a whole CommonJS file.
+    pub fn is_module(&self) -> bool {
+        self.function.header().kind == hotstep_bytecode::FunctionKind::Module
+    }
+
     pub fn tier(&self) -> Tier {
         self.machine
             .code
