@@ -1,5 +1,6 @@
 //! `String`, and the methods that index, cut and join.
 
+mod html;
 mod patterns;
 mod search;
 mod unicode;
@@ -70,6 +71,7 @@ pub fn install(vm: &mut Vm) {
     let constructor = Method::new("String", 1, construct);
     vm.define_class(Class::String, constructor, STATICS, METHODS);
     let prototype = vm.prototype(Class::String);
+    vm.define_methods(prototype, html::METHODS);
     for (alias, name) in [("trimLeft", "trimStart"), ("trimRight", "trimEnd")] {
         let key = vm.key(name);
         let method = vm.peek(prototype, key).expect("it was just defined");
