@@ -34,12 +34,14 @@ pub fn install(vm: &mut Vm) {
 }
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    create_dynamically(vm, args, "function", Class::Function)
+}
+
+/// <https://tc39.es/ecma262/#sec-createdynamicfunction>
+pub fn create_dynamically(vm: &mut Vm, args: Args, keyword: &str, class: Class) -> JsResult<Value> {
+    let empty = vm.empty_string().value();
+    let (&body, names) = args.values.split_last().unwrap_or((&empty, &[]));
     let mut parameters = StringBuilder::new();
-    let Some((&body, names)) = args.values.split_last() else {
-        return vm
-            .executor()
-            .create_function(vm, vm.empty_string(), vm.empty_string());
-    };
     for (position, &name) in names.iter().enumerate() {
         if position > 0 {
             parameters.push_str(",");
@@ -49,7 +51,10 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     }
     let parameters = parameters.finish(vm)?;
     let body = vm.to_string(body)?;
-    vm.executor().create_function(vm, parameters, body)
+    let function = vm.executor().create_function(vm, keyword, parameters, body)?;
+    let prototype = vm.prototype_for_new(args.new_target, class)?;
+    function.as_object().expect("it is a function").set_prototype_of(vm, Some(prototype))?;
+    Ok(function)
 }
 
 fn apply(vm: &mut Vm, args: Args) -> JsResult<Value> {

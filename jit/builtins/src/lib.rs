@@ -7,6 +7,7 @@
 
 mod array;
 mod boolean;
+pub mod coroutine;
 mod date;
 mod error;
 mod function;
@@ -16,6 +17,7 @@ mod json;
 pub mod math;
 mod number;
 mod object;
+pub mod promise;
 mod regexp;
 mod string;
 mod symbol;
@@ -45,5 +47,7 @@ pub fn install(vm: &mut Vm) {
     json::install(vm);
     uri::install(vm);
     vm.define_lazy(symbol::LAZY);
+    vm.define_lazy(promise::LAZY);
+    coroutine::install(vm);
     object::tag_namespaces(vm, &["Math", "JSON"]);
 }

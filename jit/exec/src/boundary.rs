@@ -84,6 +84,8 @@ impl Jit {
     }
 
     pub(crate) fn call_script(&self, vm: &mut Vm, args: Args) -> JsResult<Value> {
+        // A builtin may have caught the exception that ends the script.
+        if let Some(code) = self.exit_code() { return Err(self.exit(vm, code)); }
         type Enter = extern "C" fn(*mut Vm, Value, Value, *const Value, usize, Value) -> Value;
         // SAFETY: that is the stub's signature, and the callee is a function.
         let enter: Enter = unsafe { std::mem::transmute(self.stubs().address(Stub::Enter)) };

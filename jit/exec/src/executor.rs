@@ -38,11 +38,10 @@ impl Executor for Jit {
 
     fn create_function(
         &self,
-        vm: &mut Vm,
-        parameters: JsString,
+        vm: &mut Vm, keyword: &str, parameters: JsString,
         body: JsString,
     ) -> JsResult<Value> {
-        let head = format!("(function anonymous({}", Jit::source_text(vm, parameters));
+        let head = format!("({keyword} anonymous({}", Jit::source_text(vm, parameters));
         let parameters_end = head.len() as u32 + 1;
         let text = format!("{head}\n) {{\n{}\n}})", Jit::source_text(vm, body));
         let (place, goal) = (

@@ -50,6 +50,7 @@ struct Visible<'s> {
     variable: &'s Variable,
     depth: u32,
     is_own: bool,
+    is_outermost: bool,
 }
 
 /// Innermost first, without those that are hidden by others.
@@ -69,6 +70,7 @@ fn visible_variables(frame: &VirtualFrame) -> Vec<Visible<'_>> {
             variable,
             depth,
             is_own,
+            is_outermost: scope.parent.is_none(),
         }));
         depth += u32::from(scope.has_context);
         is_own &= scope.kind == ScopeKind::Block;
@@ -207,6 +209,7 @@ impl<'vm> Inspector<'vm> {
                     variable,
                     depth,
                     is_own,
+                    is_outermost: scope.parent.is_none(),
                 };
                 let mut rebuilt = Rebuilt::new(self.vm);
                 let (value, _) = self.read(frame, &it, &mut rebuilt).ok()?;
@@ -289,6 +292,10 @@ impl<'vm> Inspector<'vm> {
             });
             values.push(value);
         };
+        // A file's own code runs once, so while it does, its frame has the variables that no closure captured.
+        let module = self
+            .frames()
+            .find(|it| it.is_module() && it.function().source == frame.function().source);
         let strict = frame.function.header().strict;
         if has_own_receiver(frame)
             && let Some((this, _)) = self.jit.read(self.vm, frame, Slot::RECEIVER, &mut rebuilt)
@@ -304,7 +311,14 @@ impl<'vm> Inspector<'vm> {
             .iter()
             .filter(|it| matches!(it.variable.home, Home::Frame(_)))
         {
-            if let Ok((value, _)) = self.read(frame, it, &mut rebuilt) {
+            let found = match (it.variable.home, &module) {
+                (Home::Frame(slot), Some(module)) if it.is_outermost && !it.is_own => {
+                    let mut rebuilt = Rebuilt::new(self.vm);
+                    self.jit.read(self.vm, module, slot, &mut rebuilt)
+                }
+                _ => self.read(frame, it, &mut rebuilt).ok(),
+            };
+            if let Some((value, _)) = found {
                 copy(it.variable.name.clone(), it.variable.kind, value);
             }
         }

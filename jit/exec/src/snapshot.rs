@@ -260,7 +260,8 @@ impl Snapshot for LiveSnapshot<'_> {
         let function = self
             .jit
             .function_in(self.vm, &self.jit.script(parent.id.source), index);
-        let blueprint = self.blueprint(self.vm.closure_shape(), CellKind::Function, function::SIZE);
+        let shape = self.vm.closure_shape(function.template.flavor);
+let blueprint = self.blueprint(shape, CellKind::Function, function::SIZE);
         (function.closures.get() == Closures::Many)
             .then(|| (blueprint, callee(function.template, Some(&function))))
     }

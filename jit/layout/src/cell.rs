@@ -65,6 +65,10 @@ cell_kinds! {
     Wrapper = 24, fields: 1;
     Date = 25, fields: 3;
     RegExp = 26, fields: 4;
+    Promise = 60, fields: 2;
+    Generator = 61, fields: 2;
+    AsyncGenerator = 62, fields: 4;
+    AsyncFromSyncIterator = 63, fields: 2;
 }
 
 /// How the objects of one shape store their indexed properties.

@@ -115,6 +115,18 @@ impl Vm {
         })
     }
 
+    /// A new function for a row made by [`Method::new`], which can read `context` from its callee. The row must be a
+    /// `static`, as its address finds the template that all its closures share.
+    pub fn native_closure(&mut self, method: &'static Method, context: Value) -> JsObject {
+        let key = std::ptr::from_ref(method) as usize;
+        let template = self.closure_templates.get(&key).copied().unwrap_or_else(|| {
+            let template = self.native_template(method, false);
+            self.closure_templates.insert(key, template);
+            template
+        });
+        self.new_closure(template, context)
+    }
+
     fn describe_native(
         &self,
         name: Cow<'static, str>,

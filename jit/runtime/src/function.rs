@@ -67,10 +67,25 @@ impl Vm {
         unsafe { &*address }
     }
 
-    /// The shape of every new function, whatever its template.
+    /// The shape of every new function of a flavor.
     #[inline]
-    pub fn closure_shape(&self) -> ShapeId {
-        self.realm.closure_shape
+    pub fn closure_shape(&mut self, flavor: Flavor) -> ShapeId {
+        let (index, class) = match flavor {
+            Flavor::Plain | Flavor::Class | Flavor::DerivedClass => return self.realm.closure_shape,
+            Flavor::Generator => (0, Class::GeneratorFunction),
+            Flavor::Async => (1, Class::AsyncFunction),
+            Flavor::AsyncGenerator => (2, Class::AsyncGeneratorFunction),
+        };
+        if self.realm.coroutine_shapes[index] == ShapeId::NONE {
+            self.realm.coroutine_shapes[index] = self.lazy_function_shape(class);
+        }
+        self.realm.coroutine_shapes[index]
+    }
+
+    #[cold]
+    fn lazy_function_shape(&mut self, class: Class) -> ShapeId {
+        let traits = Traits::new(CellKind::Function, Some(self.class_prototype(class)));
+        self.empty_shape(Traits { storage: Storage::Lazy, ..traits })
     }
 
     /// The shape of a new dense array.
@@ -82,7 +97,7 @@ impl Vm {
     /// A new function. `context` is a closure's context, or anything that a native wants to keep.
     #[inline]
     pub fn new_closure(&mut self, template: &'static FunctionTemplate, context: Value) -> JsObject {
-        let header = header::word(self.realm.closure_shape, CellKind::Function, 0);
+        let header = header::word(self.closure_shape(template.flavor), CellKind::Function, 0);
         let closure = JsObject(self.allocate(function::SIZE as usize, header));
         closure.0.store(function::TEMPLATE, template);
         closure.0.store(function::CONTEXT, context);
@@ -221,7 +236,7 @@ impl JsObject {
     /// Makes a function's lazy properties, before anything about it changes.
     #[inline]
     pub(crate) fn materialize(self, vm: &mut Vm) {
-        if self.shape() == vm.realm.closure_shape {
+        if self.kind() == CellKind::Function && self.traits(vm).storage == Storage::Lazy {
             self.make_lazy_properties(vm);
         }
     }
@@ -238,7 +253,15 @@ impl JsObject {
         );
         let name = vm.atom(&template.name);
         self.define(vm, vm.names.name, name.value(), Attributes::CONFIGURABLE);
-        if template.has_lazy_prototype() {
+        let generators = match template.flavor {
+ Flavor::Generator => Some(vm.class_prototype(Class::Generator)),
+ Flavor::AsyncGenerator => Some(vm.class_prototype(Class::AsyncGenerator)),
+ _ => None,
+};
+if generators.is_some() {
+ let prototype = vm.new_object_of(CellKind::Object, generators);
+ self.define(vm, vm.names.prototype, prototype.value(), Attributes::WRITABLE);
+} else if template.has_lazy_prototype() {
             let prototype = vm.new_object();
             prototype.define(vm, vm.names.constructor, self.value(), Attributes::HIDDEN);
             self.define(

@@ -187,6 +187,7 @@ names! {
     stack_trace_limit "stackTraceLimit"
     string "string"
     symbol "symbol"
+    then "then"
     to_json "toJSON"
     to_locale_string "toLocaleString"
     to_string "toString"

@@ -58,6 +58,15 @@ classes! {
     Symbol: Object,
     Iterator: Object,
     ArrayIterator: Iterator,
+    AggregateError: Error,
+    Promise: Object,
+    AsyncFunction: Function,
+    GeneratorFunction: Function,
+    Generator: Iterator,
+    AsyncIterator: Object,
+    AsyncGeneratorFunction: Function,
+    AsyncGenerator: AsyncIterator,
+    AsyncFromSyncIterator: AsyncIterator,
 }
 
 const CLASSES: usize = PARENTS.len() + 1;
@@ -110,6 +119,8 @@ pub(crate) struct Realm {
     pub array_shape: ShapeId,
     pub list_shape: ShapeId,
     pub closure_shape: ShapeId,
+    /// Those of generator, async and async generator functions, once there is one.
+    pub coroutine_shapes: [ShapeId; 3],
     pub sloppy_arguments_shape: ShapeId,
     pub strict_arguments_shape: ShapeId,
     /// What a strict arguments object stores as its `callee`.
@@ -131,6 +142,7 @@ impl Realm {
             array_shape: ShapeId::NONE,
             list_shape: ShapeId::NONE,
             closure_shape: ShapeId::NONE,
+            coroutine_shapes: [ShapeId::NONE; 3],
             sloppy_arguments_shape: ShapeId::NONE,
             strict_arguments_shape: ShapeId::NONE,
             throwing_accessors: Value::EMPTY,
@@ -156,6 +168,7 @@ impl Realm {
         tracer.shape(self.array_shape);
         tracer.shape(self.list_shape);
         tracer.shape(self.closure_shape);
+        self.coroutine_shapes.iter().for_each(|&shape| tracer.shape(shape));
         tracer.shape(self.sloppy_arguments_shape);
         tracer.shape(self.strict_arguments_shape);
     }

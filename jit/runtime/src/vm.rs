@@ -50,6 +50,7 @@ pub struct Vm {
     /// How many of `pinned` are old, and need no tracing in a minor collection.
     pub(crate) old_pinned: usize,
     pub(crate) templates: Vec<Rc<FunctionTemplate>>,
+    pub(crate) closure_templates: rustc_hash::FxHashMap<usize, &'static FunctionTemplate>,
     extensions: Vec<Rc<dyn Any>>,
 }
 
@@ -87,6 +88,7 @@ impl Vm {
             pinned: Vec::new(),
             old_pinned: 0,
             templates: Vec::new(),
+            closure_templates: Default::default(),
             extensions: Vec::new(),
         });
         vm.intern_single_characters();

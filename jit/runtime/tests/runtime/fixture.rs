@@ -36,7 +36,7 @@ impl Executor for Recorder {
         unreachable!()
     }
 
-    fn create_function(&self, _: &mut Vm, _: JsString, _: JsString) -> JsResult<Value> {
+    fn create_function(&self, _: &mut Vm, _: &str, _: JsString, _: JsString) -> JsResult<Value> {
         unreachable!()
     }
 
@@ -138,6 +138,7 @@ pub fn script_constructor(vm: &mut Vm) -> JsObject {
         length: 0,
         is_constructor: true,
         is_strict: false,
+        flavor: hotstep_runtime::Flavor::Plain,
         intrinsic: None,
         body: Body::Script(0),
     });
