@@ -87,6 +87,10 @@ impl Assembler {
     }
 
     fn any_bits(&mut self, width: Width, value: Operand, mask: Operand) -> Flag {
+        // `test` is symmetric, and takes memory only on one side.
+        if let (Operand::Reg(_), Operand::Mem(_)) = (value, mask) {
+            return self.any_bits(width, mask, value);
+        }
         let constant = match mask {
             Operand::Imm(mask) => Some(width.unsigned(mask)),
             _ => None,

@@ -1,0 +1,414 @@
+//! Small programs that check an answer, and that the optimizer's intended path gave it.
+//!
+//! A deopt proves that optimized code ran. A test's list of them is complete, so it also proves that none repeats.
+
+mod common;
+
+use common::Script;
+
+/// `warm` gets a function optimized. It calls through an array, so that the function is not inlined into its loop.
+const PRELUDE: &str = "var print = console.log; function warm(f, a, b, c) { \
+    var r; for (var i = 0; i < 3000; i++) r = f.apply(undefined, [a, b, c]); return r }\n";
+
+/// `deopts` lists each as `function: reason`, in order. The answer must be the same in the other tiers.
+#[track_caller]
+fn check(program: &str, output: &str, deopts: &[&str]) {
+    let script = Script::new(format!("{PRELUDE}{program}"));
+    let run = script.finish(&["run", "--trace-deopt"]).succeeded();
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_eq!(words(&run.stdout), output);
+    let seen = run
+        .stderr
+        .lines()
+        .filter_map(|line| line.splitn(3, ' ').nth(2)?.split(" (").next());
+    let seen: Vec<_> = seen.filter(|deopt| !deopt.starts_with("warm:")).collect();
+    assert_eq!(seen, deopts, "{}", run.stderr);
+    for options in [
+        &["run", "--tier", "baseline"][..],
+        &[
+            "run",
+            "--tier",
+            "eager",
+            "--deopt-every",
+            "7",
+            "--gc-stress",
+        ],
+    ] {
+        assert_eq!(
+            words(&script.finish(options).succeeded().stdout),
+            output,
+            "with {options:?}"
+        );
+    }
+}
+
+/// Warms `f` up on one list of arguments and then on another, which must fail one guard, once.
+#[track_caller]
+fn check_guard(body: &str, usual: &str, unusual: &str, output: &str, reason: &str) {
+    let program =
+        format!("function f(a, b) {{ {body} }} warm(f, {usual}); print(warm(f, {unusual}));");
+    check(&program, output, &[&format!("f: {reason}")]);
+}
+
+/// Checks in the listing of `caller` that it has inlined each of `callees`.
+#[track_caller]
+fn assert_inlines(program: &str, caller: &str, callees: &[&str]) {
+    let listing = Script::new(format!("{PRELUDE}{program}"))
+        .finish(&["disasm", "--function", caller])
+        .succeeded()
+        .stdout;
+    for callee in callees {
+        assert!(
+            listing.contains(&format!("[{callee} inlined at")),
+            "{callee} is not inlined:\n{listing}"
+        );
+    }
+}
+
+#[test]
+fn arithmetic_names_how_it_left_int32() {
+    check_guard(
+        "return a + b",
+        "1, 2",
+        "0x7fffffff, 1",
+        "2147483648",
+        "overflow",
+    );
+    check_guard(
+        "return a - b",
+        "1, 2",
+        "-0x80000000, 1",
+        "-2147483649",
+        "overflow",
+    );
+    check_guard(
+        "return a * b",
+        "3, 2",
+        "65536, 65536",
+        "4294967296",
+        "overflow",
+    );
+    check_guard("return a * b", "3, 2", "0, -1", "-0", "minus zero");
+    check_guard("return -a", "3", "0", "-0", "minus zero");
+    check_guard("return -a", "3", "-0x80000000", "2147483648", "overflow");
+    check_guard("return a / b", "6, 2", "7, 2", "3.5", "lost precision");
+    check_guard(
+        "return a / b",
+        "6, 2",
+        "7, 0",
+        "Infinity",
+        "division by zero",
+    );
+    check_guard("return a / b", "6, 2", "0, -2", "-0", "minus zero");
+    check_guard(
+        "return a / b",
+        "6, 2",
+        "-0x80000000, -1",
+        "2147483648",
+        "overflow",
+    );
+    check_guard("return a % b", "7, 2", "7, 0", "NaN", "division by zero");
+    check_guard("return a % b", "7, 2", "-4, 2", "-0", "minus zero");
+    check_guard("return a >>> b", "7, 0", "-1, 0", "4294967295", "overflow");
+    check_guard(
+        "return Math.abs(a)",
+        "-7",
+        "-0x80000000",
+        "2147483648",
+        "overflow",
+    );
+    check_guard("return Math.round(a)", "1.5", "-0.25", "-0", "minus zero");
+}
+
+#[test]
+fn an_operand_of_a_new_type_fails_once() {
+    check_guard("return a + b", "1, 2", "1.5, 2", "3.5", "not an int32");
+    check_guard("return a * b", "1.5, 2", "'4', 2", "8", "not a number");
+    check_guard("return a + b", "'a', 'b'", "1, 2", "3", "not a string");
+    check_guard("return a === b", "{}, {}", "1, 1", "true", "wrong type");
+    check_guard(
+        "return a.x",
+        "{ x: 1 }",
+        "{ y: 1, x: 2 }",
+        "2",
+        "wrong shape",
+    );
+    check_guard(
+        "return a[b]",
+        "{ x: 1, y: 2 }, 'x'",
+        "{ x: 1, y: 2 }, 'y'",
+        "2",
+        "wrong value",
+    );
+    check_guard("return a()", "() => 1", "() => 2", "2", "wrong callee");
+    check_guard(
+        "return a[b]",
+        "[1, 2], 1",
+        "[1, 2], 2",
+        "undefined",
+        "out of bounds",
+    );
+    check_guard(
+        "return a.charCodeAt(b)",
+        "'ab', 1",
+        "'ab', 2",
+        "NaN",
+        "out of bounds",
+    );
+    check_guard(
+        "return a[b]",
+        "[1, , 3], 0",
+        "[1, , 3], 1",
+        "undefined",
+        "hole",
+    );
+    check_guard(
+        "if (a) return b.x; return 0",
+        "false",
+        "true, { x: 5 }",
+        "5",
+        "no feedback",
+    );
+}
+
+#[test]
+fn a_binding_that_is_used_too_early_throws() {
+    check(
+        "function make(early) { function f() { return x } if (early) return f; let x = 1; return f }
+         var ready = make(false), early = make(true);
+         warm(ready);
+         try { early() } catch (error) { print(error.name) }",
+        "ReferenceError",
+        &["f: uninitialized"],
+    );
+}
+
+#[test]
+fn a_rare_branch_is_compiled_after_it_has_run_once() {
+    check(
+        "function f(a) { if (a) { debugger; return [a].length } return 0 }
+         for (var round = 0; round < 3; round++) { warm(f, 0); print(f.apply(null, [7])) }",
+        "1 1 1",
+        &["f: no feedback"],
+    );
+}
+
+#[test]
+fn truncated_arithmetic_needs_no_guards() {
+    check(
+        "function f(a, b) { return [(a + b) | 0, (a - b + a) >> 0, (a >>> 0) < (b >>> 0), (a * b + 1) | 0].join() }
+         warm(f, 1, 2); print(warm(f, 0, -1));
+         function g(a, b) { return ((a + b + a) | 0) + ((a >>> 0) > 5 ? 1 : 0) }
+         warm(g, 1, 2); print(warm(g, -0x80000000, -7));
+         function h(a, b) { return [(a / b) | 0, (a % b) | 0, (a / 7) | 0, (a % 10) | 0, (a / 4) | 0].join() }
+         h(1, 0); h(-70, 7); warm(h, 7, 2); print(h(-0x80000000, -1), h(-29, 0));",
+        "-1,1,true,1 -6 -2147483648,0,-306783378,-8,-536870912 0,0,-4,-9,-7",
+        &[],
+    );
+}
+
+#[test]
+fn a_whole_number_is_an_int32_however_it_is_held() {
+    check(
+        "function half(x) { return x * 0.5 } function f(a, i) { return a[i] + i }
+         warm(half, 3); warm(f, [4, 5, 6], 1); print(warm(f, [4, 5, 6], half.apply(null, [4])));",
+        "8",
+        &[],
+    );
+}
+
+#[test]
+fn a_hoisted_guard_fails_once_and_then_stays_in_its_loop() {
+    check(
+        "function f(o, n) { var sum = 0; for (var i = 0; i < n; i++) sum += o.x; return sum }
+         warm(f, { x: 2 }, 5); print(warm(f, null, 0), warm(f, { x: 3 }, 5), warm(f, null, 0));",
+        "0 15 0",
+        &["f: wrong shape"],
+    );
+}
+
+#[test]
+fn inlined_frames_are_rebuilt_with_too_few_or_too_many_arguments() {
+    let program = "function few(a, b, c) { return (a + 1) + ':' + b + c }
+         function many() { return arguments[0] * 2 + ':' + arguments.length + arguments[2] }
+         function f(a, b) { return few(a) + ' ' + many(b, 8, 9) }
+         warm(f, 1, 2); print(f(0x7fffffff, 2)); warm(f, 1, 2); print(f(1, 0x40000000));";
+    let output = "2147483648:undefinedundefined 4:39 2:undefinedundefined 2147483648:39";
+    check(program, output, &["few: overflow", "many: overflow"]);
+    assert_inlines(program, "f", &["few", "many"]);
+}
+
+#[test]
+fn an_inlined_sloppy_function_sees_an_object_as_its_receiver() {
+    let program = "function sloppy(a) { return typeof this + (this === globalThis) + (a + 1) }
+         function strict(a) { 'use strict'; return typeof this + (a + 1) }
+         function f(a) { return [sloppy(a), sloppy.call(5, 0), strict(0), strict.call(5, 0)].join() }
+         warm(f, 1); print(f(0x7fffffff));";
+    check(
+        program,
+        "objecttrue2147483648,objectfalse1,undefined1,number1",
+        &["sloppy: overflow"],
+    );
+    assert_inlines(program, "f", &["sloppy", "strict"]);
+}
+
+#[test]
+fn inlined_closures_of_one_function_keep_their_own_contexts() {
+    let program = "function counter(n) { return function step(by) { return n += by } }
+         var low = counter(0), high = counter(1000);
+         function f(a, b, by) { return a(by) + ':' + b(1) }
+         f(high, low, 1); print(warm(f, low, high, 1)); print(f(high, low, 0x7fffffff), low(0));";
+    check(
+        program,
+        "3001:4001 2147487648:3002 3002",
+        &["step: overflow"],
+    );
+    assert_inlines(program, "f", &["step"]);
+}
+
+#[test]
+fn a_constructor_and_accessors_are_inlined_and_rebuilt() {
+    let program = "function Box(x) { this.x = x + 1; return 5 }
+         Object.defineProperty(Box.prototype, 'y', {
+             get: function read() { return this.x * 2 }, set: function write(y) { this.x = y - 1; return 9 } });
+         function f(a, b) { var box = new Box(a); return box.y + ':' + (box.y = b) + ':' + box.x }
+         warm(f, 1, 2); print(f(1, -0x80000000)); warm(f, 1, 2); print(f(0x40000000, 2)); warm(f, 1, 2); print(f(0x7fffffff, 2));";
+    let output = "4:-2147483648:-2147483649 2147483650:2:1 4294967296:2:1";
+    check(
+        program,
+        output,
+        &[
+            "write: overflow",
+            "read: overflow",
+            "Box: overflow",
+            "read: not an int32",
+        ],
+    );
+    assert_inlines(program, "f", &["Box", "read", "write"]);
+}
+
+#[test]
+fn each_method_of_a_polymorphic_call_is_inlined() {
+    let program = "function A() {} A.prototype.m = function left(x) { return x + 1 };
+         function B() {} B.prototype.m = function right(x) { return x - 1 };
+         function f(o, x) { return o.m(x) }
+         f(new B, 0); warm(f, new A, 1); print(f(new B, -0x80000000));";
+    check(program, "-2147483649", &["right: overflow"]);
+    assert_inlines(program, "f", &["left", "right"]);
+}
+
+#[test]
+fn arguments_that_were_never_allocated_are_rebuilt() {
+    check(
+        "function add(a, b) { return a + b }
+         function f() { var n = arguments[0] + 1; return add.apply(this, arguments) + ':' + n + ':' + arguments.length }
+         warm(f, 1, 2); print(f(0x7fffffff, -1, 0, 0));",
+        "2147483646:2147483648:4",
+        &["f: overflow"],
+    );
+}
+
+#[test]
+fn a_frame_is_replaced_in_the_innermost_of_nested_loops() {
+    check(
+        "function f() {
+             var sum = 0, trail = '';
+             for (var i = 0; i < 3; i++) {
+                 for (let j = 0; j < 3; j++) {
+                     for (var k = 0; k < (i == 1 && j == 1 ? 50000 : 2); k++) sum += i == 2 && j == 2 ? 0x7fffffff : 1;
+                     trail += j;
+                 }
+             }
+             return sum + ':' + trail;
+         }
+         print(f());",
+        "4295017308:012012012",
+        &["f: no feedback"],
+    );
+}
+
+#[test]
+fn a_handler_is_compiled_once_it_has_run() {
+    check(
+        "function risky(x) { if (x < 0) throw x; return x }
+         function f(x) { var seen = 1; try { seen = 2; seen += risky(x) } catch (error) { return seen + ':' + error } finally { seen++ } return seen }
+         warm(f, 1); print(warm(f, -1), f(4));",
+        "2:-1 7",
+        &["risky: no feedback"],
+    );
+}
+
+/// `trip` breaks what `f` has assumed of a global, once `armed` is set.
+const TRIP: &str = "var armed = 0, settings = [{ limit: 0 }, globalThis]; globalThis.limit = 10;
+    var trip = () => { Object.assign(settings[armed], { limit: 20 }) };";
+
+#[track_caller]
+fn check_lazy(program: &str, output: &str, function: &str) {
+    check(
+        &format!("{TRIP}{program}"),
+        output,
+        &[&format!("{function}: assumption broken")],
+    );
+}
+
+#[test]
+fn a_lazy_deopt_keeps_the_half_of_an_assignment_that_is_done() {
+    check_lazy(
+        "function f(o) { o.x += (trip(), 1) + limit; return o.x }
+         warm(f, { x: 0 }); armed = 1; print(f({ x: 100 }));",
+        "121",
+        "trip",
+    );
+}
+
+/// `o` has the accessors itself, and they are called; or it inherits them, and they are inlined with `trip`.
+#[track_caller]
+fn check_lazy_accessor(accessors: &str, program: &str, output: &str) {
+    check_lazy(&format!("var o = {accessors}; {program}"), output, "f");
+    check_lazy(
+        &format!("var o = Object.create({accessors}); {program}"),
+        output,
+        "trip",
+    );
+}
+
+#[test]
+fn a_lazy_deopt_from_a_getter_keeps_its_result() {
+    check_lazy_accessor(
+        "{ get x() { trip(); return 5 } }",
+        "function f(o, a) { return a * 2 + o.x + limit }
+         warm(f, o, 1); armed = 1; print(f(o, 100));",
+        "225",
+    );
+}
+
+#[test]
+fn a_lazy_deopt_from_a_setter_keeps_the_assigned_value() {
+    check_lazy_accessor(
+        "{ get k() { return 7 }, set k(value) { trip(); return 99 } }",
+        "function f(o, k) { return o[k]++ + ':' + ++o[k] + ':' + limit }
+         warm(f, o, 'k'); armed = 1; print(f(o, 'k'));",
+        "7:8:20",
+    );
+}
+
+#[test]
+fn a_lazy_deopt_in_for_in_goes_on_with_the_next_key() {
+    check_lazy_accessor(
+        "{ set key(name) { trip() } }",
+        "function f(keys) { var text = ''; for (o.key in keys) text += limit + ','; return text }
+         warm(f, { a: 1 }); armed = 1; print(f({ a: 1, b: 2, c: 3 }));",
+        "20,20,20,",
+    );
+}
+
+#[test]
+fn a_lazy_deopt_from_value_of_converts_only_once() {
+    check_lazy(
+        "var calls = 0, odd = { valueOf: function () { calls++; trip(); return 4 } };
+         function f(o, k) { o[k] = odd; var old = o[k]++; return old + ':' + o[k] + ':' + limit }
+         warm(f, [0], 0); calls = 0; armed = 1; print(f([0], 0), calls);",
+        "4:5:20 1",
+        "f",
+    );
+}
