@@ -106,3 +106,29 @@ impl Script {
         Finished::of(&mut self.command(words))
     }
 }
+
+/// Sends a signal, such as `TERM`, to a process that the test started.
+pub fn send_signal(name: &str, pid: u32) {
+    let kill = format!("kill -{name} {pid}");
+    Finished::of(Command::new("sh").args(["-c", &kill])).succeeded();
+}
+
+/// The id of a process's child, once it has one.
+pub fn wait_for_child(parent: u32) -> u32 {
+    let is_child = |pid: &u32| {
+        let status = std::fs::read_to_string(format!("/proc/{pid}/status"));
+        status.is_ok_and(|status| status.contains(&format!("\nPPid:\t{parent}\n")))
+    };
+    loop {
+        let entries = std::fs::read_dir("/proc").expect("this is Linux").flatten();
+        let mut pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        if let Some(child) = pids.find(is_child) {
+            return child;
+        }
+        assert!(
+            Path::new(&format!("/proc/{parent}")).exists(),
+            "process {parent} has ended"
+        );
+        std::thread::yield_now();
+    }
+}

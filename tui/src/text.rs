@@ -33,18 +33,24 @@ pub fn byte_of_column(line: &str, column: u32) -> usize {
     found.map_or(line.len(), |(at, _)| at)
 }
 
-/// The pieces of a line that each fit in `columns`. An empty line is one piece.
-pub fn wrap(line: &str, columns: usize) -> Vec<&str> {
-    let (mut pieces, mut start, mut used) = (Vec::new(), 0, 0);
-    for (at, c) in line.char_indices() {
-        if used > 0 && used + cells(c, used) > columns {
-            pieces.push(&line[start..at]);
-            (start, used) = (at, 0);
-        }
-        used += cells(c, used);
+/// The pieces of a line that each fit in `columns`, broken after a space where there is one. An empty line is one piece.
+pub fn wrap(mut line: &str, columns: usize) -> Vec<&str> {
+    let mut pieces = Vec::new();
+    loop {
+        let mut used = 0;
+        let overflow = line.char_indices().find(|&(at, c)| {
+            used += cells(c, used);
+            at > 0 && used > columns
+        });
+        let Some((end, _)) = overflow else {
+            pieces.push(line);
+            return pieces;
+        };
+        let space = line[..end].rfind(' ').filter(|&space| space > end / 2);
+        let (piece, rest) = line.split_at(space.map_or(end, |space| space + 1));
+        pieces.push(piece);
+        line = rest;
     }
-    pieces.push(&line[start..]);
-    pieces
 }
 
 /// Writes one row from left to right. What does not fit is replaced by an ellipsis.
@@ -174,5 +180,6 @@ mod tests {
     fn columns_count_utf16_and_wrapping_counts_cells() {
         assert_eq!(byte_of_column("😀é;", 4), 6);
         assert_eq!(wrap("a日本語", 4), ["a日", "本語"]);
+        assert_eq!(wrap("in a loop", 7), ["in a ", "loop"]);
     }
 }

@@ -16,3 +16,4 @@ pub use message::*;
 pub use printable::*;
 pub use session::*;
 pub use syntax::{command_lines, complete, help, is_blank};
+pub use text::file_name;

@@ -161,11 +161,9 @@ impl Stop {
     }
 }
 
-impl Position {
-    /// The file's name without its folders.
-    pub fn file_name(&self) -> &str {
-        self.file.rsplit('/').next().unwrap_or_default()
-    }
+/// A file's name without its folders.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
 }
 
 impl Frame {
@@ -181,7 +179,7 @@ impl Frame {
 
 impl Display for Position {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.file_name(), self.line, self.column)
+        write!(f, "{}:{}:{}", file_name(&self.file), self.line, self.column)
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Paused<'a, 'vm> {
     /// The visible ones. There is at least one.
     pub frames: &'a [VirtualFrame],
     pub selected: usize,
+    /// The first frame is about to run an operation whose guard has failed.
+    pub is_at_guard: bool,
 }
 
 pub struct Dialogue<'a, 'vm> {
@@ -170,7 +172,12 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
         Ok(Reply::Frame {
             index,
             frame: describe::frame(frame),
-            slots: describe::slots(paused.inspector, frame, show),
+            slots: describe::slots(
+                paused.inspector,
+                frame,
+                index == 0 && paused.is_at_guard,
+                show,
+            ),
         })
     }
 

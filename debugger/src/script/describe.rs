@@ -63,9 +63,31 @@ pub fn excerpt(source: &Source, span: Span) -> Excerpt {
     }
 }
 
-pub fn slots(inspector: &mut Inspector, frame: &VirtualFrame, show: ShowValue) -> Vec<Slot> {
-    let slots = inspector.slots(frame).into_iter();
-    let slots = slots.map(
+/// Once an operation has begun, its operands are its own: optimized code does not keep them, nor can a deopt bring
+/// them back. So they are shown only `before_operation`.
+pub fn slots(
+    inspector: &mut Inspector,
+    frame: &VirtualFrame,
+    before_operation: bool,
+    show: ShowValue,
+) -> Vec<Slot> {
+    let mut slots = inspector.slots(frame);
+    if !before_operation {
+        let variables = slots.partition_point(|slot| slot.kind != engine::SlotKind::Stack);
+        slots.truncate(variables + frame.waiting_entries() as usize);
+    }
+    // An arrow function that never mentions `this` has none.
+    slots.retain(|slot| slot.kind != engine::SlotKind::Receiver || slot.location.is_some());
+    if frame.is_module() {
+        // The user's own variables matter more than those that node passes to every file.
+        slots.sort_by_key(|slot| {
+            matches!(
+                slot.kind,
+                engine::SlotKind::Receiver | engine::SlotKind::Parameter
+            )
+        });
+    }
+    let slots = slots.into_iter().map(
         |FrameSlot {
              name,
              kind,
@@ -102,12 +124,17 @@ fn location_name(isa: Isa, location: Location) -> String {
     }
 }
 
-/// With `around`, only so many lines on each side of the pc, and no frame states: they would fill a pane.
+/// With `around`, only so many lines on each side of the pc, and without those that would fill a pane.
 pub fn disassembly(catalog: &Catalog, frame: &VirtualFrame, around: Option<usize>) -> Reply {
     let code = frame.code();
     let mut lines = hotstep_listing::lines(catalog, code, Detail::Full);
     if around.is_some() {
-        lines.retain(|line| !matches!(line.kind, LineKind::FrameState | LineKind::Safepoint));
+        lines.retain(|line| {
+            !matches!(
+                line.kind,
+                LineKind::Expression | LineKind::FrameState | LineKind::Safepoint
+            )
+        });
     }
     let address = |line: &hotstep_listing::Line| code.address + u64::from(line.at.0);
     let pc = frame.pc();

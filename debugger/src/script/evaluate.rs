@@ -10,6 +10,7 @@ use hotstep_engine::{Inspector, Value, ValueExt, VirtualFrame};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::comparison;
 use super::link::Link;
 use crate::process::{self, signals};
 use crate::wire::{self, Inbox};
@@ -36,6 +37,10 @@ impl Evaluator<'_, '_> {
     }
 
     pub fn test(self, condition: &str) -> Result<bool, String> {
+        let read = |name: &str| self.inspector.variable(self.frame, name)?.as_number();
+        if let Some(holds) = comparison::decide(condition, read) {
+            return Ok(holds);
+        }
         self.run(&format!("({condition}\n)"), |_, value| value.to_boolean())
     }
 

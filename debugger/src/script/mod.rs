@@ -4,6 +4,7 @@
 
 mod breakpoints;
 mod commands;
+mod comparison;
 mod describe;
 mod evaluate;
 mod history;

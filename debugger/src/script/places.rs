@@ -2,6 +2,7 @@
 
 use hotstep_bytecode::{FunctionId, FunctionIndex, LineColumn, Source, SourceId, SourceKind, Span};
 use hotstep_engine::{Inspector, StopPoint};
+use hotstep_messages::file_name;
 
 /// A location with nothing left that depends on the selected frame.
 pub enum Target {
@@ -67,7 +68,12 @@ impl Target {
                 let offset =
                     column.map_or(span.start, |column| offset_of_column(source, span, column));
                 let statement = statement_from(inspector, source.id, offset, span);
-                let none = || format!("{} has no statement at or after line {line}", source.name);
+                let none = || {
+                    format!(
+                        "{} has no statement at or after line {line}",
+                        file_name(&source.name)
+                    )
+                };
                 Ok(vec![statement.ok_or_else(none)?])
             }
             Target::Function(name) => {
@@ -115,7 +121,7 @@ pub fn line_span(source: &Source, line: u32) -> Result<Span, String> {
     span.ok_or_else(|| {
         format!(
             "{} has no line {line}: it ends at line {count}",
-            source.name
+            file_name(&source.name)
         )
     })
 }

@@ -11,6 +11,14 @@ pub fn visible_frames(inspector: &Inspector) -> impl Iterator<Item = VirtualFram
     inspector.frames().filter(|frame| !frame.is_builtin())
 }
 
+/// Whether the innermost frame is no builtin.
+pub fn is_in_visible_code(inspector: &Inspector) -> bool {
+    inspector
+        .frames()
+        .next()
+        .is_some_and(|frame| !frame.is_builtin())
+}
+
 pub enum Goal {
     /// Only a breakpoint ends it.
     Nowhere,
@@ -87,11 +95,7 @@ impl Goal {
 
     /// Whether the guard that has failed in the innermost frame ends the command.
     pub fn meets_guard(&self, inspector: &Inspector) -> bool {
-        let is_visible = inspector
-            .frames()
-            .next()
-            .is_some_and(|frame| !frame.is_builtin());
-        is_visible
+        is_in_visible_code(inspector)
             && match self {
                 Goal::Anywhere(StopReason::Step) => true,
                 Goal::Within {

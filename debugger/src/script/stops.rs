@@ -14,7 +14,7 @@ use super::describe;
 use super::evaluate::Evaluator;
 use super::history::History;
 use super::link::Link;
-use super::stepping::{Goal, visible_frames};
+use super::stepping::{Goal, is_in_visible_code, visible_frames};
 use crate::process::signals;
 
 pub struct Debugger {
@@ -32,14 +32,29 @@ struct Plan {
     awaits_rebuilt_frames: bool,
 }
 
-/// Orders the stops that can happen at one operation of one activation between two ticks.
+/// What the engine is doing at a stop.
 #[derive(Clone, Copy)]
 enum Phase {
     Entry,
     Site,
-    Deopting,
-    Deopted,
+    Deopting(DeoptKind),
+    Deopted(DeoptKind),
     Poll,
+}
+
+impl Phase {
+    /// Orders the stops that can happen at one operation of one activation between two ticks.
+    fn rank(self) -> u8 {
+        match self {
+            Phase::Entry => 0,
+            Phase::Site => 1,
+            Phase::Deopting(DeoptKind::Eager) => 2,
+            Phase::Deopted(DeoptKind::Eager) => 3,
+            Phase::Poll => 4,
+            Phase::Deopting(DeoptKind::Lazy) => 5,
+            Phase::Deopted(DeoptKind::Lazy) => 6,
+        }
+    }
 }
 
 struct Cause {
@@ -130,7 +145,7 @@ impl Debugger {
                 "{}.{}.{offset}.{}",
                 inspector.clock(),
                 frames.len(),
-                phase as u8
+                phase.rank()
             ),
             frame: describe::frame(frame),
             deopt,
@@ -138,10 +153,15 @@ impl Debugger {
             note,
             excerpt: describe::excerpt(frame.source(), frame.span()),
         })));
+        let is_at_guard = matches!(
+            phase,
+            Phase::Deopting(DeoptKind::Eager) | Phase::Deopted(DeoptKind::Eager)
+        ) && is_in_visible_code(inspector);
         let paused = Paused {
             inspector,
             frames: &frames,
             selected: 0,
+            is_at_guard,
         };
         let dialogue = Dialogue::new(
             &self.link,
@@ -282,12 +302,12 @@ impl Observer for Debugger {
                 }),
                 ..StopReason::Deopt.into()
             };
-            let motion = self.stop(&mut plan, inspector, cause, Phase::Deopting);
+            let motion = self.stop(&mut plan, inspector, cause, Phase::Deopting(deopt.kind));
             plan.awaits_rebuilt_frames = matches!(motion, Some(Motion::Step | Motion::Next));
         }
     }
 
-    fn deopted(&self, inspector: &mut Inspector, _: &Deopt) {
+    fn deopted(&self, inspector: &mut Inspector, deopt: &Deopt) {
         if let Some(mut plan) = self.plan()
             && std::mem::take(&mut plan.awaits_rebuilt_frames)
         {
@@ -295,7 +315,7 @@ impl Observer for Debugger {
                 &mut plan,
                 inspector,
                 StopReason::Step.into(),
-                Phase::Deopted,
+                Phase::Deopted(deopt.kind),
             );
         }
     }

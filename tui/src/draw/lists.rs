@@ -7,7 +7,7 @@ use ratatui::layout::{Layout, Rect};
 
 use crate::log::Log;
 use crate::model::Model;
-use crate::text::{Pen, width, wrap};
+use crate::text::{Pen, wrap};
 use crate::theme;
 use crate::view::Scroll;
 
@@ -63,15 +63,9 @@ pub fn frame(buffer: &mut Buffer, area: Rect, model: &Model, scroll: &mut Scroll
         return;
     };
     let top = scroll.top(0, slots.len());
-    let shown = &slots[top..slots.len().min(top + usize::from(area.height))];
-    let places = shown
-        .iter()
-        .map(|slot| width(&slot.location) + 1)
-        .max()
-        .unwrap_or(0);
-    let places = places.min(usize::from(area.width) / 3) as u16;
-    for (row, slot) in area.rows().zip(shown) {
-        let [left, right] = Layout::horizontal([Fill(1), Length(places)]).areas(row);
+    for (row, slot) in area.rows().zip(&slots[top..]) {
+        let place = Length(slot.location.len() as u16 + 1);
+        let [left, right] = Layout::horizontal([Fill(1), place]).areas(row);
         let kind = match slot.kind {
             _ if area.width >= WIDE => format!(" {:<10}", slot.kind),
             SlotKind::Receiver => "    ".to_owned(),

@@ -4,6 +4,7 @@ mod bars;
 mod lists;
 mod source;
 
+use hotstep_messages::file_name;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Position, Rect};
@@ -58,7 +59,7 @@ fn pane(buffer: &mut Buffer, area: Rect, pane: Pane, model: &mut Model, view: &m
     let (name, subject) = match pane {
         Pane::Source => (
             "Source",
-            selection.map(|it| it.frame.start.file_name().to_owned()),
+            selection.map(|it| file_name(&it.frame.start.file).to_owned()),
         ),
         Pane::Code => ("Machine code", Some(model.code.title.clone())),
         Pane::Console => ("Output", None),
