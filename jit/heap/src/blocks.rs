@@ -38,6 +38,11 @@ impl Block {
         self.granules as usize * GRANULE
     }
 
+    /// The bytes of a small block that old cells leave.
+    pub fn room(&self) -> usize {
+        BLOCK - usize::from(self.live) * self.cell_size()
+    }
+
     /// How many blocks this one and its tails are.
     pub fn span(&self) -> usize {
         self.cell_size().div_ceil(BLOCK)

@@ -17,6 +17,8 @@ use crate::{BLOCK, GRANULE, MIB};
 const POISON: u8 = 0xDB;
 /// A dead cell of this size gives its memory back at once.
 const HUGE_CELL: usize = 4 * MIB;
+/// Starting a run costs about as much as allocating this many bytes from one.
+const GOOD_RUN: usize = 512;
 /// Cell sizes are kept as 32-bit counts of granules, and the reservation must fit a 39-bit address space.
 const MAX_LIMIT: usize = 60 << 30;
 
@@ -50,6 +52,8 @@ struct SizeClass {
     current: Option<usize>,
     /// Blocks with both old cells and room.
     partial: Vec<u32>,
+    /// Those whose room is in short runs. They are filled only when too much memory is lost in them.
+    fragmented: Vec<u32>,
 }
 
 pub struct Heap {
@@ -62,6 +66,8 @@ pub struct Heap {
     remembered: Vec<usize>,
     policy: Policy,
     live_bytes: usize,
+    /// The room in all fragmented blocks.
+    fragmented_bytes: usize,
 }
 
 impl Heap {
@@ -78,6 +84,7 @@ impl Heap {
             remembered: Vec::new(),
             policy: Policy::new(options.stress),
             live_bytes: 0,
+            fragmented_bytes: 0,
         })
     }
 
@@ -156,11 +163,27 @@ impl Heap {
     fn next_block(&mut self, class: usize, size: usize) -> Option<usize> {
         let index = match self.classes[class].partial.pop() {
             Some(index) => index as usize,
-            None => self.blocks.take_small(size)?,
+            None if self
+                .policy
+                .tolerates_waste(self.fragmented_bytes, self.live_bytes) =>
+            {
+                self.blocks
+                    .take_small(size)
+                    .or_else(|| self.take_fragmented(class))?
+            }
+            None => self
+                .take_fragmented(class)
+                .or_else(|| self.blocks.take_small(size))?,
         };
         self.marks.cover(self.blocks.table.len());
         self.young_blocks.push(index as u32);
         self.classes[class].current = Some(index);
+        Some(index)
+    }
+
+    fn take_fragmented(&mut self, class: usize) -> Option<usize> {
+        let index = self.classes[class].fragmented.pop()? as usize;
+        self.fragmented_bytes -= self.blocks.table[index].room();
         Some(index)
     }
 
@@ -238,7 +261,9 @@ impl Heap {
             CollectionKind::Full => {
                 for class in &mut self.classes {
                     class.partial.clear();
+                    class.fragmented.clear();
                 }
+                self.fragmented_bytes = 0;
                 for index in (0..self.blocks.table.len()).rev() {
                     if matches!(self.blocks.table[index].role, Role::Small | Role::Large) {
                         self.review(index);
@@ -275,10 +300,15 @@ impl Heap {
             if size >= HUGE_CELL {
                 self.blocks.discard(index..index + span);
             }
-        } else if let Some(class) = class_of(size) {
-            // In a fuller block, runs are so short that finding them costs more than their room is worth.
-            if 4 * live <= 3 * (BLOCK / size) {
+        } else if let Some(class) = class_of(size)
+            && block.room() >= (BLOCK / 8).max(size)
+        {
+            let room = block.room();
+            if size >= GOOD_RUN || room >= GOOD_RUN * self.marks.gaps_in_block(index, size) {
                 self.classes[class].partial.push(index as u32);
+            } else {
+                self.classes[class].fragmented.push(index as u32);
+                self.fragmented_bytes += room;
             }
         }
     }

@@ -33,6 +33,18 @@ impl Marks {
         words.iter().map(|word| word.count_ones() as usize).sum()
     }
 
+    /// How many marked cells of the block follow an unmarked one. `cell_size` is less than a word covers.
+    pub fn gaps_in_block(&self, block: usize, cell_size: usize) -> usize {
+        let stride = cell_size / GRANULE;
+        let (mut gaps, mut previous) = (0, 0);
+        for &word in &self.0[block * WORDS_PER_BLOCK..][..WORDS_PER_BLOCK] {
+            let follows_marked = word << stride | previous >> (64 - stride);
+            gaps += (word & !follows_marked).count_ones() as usize;
+            previous = word;
+        }
+        gaps
+    }
+
     /// The first marked offset in `from..end`, or `end`.
     pub fn next(&self, mut from: usize, end: usize) -> usize {
         while from < end {

@@ -84,6 +84,12 @@ impl Policy {
         self.young_cells = 0;
     }
 
+    /// Whether fresh blocks are still worth their memory, with `wasted` bytes lying between old cells.
+    pub fn tolerates_waste(&self, wasted: usize, live_bytes: usize) -> bool {
+        // Under stress, dead cells are reused as soon as possible.
+        !self.stress && wasted <= (live_bytes / 4).max(2 * MIN_YOUNG)
+    }
+
     /// How much free memory will be needed again before the next full collection.
     pub fn headroom(&self, live_bytes: usize) -> usize {
         self.young_budget + self.full_threshold.saturating_sub(live_bytes)

@@ -7,10 +7,9 @@ use std::ops::Range;
 
 use crate::MIB;
 
-/// A multiple of every page size, and the size of a huge page where pages have 4 KiB.
+/// A multiple of every page size. Huge pages are not asked for: they did not speed up marking, and in a virtual
+/// machine, clearing them took five times as long.
 const STEP: usize = 2 * MIB;
-/// Small heaps stay on small pages, of which they touch few.
-const HUGE_PAGES_FROM: usize = 4 * MIB;
 
 pub(crate) struct Region {
     mapping: usize,
@@ -68,13 +67,8 @@ impl Region {
         let start = (self.base + self.committed) as *mut libc::c_void;
         let length = end - self.committed;
         // SAFETY: the range lies in our reservation, and holds no cell yet.
-        unsafe {
-            if libc::mprotect(start, length, libc::PROT_READ | libc::PROT_WRITE) != 0 {
-                return false;
-            }
-            if self.committed >= HUGE_PAGES_FROM {
-                libc::madvise(start, length, libc::MADV_HUGEPAGE);
-            }
+        if unsafe { libc::mprotect(start, length, libc::PROT_READ | libc::PROT_WRITE) } != 0 {
+            return false;
         }
         self.committed = end;
         true

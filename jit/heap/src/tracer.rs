@@ -256,6 +256,7 @@ impl<'heap> Tracer<'heap> {
         const CONTEXT: u8 = CellKind::Context as u8;
         const STRING: u8 = CellKind::String as u8;
         const SYMBOL: u8 = CellKind::Symbol as u8;
+        const BIGINT: u8 = CellKind::BigInt as u8;
         const OBJECT: u8 = CellKind::Object as u8;
 
         set_needs_barrier(cell);
@@ -266,7 +267,7 @@ impl<'heap> Tracer<'heap> {
                 2 * GRANULE
             }
             VALUES | CONTEXT | SYMBOL => self.scan_values(cell),
-            BYTES => 0,
+            BYTES | BIGINT => 0,
             ELEMENTS => self.scan_elements(cell + elements::FIRST as usize),
             kind => panic!("the collector reached a dead cell at {cell:#x}, of kind {kind:#x}"),
         }
