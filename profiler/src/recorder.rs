@@ -64,7 +64,6 @@ impl Recorder {
     /// Empties the handler's buffer, and flushes the trace if that is due.
     pub fn drain(&mut self) {
         let (mut records, mut samples) = (Vec::new(), Vec::new());
-        self.stacks.start_batch();
         let lost = BUFFER.drain(|raw, chain| {
             samples.push(self.stacks.complete(
                 raw,

@@ -15,7 +15,7 @@ pub(crate) struct Stacks {
     /// The symbols and builtins that the trace has.
     named: AddressMap<()>,
     builtins: FxHashMap<EngineActivity, BuiltinIndex>,
-    /// The callers of the batch's last sample, and room for the next one's. Outermost first.
+    /// The callers of the last sample, and room for the next one's. Outermost first.
     previous: Vec<u64>,
     current: Vec<u64>,
 }
@@ -33,12 +33,13 @@ impl Stacks {
     }
 
     pub fn add_code(&mut self, code: &Rc<CodeRecord>) {
-        self.code
-            .insert(code.address, code.size.into(), code.clone());
-    }
-
-    pub fn start_batch(&mut self) {
-        self.previous.clear();
+        if self
+            .code
+            .insert(code.address, code.size.into(), code.clone())
+        {
+            // An equal return address may now mean another caller.
+            self.previous.clear();
+        }
     }
 
     /// Adds to `names` the records that must come before the sample.

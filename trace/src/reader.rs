@@ -16,6 +16,8 @@ pub struct Reader<R> {
     functions: usize,
     codes: usize,
     builtins: usize,
+    /// How many callers the last sample had.
+    depth: usize,
     ended: bool,
 }
 
@@ -70,6 +72,7 @@ impl<R: Read> Reader<R> {
                 functions: 0,
                 codes: 0,
                 builtins: 0,
+                depth: 0,
                 ended: false,
             }),
             Some(_) => Err(stream
@@ -99,6 +102,7 @@ impl<R: Read> Reader<R> {
             Record::Function(_) => self.functions += 1,
             Record::Code(_) => self.codes += 1,
             Record::Builtin { .. } => self.builtins += 1,
+            Record::Samples(ref batch) => self.depth = depth_after(self.depth, batch).unwrap_or(0),
             Record::End(_) => self.ended = true,
             _ => {}
         }
@@ -118,7 +122,8 @@ impl<R: Read> Reader<R> {
             }
             Record::Samples(batch) => {
                 let known = |activity| !matches!(activity, Activity::Builtin(b) if b.index() >= self.builtins);
-                batch.samples.iter().all(|sample| known(sample.activity)) && stacks_fit(batch)
+                batch.samples.iter().all(|sample| known(sample.activity))
+                    && depth_after(self.depth, batch).is_some()
             }
             Record::Deopt(deopt) => deopt.code.index() < self.codes && self.knows(deopt.function),
             Record::Invalidated { code, .. } => code.index() < self.codes,
@@ -140,10 +145,10 @@ fn frames_fit(code: &Code) -> bool {
         && positions.all(|position| position.frame.index() < code.frames.len())
 }
 
-fn stacks_fit(samples: &Samples) -> bool {
-    let depth = samples.samples.iter().try_fold(0, |depth, sample| {
+/// How many callers the batch's last sample has, unless some sample shares more than there are.
+fn depth_after(depth: usize, batch: &Samples) -> Option<usize> {
+    batch.samples.iter().try_fold(depth, |depth, sample| {
         let shared = sample.shared as usize;
         (shared <= depth).then_some(shared + sample.callers.len())
-    });
-    depth.is_some()
+    })
 }

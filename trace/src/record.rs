@@ -181,7 +181,7 @@ pub struct Symbol {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Samples {
-    /// How many more were due since the last batch, and found no room.
+    /// How many more were due since the last batch, and could not be taken.
     pub lost: u64,
     pub samples: Vec<Sample>,
 }
@@ -205,7 +205,7 @@ pub struct Sample {
     pub activity: Activity,
     /// The instruction that was about to run.
     pub pc: u64,
-    /// The stack starts with so many of the outermost callers of the batch's previous sample.
+    /// The stack starts with so many of the outermost callers of the previous sample.
     pub shared: u32,
     /// The rest of its return addresses, outermost first.
     pub callers: Vec<u64>,

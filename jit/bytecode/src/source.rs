@@ -66,13 +66,17 @@ impl Source {
 
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            let ends = self
-                .text
-                .match_indices(ends_line)
-                .filter(|&(at, _)| !self.text[at..].starts_with("\r\n"));
-            std::iter::once(0)
-                .chain(ends.map(|(at, end)| (at + end.len()) as u32))
-                .collect()
+            // Decoding only where a terminator can start is several times faster.
+            let mut starts = vec![0];
+            for (at, byte) in self.text.bytes().enumerate() {
+                if matches!(byte, b'\n' | b'\r' | 0xe2)
+                    && let Some(rest) = self.text[at..].strip_prefix(ends_line)
+                    && !(byte == b'\r' && rest.starts_with('\n'))
+                {
+                    starts.push((self.text.len() - rest.len()) as u32);
+                }
+            }
+            starts
         })
     }
 

@@ -158,11 +158,9 @@ impl Program {
     fn add_region(&mut self, address: u64, size: u64, region: Region) {
         if self.regions.insert(address, size, region) {
             self.places = FxHashMap::default();
-            self.inline_stacks.clear();
         }
     }
 
-    /// Good until the next code or symbol is added.
     pub fn place(&mut self, address: u64) -> Place {
         if let Some(place) = self.places.get(&address) {
             return place.clone();

@@ -92,7 +92,6 @@ impl Tally {
             Record::Samples(batch) => {
                 self.lost = self.lost.saturating_add(batch.lost);
                 batch.samples.iter().for_each(|sample| self.count(sample));
-                self.pop_to(0);
             }
             Record::Deopt(deopt) => {
                 let (function, file) = self.program.function(deopt.function);
@@ -218,14 +217,17 @@ impl Tally {
 
     fn function_rows(&self) -> Vec<FunctionRow> {
         let program = &self.program;
-        let seen = program
-            .functions
-            .keys
-            .iter()
-            .zip(&self.functions)
-            .filter(|row| row.1.total > 0);
         let mut rows = Vec::new();
-        for (function, &Counts { own, total, .. }) in seen {
+        for (function, counts) in program.functions.keys.iter().zip(&self.functions) {
+            let still_open = if counts.depth > 0 {
+                self.samples - counts.since
+            } else {
+                0
+            };
+            let (own, total) = (counts.own, counts.total + still_open);
+            if total == 0 {
+                continue;
+            }
             let (file, line) = match function
                 .start
                 .filter(|&(file, _)| !program.is_builtin(file))

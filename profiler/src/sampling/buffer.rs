@@ -10,6 +10,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 const CAPACITY: usize = 1 << 19;
 /// From this many words on, the buffer asks to be drained.
 const DRAIN_AT: usize = CAPACITY / 16;
+/// Each frame of a sample keeps the next away for this many nanoseconds, about ten times what it
+/// costs to walk and to drain. So the script makes progress however deep it is, and at 1 kHz no
+/// sample is lost below 20,000 frames.
+const PAUSE_PER_FRAME: u64 = 50;
 /// The depth of a sample's chain, and the fields of [`RawSample`].
 const HEADER: usize = 6;
 
@@ -42,6 +46,8 @@ pub(crate) struct Buffer {
     halves: [Half; 2],
     active: AtomicUsize,
     lost: AtomicU64,
+    /// Samples before this time are lost.
+    paused_until: AtomicU64,
 }
 
 impl Buffer {
@@ -56,11 +62,16 @@ impl Buffer {
             }; 2],
             active: AtomicUsize::new(0),
             lost: AtomicU64::new(0),
+            paused_until: AtomicU64::new(0),
         }
     }
 
     /// Adds a sample or counts it as lost. Returns whether a drain is due. Async-signal-safe.
     pub fn push(&self, sample: &RawSample, chain: impl Iterator<Item = u64>) -> bool {
+        if sample.time < self.paused_until.load(SeqCst) {
+            self.lost.fetch_add(1, SeqCst);
+            return false;
+        }
         let half = &self.halves[self.active.load(SeqCst)];
         let start = half.length.load(SeqCst);
         let header = [
@@ -87,6 +98,9 @@ impl Buffer {
             half.full.store(true, SeqCst);
             self.lost.fetch_add(1, SeqCst);
         }
+        let walked = (end - start).saturating_sub(HEADER) as u64;
+        self.paused_until
+            .store(sample.time + walked * PAUSE_PER_FRAME, SeqCst);
         !fits || end >= DRAIN_AT
     }
 
@@ -122,23 +136,28 @@ impl Buffer {
 mod tests {
     use super::*;
 
-    #[test]
-    fn what_does_not_fit_is_counted_and_a_drain_makes_room() {
-        static BUFFER: Buffer = Buffer::new();
-        let sample = RawSample {
-            time: 1,
-            activity: 5,
+    fn at_second(second: u64) -> RawSample {
+        let time = second * 1_000_000_000;
+        RawSample {
+            time,
+            activity: 1,
             pc: 2,
             unpushed_return: 3,
             pushed_return: 4,
-        };
-        for _ in 0..3 {
-            assert!(!BUFFER.push(&sample, 7..9));
-            assert!(BUFFER.push(&sample, 0..CAPACITY as u64));
-            assert!(BUFFER.push(&sample, 7..9));
+        }
+    }
+
+    #[test]
+    fn what_comes_too_soon_or_does_not_fit_is_counted_and_a_drain_makes_room() {
+        static BUFFER: Buffer = Buffer::new();
+        for start in [0, 10, 20] {
+            assert!(!BUFFER.push(&at_second(start), 7..9));
+            assert!(!BUFFER.push(&at_second(start), 7..9));
+            assert!(BUFFER.push(&at_second(start + 1), 0..CAPACITY as u64));
+            assert!(BUFFER.push(&at_second(start + 2), 7..9));
             let mut seen = Vec::new();
             let lost = BUFFER.drain(|sample, chain| seen.push((sample.clone(), chain.to_vec())));
-            assert_eq!((seen, lost), (vec![(sample.clone(), vec![7, 8])], 2));
+            assert_eq!((seen, lost), (vec![(at_second(start), vec![7, 8])], 3));
         }
     }
 }

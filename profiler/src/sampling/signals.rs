@@ -234,11 +234,11 @@ pub(super) fn install() {
         libc::sigaddset(&mut set, SAMPLE_SIGNAL);
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, null_mut());
     }
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
-        // One that is ignored, as under `nohup`, stays so.
-        if set_action(signal, None) != libc::SIG_IGN {
-            set_handler(signal, on_ending);
-        }
+    set_handler(libc::SIGINT, on_ending);
+    set_handler(libc::SIGTERM, on_ending);
+    // Under `nohup` it stays ignored.
+    if set_action(libc::SIGHUP, None) != libc::SIG_IGN {
+        set_handler(libc::SIGHUP, on_ending);
     }
     // A trace that meets the limit on file size is a failed write, and not the script's death.
     set_action(libc::SIGXFSZ, Some(libc::SIG_IGN));

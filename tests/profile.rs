@@ -1,0 +1,400 @@
+//! `hotstep profile` and `hotstep report`, through the binary.
+//!
+//! Nothing here depends on the machine's speed: a script is given more work until enough samples
+//! have been taken.
+
+mod common;
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Output, Stdio};
+
+use common::{Finished, Script, command_line, hotstep};
+use serde_json::Value;
+
+const ENOUGH: u64 = 200;
+
+fn report(script: &Script, words: &[&str]) -> Finished {
+    Finished::of(
+        hotstep()
+            .current_dir(script.folder())
+            .arg("report")
+            .args(words),
+    )
+}
+
+fn json(script: &Script) -> Value {
+    let text = report(script, &["--format", "json", "t.hst"])
+        .succeeded()
+        .stdout;
+    serde_json::from_str(&text).unwrap()
+}
+
+fn number(value: &Value) -> u64 {
+    value.as_u64().unwrap_or(0)
+}
+
+fn rows<'a>(profile: &'a Value, list: &str) -> &'a [Value] {
+    profile[list].as_array().unwrap()
+}
+
+/// A count of the first row whose `key` is `value`; zero if there is none.
+fn count(profile: &Value, list: &str, (key, value): (&str, Value), field: &str) -> u64 {
+    let row = rows(profile, list).iter().find(|row| row[key] == value);
+    row.map_or(0, |row| number(&row[field]))
+}
+
+fn own(profile: &Value, function: &str) -> u64 {
+    count(profile, "functions", ("name", function.into()), "self")
+}
+
+fn total(profile: &Value, function: &str) -> u64 {
+    count(profile, "functions", ("name", function.into()), "total")
+}
+
+fn on_line(profile: &Value, line: u32) -> u64 {
+    count(profile, "lines", ("line", line.into()), "self")
+}
+
+fn in_area(profile: &Value, area: &str) -> u64 {
+    count(profile, "areas", ("name", area.into()), "self")
+}
+
+/// Profiles `text`, which has a function `work`, called more often until `measure` is enough.
+fn sampled(text: &str, options: &[&str], measure: impl Fn(&Value) -> u64) -> Value {
+    let script = Script::new(format!(
+        "{text}\nfor (var n = +process.argv[2]; n > 0; n--) work();"
+    ));
+    let mut rounds = 10;
+    loop {
+        let words = [&["profile", "-o", "t.hst", "--rate", "2000"], options].concat();
+        Finished::of(script.command(&words).arg(rounds.to_string())).succeeded();
+        let profile = json(&script);
+        let functions = rows(&profile, "functions").iter();
+        assert_eq!(
+            functions.map(|row| number(&row["self"])).sum::<u64>(),
+            profile["samples"]
+        );
+        if measure(&profile) >= ENOUGH {
+            return profile;
+        }
+        assert!(
+            number(&profile["samples"]) < 200 * ENOUGH,
+            "the time goes elsewhere: {profile}"
+        );
+        rounds *= (2 * ENOUGH / measure(&profile).max(1)).clamp(2, 10);
+    }
+}
+
+const HASHING: &str = "\
+function mix(h) {
+  for (var i = 0; i < 50; i++) h = Math.imul(h ^ i, 0x1000193) ^ (h >>> 13);
+  return h;
+}
+function work() {
+  for (var i = 0, h = 1; i < 1000; i++) h = mix(h);
+  return h;
+}";
+
+#[test]
+fn every_source_finds_the_hot_function_and_line_in_optimized_code() {
+    let sources = ["cycles", "cpu-clock", "timer"];
+    for (index, source) in sources.into_iter().enumerate() {
+        let profile = sampled(HASHING, &["--source", source], |it| {
+            in_area(it, "optimized")
+        });
+        let used = sources
+            .iter()
+            .position(|name| profile["source"] == *name)
+            .unwrap();
+        assert!(
+            used >= index && rows(&profile, "notes").len() >= used - index,
+            "{profile}"
+        );
+        assert_eq!(profile["lost"], 0);
+        let optimized = in_area(&profile, "optimized");
+        assert!(
+            own(&profile, "mix") > optimized / 2 && on_line(&profile, 2) > optimized / 2,
+            "{profile}"
+        );
+        assert!(
+            total(&profile, "work") >= own(&profile, "mix") * 9 / 10,
+            "{profile}"
+        );
+        assert_eq!(
+            count(&profile, "functions", ("name", "mix".into()), "line"),
+            1
+        );
+    }
+}
+
+#[test]
+fn an_inlined_function_is_listed_under_its_own_name() {
+    let text = "function leaf(x) { return x % 7 === 3 ? Math.sqrt(x) : x / 3; }
+        function work() { for (var i = 0, s = 0; i < 20000; i++) s += leaf(i); return s; }";
+    let profile = sampled(text, &[], |it| {
+        own(it, "leaf").min(in_area(it, "optimized"))
+    });
+    assert!(total(&profile, "work") >= own(&profile, "work") + own(&profile, "leaf") * 9 / 10);
+}
+
+/// Tiny functions spend much of their time without a frame of their own.
+#[test]
+fn callers_are_kept_in_prologues_and_recursion_counts_once() {
+    let text = "function leaf(x) { return x; }
+        function caller() { for (var i = 0; i < 20000; i++) leaf(i); }
+        function dive(n) { if (n > 0) dive(n - 1); else caller(); }
+        function work() { dive(1000); }";
+    let profile = sampled(text, &["--tier", "baseline"], |it| own(it, "leaf"));
+    assert!(
+        total(&profile, "caller") >= own(&profile, "caller") + own(&profile, "leaf"),
+        "{profile}"
+    );
+    let stack = ["caller", "dive", "work"].map(|name| total(&profile, name));
+    assert!(
+        stack.is_sorted() && stack[2] <= number(&profile["samples"]),
+        "{profile}"
+    );
+}
+
+#[test]
+fn a_builtin_is_named_and_charged_to_the_line_that_called_it() {
+    let text = "var data = []; while (data.length < 500) data.push({ a: data.length / 7 });
+        function work() {
+          return JSON.stringify(data);
+        }";
+    let profile = sampled(text, &[], |it| own(it, "stringify"));
+    assert!(
+        on_line(&profile, 3) >= own(&profile, "stringify"),
+        "{profile}"
+    );
+    let is_ours = |row: &Value| row["name"].as_str().unwrap().contains("hotstep_builtins");
+    assert!(rows(&profile, "natives").iter().any(is_ours), "{profile}");
+}
+
+#[test]
+fn stacks_continue_through_rust_and_through_builtins_written_in_javascript() {
+    let text = format!(
+        "{}\nfunction work() {{ [1].forEach(function () {{ JSON.stringify({{ toJSON: inner }}); }}); }}",
+        HASHING.replace("work", "inner")
+    );
+    let profile = sampled(&text, &[], |it| own(it, "mix"));
+    for caller in ["forEach", "work"] {
+        assert!(
+            total(&profile, caller) >= own(&profile, "mix"),
+            "{caller}: {profile}"
+        );
+    }
+}
+
+#[test]
+fn deopts_are_listed_and_the_trace_needs_no_other_file() {
+    let script = Script::new(
+        "function add(a, b) {\n  return a + b;\n}
+        for (var i = 0; i < 100; i++) add(i, 1);
+        console.log(add(2147483647, 1));",
+    );
+    let run = script
+        .finish(&["profile", "-o", "t.hst", "--tier", "eager"])
+        .succeeded();
+    assert_eq!(run.stdout, "2147483648\n");
+    fs::remove_file(script.path()).unwrap();
+    let text = report(&script, &["t.hst"]).succeeded().stdout;
+    assert_eq!(run.stderr, format!("\n{text}\nTrace written to t.hst\n"));
+    let profile = json(&script);
+    let deopt = rows(&profile, "deopts")
+        .iter()
+        .find(|row| row["reason"] == "overflow")
+        .unwrap();
+    let place = ["line", "column", "count"].map(|field| number(&deopt[field]));
+    assert_eq!(
+        (deopt["function"].as_str(), place),
+        (Some("add"), [2, 10, 1])
+    );
+
+    report(&script, &["-o", "out.txt", "t.hst"]).succeeded();
+    assert_eq!(
+        fs::read_to_string(script.folder().join("out.txt")).unwrap(),
+        text
+    );
+    assert_eq!(report(&script, &["-o", "t.hst", "t.hst"]).status, Some(1));
+}
+
+#[test]
+fn every_way_that_a_script_ends_keeps_the_profile() {
+    let endings = [
+        ("process.exit(7)", 7),
+        ("throw new Error('x')", 1),
+        ("syntax error", 1),
+        ("(function f() { f(); })()", 1),
+        (
+            "(function f(n) { if (n) f(n - 1); else for (; n < 2e7; n++); })(50000)",
+            0,
+        ),
+        ("for (var a = []; ; ) a = [a, 1, 2, 3]", 1),
+    ];
+    for (text, status) in endings {
+        let script = Script::new(text);
+        let run = script.finish(&["profile", "-o", "t.hst", "--max-heap", "16"]);
+        assert_eq!(run.status, Some(status), "{run:?}");
+        assert!(run.stderr.ends_with("Trace written to t.hst\n"), "{run:?}");
+        assert_eq!(json(&script)["complete"], true, "{text}");
+    }
+}
+
+/// A profiled script that never ends by itself.
+struct Endless(Option<Child>);
+
+impl Endless {
+    /// Returns once the script has printed a line.
+    fn start(script: &Script) -> Endless {
+        let mut command = script.command(&["profile", "-o", "t.hst"]);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let mut output = BufReader::new(child.stdout.take().unwrap());
+        let endless = Endless(Some(child));
+        assert_ne!(output.read_line(&mut String::new()).unwrap(), 0);
+        endless
+    }
+
+    fn end_with(mut self, signal: i32) -> Output {
+        let mut child = self.0.take().unwrap();
+        let _still_open = child.stdin.take();
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(output.status.signal(), Some(signal));
+        output
+    }
+}
+
+impl Drop for Endless {
+    fn drop(&mut self) {
+        if let Some(mut child) = self.0.take() {
+            let _ = child.kill().and_then(|()| child.wait());
+        }
+    }
+}
+
+#[test]
+fn a_signal_keeps_the_profile_and_sigkill_keeps_what_was_flushed() {
+    for signal in [2, 15, 9] {
+        let script = Script::new(format!("{HASHING}\nconsole.log('ready'); for (;;) work();"));
+        let run = Endless::start(&script);
+        while own(&json(&script), "mix") == 0 {
+            std::thread::sleep(std::time::Duration::from_millis(200));
+        }
+        let stderr = String::from_utf8(run.end_with(signal).stderr).unwrap();
+        let (profile, caught) = (json(&script), signal != 9);
+        assert!(own(&profile, "mix") > 0);
+        assert_eq!(
+            (profile["complete"] == true, stderr.contains("mix")),
+            (caught, caught)
+        );
+        assert_eq!(
+            report(&script, &["t.hst"]).stdout.contains("cut short"),
+            !caught
+        );
+    }
+}
+
+#[test]
+fn a_signal_ends_a_script_that_is_blocked() {
+    let script =
+        Script::new("var fs = require('fs'); console.log('ready'); fs.readFileSync('/dev/stdin');");
+    Endless::start(&script).end_with(15);
+    report(&script, &["t.hst"]).succeeded();
+}
+
+#[test]
+fn a_trace_that_cannot_grow_is_reported_and_costs_nothing_else() {
+    let filler: String = (0..20_000).map(|n| format!("// {}\n", n * 7919)).collect();
+    let script = Script::new(format!(
+        "{filler}console.log('done'); process.exitCode = 3;"
+    ));
+    let mut command = Command::new("sh");
+    command
+        .args(["-c", "ulimit -f 8 && exec \"$@\"", "sh"])
+        .args(command_line());
+    let run = Finished::of(
+        command
+            .args(["profile", "-o", "t.hst", "a.js"])
+            .current_dir(script.folder()),
+    );
+    assert_eq!(
+        (run.status, run.stdout.as_str()),
+        (Some(3), "done\n"),
+        "{run:?}"
+    );
+    assert!(
+        run.stderr.contains("samples from") && run.stderr.contains("cannot write all of t.hst")
+    );
+    assert_eq!(json(&script)["complete"], false);
+}
+
+#[test]
+fn no_file_is_overwritten_by_accident() {
+    let script = Script::new("1");
+    for name in ["a.hst", "a-2.hst"] {
+        let run = script.finish(&["profile"]).succeeded();
+        assert!(run.stderr.ends_with(&format!("Trace written to {name}\n")));
+        report(&script, &[name]).succeeded();
+    }
+    let run = script.finish(&["profile", "-o", "a.js"]);
+    assert!(
+        run.status == Some(1) && run.stderr.contains("is not a trace"),
+        "{run:?}"
+    );
+    assert_eq!(fs::read_to_string(script.path()).unwrap(), "1");
+}
+
+#[test]
+fn bad_input_is_explained() {
+    let script = Script::new("1");
+    let cases = [
+        (
+            report(&script, &["a.js"]),
+            1,
+            "cannot read a.js: not a hotstep trace",
+        ),
+        (report(&script, &["none.hst"]), 1, "cannot open none.hst"),
+        (
+            report(&script, &["--format", "xml", "a.js"]),
+            2,
+            "possible values",
+        ),
+        (script.finish(&["profile", "--rate", "0"]), 2, "--rate"),
+        (
+            script.finish(&["profile", "-o", "no/t.hst"]),
+            1,
+            "cannot write no/t.hst",
+        ),
+        (
+            script.finish(&["profile", "none.js"]),
+            1,
+            "cannot open none.js",
+        ),
+        (
+            script.finish(&["profile", "-o", "t.hst", "--rate", "4000000000"]),
+            0,
+            "above the limit",
+        ),
+    ];
+    for (run, status, message) in cases {
+        assert!(
+            run.status == Some(status) && run.stderr.contains(message),
+            "{run:?}"
+        );
+    }
+    assert!(!script.folder().join("none.hst").exists());
+}
