@@ -75,7 +75,7 @@ impl Terminal {
 
     fn at_entry(script: &Path) -> Terminal {
         let mut terminal = Terminal::open(&[], script, "");
-        terminal.expect(&[" entry ", "? help"]);
+        terminal.expect(&[" entry ", "? help", "; stop site"]);
         terminal
     }
 

@@ -105,11 +105,10 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
             }),
             Command::Disasm(around) => {
                 let frame = self.selected().ok_or(ENDED)?;
-                Ok(describe::disassembly(
-                    &self.history.borrow().catalog,
-                    frame,
-                    around,
-                ))
+                let History {
+                    catalog, listings, ..
+                } = &mut *self.history.borrow_mut();
+                Ok(listings.disassemble(catalog, frame, around))
             }
             Command::Deopts => Ok(Reply::Deopts {
                 deopts: self.history.borrow().deopts().to_vec(),

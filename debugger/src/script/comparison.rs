@@ -1,6 +1,6 @@
 //! Decides the commonest conditions, such as `i === 5000 && n % 2 > 0`, by reading the frame.
 //!
-//! That takes about a microsecond, and the evaluator's `fork` about a millisecond. It knows only comparisons of
+//! That takes less than a microsecond, and the evaluator's `fork` about a millisecond. It knows only comparisons of
 //! numbers, which can run no code. For all else it has no answer, and the evaluator is asked.
 
 /// Whether it holds, given a way to read a variable that is a number.

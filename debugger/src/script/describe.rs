@@ -1,11 +1,9 @@
-//! From the engine's terms to the messages': positions, frames, slots and machine code.
+//! From the engine's terms to the messages': positions, frames and slots.
 
 use hotstep_bytecode::{Source, Span};
 use hotstep_engine::{self as engine, FrameSlot, Inspector, Location, Value, VirtualFrame, Vm};
-use hotstep_listing::{Catalog, Detail, LineKind};
 use hotstep_messages::{
-    CodeLine, CodeLineKind, Content, Excerpt, Frame, Position, Reply, Slot, SlotKind, SourceKey,
-    Tier, shortened,
+    Content, Excerpt, Frame, Position, Slot, SlotKind, SourceKey, Tier, shortened,
 };
 use hotstep_records::{self as records, Isa, Place};
 
@@ -24,7 +22,7 @@ pub fn position(source: &Source, offset: u32) -> Position {
     }
 }
 
-fn tier(frame: &VirtualFrame) -> Tier {
+pub fn tier(frame: &VirtualFrame) -> Tier {
     match frame.tier() {
         records::Tier::Baseline => Tier::Baseline,
         records::Tier::Optimized => Tier::Optimized,
@@ -121,51 +119,5 @@ fn location_name(isa: Isa, location: Location) -> String {
         Location::Removed => "removed".to_owned(),
         Location::Context { depth, index } => format!("context {depth}:{index}"),
         Location::Global => "global".to_owned(),
-    }
-}
-
-/// With `around`, only so many lines on each side of the pc, and without those that would fill a pane.
-pub fn disassembly(catalog: &Catalog, frame: &VirtualFrame, around: Option<usize>) -> Reply {
-    let code = frame.code();
-    let mut lines = hotstep_listing::lines(catalog, code, Detail::Full);
-    if around.is_some() {
-        lines.retain(|line| {
-            !matches!(
-                line.kind,
-                LineKind::Expression | LineKind::FrameState | LineKind::Safepoint
-            )
-        });
-    }
-    let address = |line: &hotstep_listing::Line| code.address + u64::from(line.at.0);
-    let pc = frame.pc();
-    let current = lines
-        .iter()
-        .rposition(|line| line.kind == LineKind::Instruction && address(line) <= pc);
-    let is_shown =
-        |index: usize| around.is_none_or(|around| index.abs_diff(current.unwrap_or(0)) <= around);
-    let shown = lines
-        .into_iter()
-        .enumerate()
-        .filter(|&(index, _)| is_shown(index));
-    let lines = shown.map(|(index, line)| CodeLine {
-        kind: match line.kind {
-            LineKind::Instruction => CodeLineKind::Instruction,
-            LineKind::Source => CodeLineKind::Source,
-            LineKind::Label => CodeLineKind::Label,
-            LineKind::Guard => CodeLineKind::Guard,
-            _ => CodeLineKind::Comment,
-        },
-        address: (line.kind == LineKind::Instruction).then(|| format!("{:#x}", address(&line))),
-        text: line.text,
-        current: Some(index) == current,
-    });
-    Reply::Disasm {
-        function: code
-            .function()
-            .map(|id| catalog.function_name(id))
-            .unwrap_or_default(),
-        tier: tier(frame),
-        isa: code.isa.name().to_owned(),
-        lines: lines.collect(),
     }
 }

@@ -7,10 +7,12 @@ use hotstep_records::{CodeId, CodeKind, DeoptReason, Event};
 use rustc_hash::FxHashMap;
 
 use super::describe::position;
+use super::disassembly::Listings;
 
 #[derive(Default)]
 pub struct History {
     pub catalog: Catalog,
+    pub listings: Listings,
     /// Those with a file name, in the order of loading.
     files: Vec<SourceId>,
     optimized: FxHashMap<CodeId, FunctionId>,

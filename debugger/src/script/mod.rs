@@ -6,6 +6,7 @@ mod breakpoints;
 mod commands;
 mod comparison;
 mod describe;
+mod disassembly;
 mod evaluate;
 mod history;
 mod link;
@@ -65,6 +66,10 @@ struct ForwardingHost {
 }
 
 impl Host for ForwardingHost {
+    fn ask(&mut self, request: engine::Request) -> Result<engine::Reply, HostError> {
+        self.system.ask(request)
+    }
+
     fn now(&mut self) -> f64 {
         self.system.now()
     }

@@ -162,11 +162,7 @@ fn statement_from(
     let mut candidates = Vec::new();
     let mut next_start = u32::MAX;
     for (index, header) in (0..).map(FunctionIndex).zip(inspector.functions(source)) {
-        // Functions come in the order in which they start, so no later one can have an earlier statement.
-        if header.span.start > next_start {
-            break;
-        }
-        if header.span.end > offset {
+        if header.span.start <= next_start && header.span.end > offset {
             for (point, span) in inspector.stop_points(FunctionId { source, index }) {
                 if span.start >= offset {
                     next_start = next_start.min(span.start);
