@@ -1,8 +1,9 @@
 //! `Error` and its kin.
 
+use hotstep_layout::CellKind;
 use hotstep_runtime::{
-    Args, Attributes, Class, Descriptor, JsObject, JsResult, JsString, Method, PropertyKey, Value,
-    ValueExt, Vm,
+    Args, Attributes, Class, Descriptor, JsObject, JsResult, JsString, Lazy, Method, PropertyKey,
+    Value, ValueExt, Vm,
 };
 
 const DEFAULT_STACK_TRACE_LIMIT: i32 = 10;
@@ -41,7 +42,12 @@ pub fn install(vm: &mut Vm) {
     );
     vm.define_methods(
         error,
-        &[Method::new("captureStackTrace", 2, capture_stack_trace)],
+        &[
+            Method::new("captureStackTrace", 2, capture_stack_trace),
+            Method::new("isError", 1, |_, args| {
+                Ok(args.get(0).as_kind(CellKind::Error).is_some().into())
+            }),
+        ],
     );
     error.define(
         vm,
@@ -50,14 +56,39 @@ pub fn install(vm: &mut Vm) {
         Attributes::DEFAULT,
     );
     for (class, constructor) in Class::NATIVE_ERRORS.into_iter().zip(NATIVE_ERRORS) {
-        define(vm, class, constructor)
-            .set_prototype_of(vm, Some(error))
-            .expect("a function is ordinary");
+        define(vm, class, constructor);
     }
+    vm.define_lazy(
+        Lazy::new(|vm| {
+            _ = define(
+                vm,
+                Class::AggregateError,
+                Method::new("AggregateError", 2, construct_aggregate),
+            )
+        })
+        .globals(&["AggregateError"])
+        .classes(&[Class::AggregateError]),
+    );
+    vm.define_lazy(
+        Lazy::new(|vm| {
+            _ = define(
+                vm,
+                Class::SuppressedError,
+                Method::new("SuppressedError", 3, construct_suppressed),
+            )
+        })
+        .globals(&["SuppressedError"])
+        .classes(&[Class::SuppressedError]),
+    );
 }
 
 fn define(vm: &mut Vm, class: Class, constructor: Method) -> JsObject {
     let function = vm.define_class(class, constructor, &[], &[]);
+    if class != Class::Error {
+        function
+            .set_prototype_of(vm, vm.constructor(Class::Error))
+            .expect("a function is ordinary");
+    }
     let prototype = vm.prototype(class);
     let name = vm.atom(constructor.name());
     prototype.define(vm, vm.names.name, name.value(), Attributes::HIDDEN);
@@ -71,18 +102,54 @@ fn define(vm: &mut Vm, class: Class, constructor: Method) -> JsObject {
 }
 
 fn construct(vm: &mut Vm, args: Args, class: Class) -> JsResult<Value> {
+    Ok(create(vm, args, class, args.get(0), args.get(1))?.value())
+}
+
+fn construct_aggregate(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let error = create(vm, args, Class::AggregateError, args.get(1), args.get(2))?;
+    let errors = vm.list_from_iterable(args.get(0))?;
+    let errors = vm.new_array(&errors);
+    vm.define_value(error, "errors", errors.value(), Attributes::HIDDEN);
+    Ok(error.value())
+}
+
+fn construct_suppressed(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let error = create(
+        vm,
+        args,
+        Class::SuppressedError,
+        args.get(2),
+        Value::UNDEFINED,
+    )?;
+    vm.define_value(error, "error", args.get(0), Attributes::HIDDEN);
+    vm.define_value(error, "suppressed", args.get(1), Attributes::HIDDEN);
+    Ok(error.value())
+}
+
+fn create(
+    vm: &mut Vm,
+    args: Args,
+    class: Class,
+    message: Value,
+    options: Value,
+) -> JsResult<JsObject> {
     let prototype = vm.prototype_for_new(args.new_target, class)?;
-    let message = (!args.get(0).is_undefined())
-        .then(|| vm.to_string(args.get(0)))
+    let message = (!message.is_undefined())
+        .then(|| vm.to_string(message))
         .transpose()?;
-    let error = vm.new_error(prototype, message);
-    if let Some(options) = args.get(1).as_object()
+    // The stack leaves out the constructors of subclasses.
+    let subclass = args
+        .new_target
+        .as_function()
+        .filter(|&target| target != args.callee && !target.is_proxy());
+    let error = vm.new_error_below(prototype, message, subclass);
+    if let Some(options) = options.as_object()
         && options.has_property(vm, vm.names.cause)?
     {
         let cause = options.get(vm, vm.names.cause)?;
         error.define(vm, vm.names.cause, cause, Attributes::HIDDEN);
     }
-    Ok(error.value())
+    Ok(error)
 }
 
 fn capture_stack_trace(vm: &mut Vm, args: Args) -> JsResult<Value> {

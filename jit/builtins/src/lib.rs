@@ -6,18 +6,23 @@
 #![forbid(unsafe_code)]
 
 mod array;
+mod bigint;
 mod boolean;
+pub mod collections;
 pub mod coroutine;
 mod date;
 mod error;
 mod function;
 mod global_object;
 mod inspect;
+mod iterator;
 mod json;
 pub mod math;
 mod number;
 mod object;
 pub mod promise;
+mod proxy;
+mod reflect;
 mod regexp;
 mod string;
 mod symbol;
@@ -28,6 +33,7 @@ use hotstep_runtime::Vm;
 
 pub use global_object::original_eval;
 pub use inspect::{format_log, inspect, inspect_briefly};
+pub use json::parse_json;
 pub use regexp::regexp_literal;
 
 /// Fills a new realm. No script is parsed or run.
@@ -46,8 +52,12 @@ pub fn install(vm: &mut Vm) {
     regexp::install(vm);
     json::install(vm);
     uri::install(vm);
+    iterator::install(vm);
+    collections::install(vm);
     vm.define_lazy(symbol::LAZY);
+    vm.define_lazy(bigint::LAZY);
+    vm.define_lazy_global("Proxy", proxy::install);
+    vm.define_lazy_global("Reflect", reflect::install);
     vm.define_lazy(promise::LAZY);
     coroutine::install(vm);
-    object::tag_namespaces(vm, &["Math", "JSON"]);
 }

@@ -39,7 +39,7 @@ impl Slot {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ConstantIndex(pub u32);
 
-/// A function's place among those of its source, in the order in which they start. The source's own code is 0.
+/// A function's place among those of its source, each after the one that it is inside. The source's own code is 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FunctionIndex(pub u32);
 
@@ -99,6 +99,7 @@ pub enum TypeName {
     Number,
     String,
     Symbol,
+    BigInt,
     Function,
     Object,
 }

@@ -183,9 +183,10 @@ impl Emitter<'_, '_> {
         } else {
             (next, target)
         };
-        let rare = self.out_of_line("the truth of a double or a string", move |e| {
-            let (string, is_number, tag) = (e.new_label(), e.is_number(value), e.abi.number_tag);
-            e.branch(is_number.negated(), string);
+        let rare = self.out_of_line("the truth of a double or a primitive cell", move |e| {
+            let (cell, measured) = (e.new_label(), e.new_label());
+            let (is_number, tag) = (e.is_number(value), e.abi.number_tag);
+            e.branch(is_number.negated(), cell);
             // Without its sign and less one, only zero and NaN come to infinity's bits or more.
             e.add(W64, temp, value, tag);
             e.shl(W64, temp, temp, 1);
@@ -195,7 +196,11 @@ impl Emitter<'_, '_> {
                 truthy,
             );
             e.jump(falsy);
-            e.bind(string);
+            e.bind(cell);
+            e.branch(has_kind(value, CellKind::String), measured);
+            e.branch(has_kind(value, CellKind::BigInt).negated(), truthy);
+            e.bind(measured);
+            // A BigInt has a length in the same place.
             e.branch(Test::nonzero(W32, Mem::at(value, string::LENGTH)), truthy);
             e.jump(falsy);
         });
@@ -213,7 +218,7 @@ impl Emitter<'_, '_> {
         self.branch(Test::eq(W64, value, tag), falsy);
         self.branch(is_int32, truthy);
         self.branch(is_number, rare);
-        self.branch(has_kind(value, CellKind::String), rare);
+        self.branch(is_object(value).negated(), rare);
         if sense {
             self.jump(truthy);
         }
@@ -243,6 +248,7 @@ impl Emitter<'_, '_> {
         let test = match name {
             TypeName::String => cell_of(CellKind::String),
             TypeName::Symbol => cell_of(CellKind::Symbol),
+            TypeName::BigInt => cell_of(CellKind::BigInt),
             TypeName::Function => cell_of(CellKind::Function),
             TypeName::Undefined => is_value(value, Value::UNDEFINED),
             TypeName::Number => self.is_number(value),

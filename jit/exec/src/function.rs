@@ -148,6 +148,7 @@ impl Jit {
         for constant in &bytecode.constants {
             let value = match constant {
                 Constant::Number(n) => Value::number(*n),
+                Constant::BigInt(digits) => vm.bigint_from_digits(digits),
                 Constant::String(text) => vm.atom_from_units(Units::Wide(text)).value(),
                 Constant::Private(name) => vm
                     .private(name)

@@ -10,7 +10,9 @@ use hotstep_feedback::{
 use hotstep_layout::cell::{array, function, header};
 use hotstep_layout::{CellKind, ElementsKind, GlobalState, PropertySlot, ShapeId, Value};
 use hotstep_masm::ArenaError;
-use hotstep_runtime::{Assumption, Context, FunctionTemplate, Rooted, TypedArray, ValueExt, Vm};
+use hotstep_runtime::{
+    Assumption, Class, Context, FunctionTemplate, Rooted, TypedArray, ValueExt, Vm,
+};
 
 use crate::Jit;
 use crate::caches::PlanKey;
@@ -261,17 +263,23 @@ impl Snapshot for LiveSnapshot<'_> {
             .jit
             .function_in(self.vm, &self.jit.script(parent.id.source), index);
         let shape = self.vm.closure_shape(function.template.flavor);
-let blueprint = self.blueprint(shape, CellKind::Function, function::SIZE);
+        let blueprint = self.blueprint(shape, CellKind::Function, function::SIZE);
         (function.closures.get() == Closures::Many)
             .then(|| (blueprint, callee(function.template, Some(&function))))
     }
 
     fn instance_prototype(&mut self, constructor: Value) -> Option<Value> {
-        let (prototype, assumption) = self
-            .vm
-            .watch_function_prototype(constructor.as_function()?)?;
-        self.assumptions.push(assumption);
+        let (prototype, assumptions) = self.vm.watch_instance_of(constructor.as_function()?)?;
+        self.assumptions.extend(assumptions);
         Some(self.kept(prototype.value()))
+    }
+
+    fn proof_of_no_proxy(&mut self) -> Option<Value> {
+        let assumption = self.vm.watch_no_proxies();
+        self.assumptions.extend(assumption);
+        assumption
+            .is_none()
+            .then(|| self.vm.prototype(Class::Object).value())
     }
 
     fn prototype_table(&mut self) -> usize {

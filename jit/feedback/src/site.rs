@@ -53,6 +53,11 @@ bit_set! {
     }
 }
 
+impl Types {
+    /// It has no bit of its own: no operation is specialized for these three together.
+    pub const BIGINT: Types = Types(Types::STRING.0 | Types::OBJECT.0 | Types::SYMBOL.0);
+}
+
 bit_set! {
     /// What else has happened at a site.
     Seen {

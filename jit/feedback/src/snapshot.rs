@@ -131,6 +131,10 @@ pub trait Snapshot {
     /// `null`.
     fn prototype_table(&mut self) -> usize;
 
+    /// None while there is no proxy. From then on `Object.prototype`: in the table a chain ends at a proxy, so one that
+    /// reaches this has none.
+    fn proof_of_no_proxy(&mut self) -> Option<Value>;
+
     /// Whether no prototype has elements, so that a hole reads as `undefined` and appending runs no setter.
     fn prototypes_have_no_elements(&mut self) -> bool;
 }

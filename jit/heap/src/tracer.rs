@@ -6,16 +6,17 @@
 
 use std::ops::Range;
 
-use hotstep_layout::cell::{elements, function, header, object, string, typed_array};
+use hotstep_layout::cell::{elements, ephemerons, function, header, object, string, typed_array};
 use hotstep_layout::{CellKind, ShapeId, Value};
 
 use crate::blocks::Role;
+use crate::ephemerons::Ephemerons;
 use crate::heap::Heap;
 use crate::marks::Marks;
 use crate::{BLOCK, BLOCK_SHIFT, GRANULE};
 
 /// How many cells wait, prefetched, between the mark stack and their scan.
-const PREFETCH_DEPTH: usize = 8;
+const PREFETCH_DEPTH: usize = 16;
 
 /// Marks what the roots of one collection reach. Addresses outside the heap are ignored.
 pub struct Tracer<'heap> {
@@ -28,6 +29,8 @@ pub struct Tracer<'heap> {
     stack: Vec<usize>,
     /// The offsets of `Values` and `Elements` cells that were found conservatively.
     loose_stores: Vec<usize>,
+    ephemerons: Ephemerons,
+    releases_held_keys: bool,
     live_shapes: Vec<bool>,
     new_shapes: Vec<ShapeId>,
     rescanned_bytes: usize,
@@ -64,6 +67,8 @@ impl<'heap> Tracer<'heap> {
             previous,
             stack: Vec::with_capacity(1024),
             loose_stores: Vec::new(),
+            ephemerons: Ephemerons::default(),
+            releases_held_keys: false,
             live_shapes: Vec::new(),
             new_shapes: Vec::new(),
             rescanned_bytes: 0,
@@ -77,6 +82,11 @@ impl<'heap> Tracer<'heap> {
     #[inline]
     pub fn is_full(&self) -> bool {
         self.previous.is_some()
+    }
+
+    /// Treats the keys of [`ephemerons::HELD`] cells as weak too.
+    pub fn release_held_keys(&mut self) {
+        self.releases_held_keys = true;
     }
 
     /// Marks an exact root.
@@ -212,7 +222,11 @@ impl<'heap> Tracer<'heap> {
         loop {
             self.drain_stack();
             let Some(offset) = self.loose_stores.pop() else {
-                return;
+                match self.ephemerons.unread.pop() {
+                    Some(cell) => self.read_pairs(cell),
+                    None => return,
+                }
+                continue;
             };
             if self.heap.marks.set(offset) {
                 let cell = self.base + offset;
@@ -228,7 +242,32 @@ impl<'heap> Tracer<'heap> {
         }
     }
 
+    fn read_pairs(&mut self, cell: usize) {
+        let is_held = load::<u8>(cell, header::FLAGS) & ephemerons::HELD != 0;
+        let first = cell + ephemerons::FIRST as usize;
+        let end = first + load::<u32>(cell, ephemerons::COUNT) as usize * PAIR;
+        if is_held && !self.releases_held_keys {
+            return self.mark_all(first, end);
+        }
+        for pair in (first..end).step_by(PAIR) {
+            let [key, value]: [Value; 2] = load(pair, 0);
+            if self.survives(key) {
+                self.mark(value.bits() as usize);
+            } else {
+                self.ephemerons.wait(key.bits() as usize, pair);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn wake_pairs(&mut self, key: usize) {
+        for pair in self.ephemerons.wake(key) {
+            self.mark(load::<[usize; 2]>(pair, 0)[1]);
+        }
+    }
+
     fn drain_stack(&mut self) {
+        let is_waiting = self.ephemerons.is_waiting();
         let mut queue = [0; PREFETCH_DEPTH];
         let (mut head, mut tail) = (0, 0);
         loop {
@@ -242,7 +281,20 @@ impl<'heap> Tracer<'heap> {
             if head == tail {
                 return;
             }
+            // Halfway through the queue a cell has arrived, and tells where its elements are.
+            if tail - head > PREFETCH_DEPTH / 2 {
+                let cell = queue[(head + PREFETCH_DEPTH / 2) % PREFETCH_DEPTH];
+                if load::<u8>(cell, header::KIND) == CellKind::Array as u8 {
+                    prefetch(
+                        load::<usize>(cell, object::ELEMENTS)
+                            .wrapping_add_signed(elements::LENGTH as isize),
+                    );
+                }
+            }
             self.scan(queue[head % PREFETCH_DEPTH]);
+            if is_waiting {
+                self.wake_pairs(queue[head % PREFETCH_DEPTH]);
+            }
             head += 1;
         }
     }
@@ -254,6 +306,7 @@ impl<'heap> Tracer<'heap> {
         const VALUES: u8 = CellKind::Values as u8;
         const ELEMENTS: u8 = CellKind::Elements as u8;
         const CONTEXT: u8 = CellKind::Context as u8;
+        const EPHEMERONS: u8 = CellKind::Ephemerons as u8;
         const STRING: u8 = CellKind::String as u8;
         const SYMBOL: u8 = CellKind::Symbol as u8;
         const BIGINT: u8 = CellKind::BigInt as u8;
@@ -269,6 +322,10 @@ impl<'heap> Tracer<'heap> {
             VALUES | CONTEXT | SYMBOL => self.scan_values(cell),
             BYTES | BIGINT => 0,
             ELEMENTS => self.scan_elements(cell + elements::FIRST as usize),
+            EPHEMERONS => {
+                self.ephemerons.unread.push(cell);
+                self.size_of_cell(cell)
+            }
             kind => panic!("the collector reached a dead cell at {cell:#x}, of kind {kind:#x}"),
         }
     }
@@ -340,12 +397,16 @@ impl<'heap> Tracer<'heap> {
         bytes
     }
 
-    /// Ends marking. Returns the size of the roots and remembered cells, for [`Heap::finish`].
+    /// Ends marking, and clears dead pairs. Returns the size of the roots and remembered cells, for [`Heap::finish`].
     pub fn into_rescanned_bytes(self) -> usize {
         assert!(
             self.stack.is_empty() && self.loose_stores.is_empty(),
             "marking is not over"
         );
+        for pair in self.ephemerons.dead() {
+            // SAFETY: the pair lies in a marked cell.
+            unsafe { (pair as *mut [Value; 2]).write([ephemerons::CLEARED, Value::EMPTY]) };
+        }
         self.rescanned_bytes
     }
 }

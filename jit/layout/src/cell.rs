@@ -17,6 +17,7 @@ impl ShapeId {
     pub const NUMBER: ShapeId = ShapeId(3);
     /// In no header: what inline caches call a boolean.
     pub const BOOLEAN: ShapeId = ShapeId(4);
+    pub const BIGINT: ShapeId = ShapeId(5);
     pub const FIRST_OBJECT: ShapeId = ShapeId(8);
 }
 
@@ -33,8 +34,11 @@ macro_rules! cell_kinds {
             /// See [`elements`].
             Elements = 3,
             Context = 4,
+            /// See [`ephemerons`].
+            Ephemerons = 5,
             String = 8,
             Symbol = 9,
+            BigInt = 10,
             $($(#[$doc])* $kind = $number,)*
         }
 
@@ -65,6 +69,18 @@ cell_kinds! {
     Wrapper = 24, fields: 1;
     Date = 25, fields: 3;
     RegExp = 26, fields: 4;
+    Map = 32, fields: 4;
+    Set = 33, fields: 4;
+    WeakMap = 34, fields: 1;
+    WeakSet = 35, fields: 1;
+    WeakRef = 36, fields: 1;
+    FinalizationRegistry = 37, fields: 3;
+    IteratorHelper = 38, fields: 8;
+    IteratorWrapper = 39, fields: 2;
+    DisposableStack = 40, fields: 1;
+    AsyncDisposableStack = 41, fields: 1;
+    /// One that cannot be called. It keeps its parts where a function keeps its context.
+    Proxy = 48, fields: 2;
     Promise = 60, fields: 2;
     Generator = 61, fields: 2;
     AsyncGenerator = 62, fields: 4;
@@ -218,6 +234,26 @@ pub mod tuple {
     /// `u32`
     pub const LENGTH: i32 = 0;
     pub const FIRST: i32 = 8;
+}
+
+pub mod bigint {
+    /// `u32`: the number of limbs, none for zero. It lies where a string's length does, so one test tells the truth of both.
+    pub const LENGTH: i32 = super::string::LENGTH;
+    pub const LIMBS: i32 = 16;
+}
+
+/// Pairs of a key and a value. The cell keeps no key alive, and a value only for as long as its key lives.
+pub mod ephemerons {
+    use crate::Value;
+
+    /// `u32`: the number of pairs.
+    pub const COUNT: i32 = 0;
+    pub const FIRST: i32 = 16;
+    /// What replaces a dead key. Its value becomes empty.
+    pub const CLEARED: Value = Value::NULL;
+
+    /// Flag: the keys are kept alive, except by a collection that is asked to release them.
+    pub const HELD: u8 = 1;
 }
 
 pub mod string {

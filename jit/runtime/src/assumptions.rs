@@ -15,23 +15,23 @@ pub enum Assumption {
     /// A prototype, or the global object, keeps this property as it is, or keeps lacking it and keeps its own
     /// prototype. That includes the value for as long as it counts as constant.
     Property { holder: JsObject, key: PropertyKey },
-    /// A prototype keeps its own prototype.
-    Parent(JsObject),
     /// A global cell keeps its state, and its value if it is constant.
     Global(Global),
     /// A function keeps its `prototype` property, and so the shape and size of its new instances.
     FunctionPrototype(JsObject),
     /// No prototype has an indexed property, so a hole reads as `undefined` and can be filled without a search.
     NoIndexedPrototypes,
+    /// No proxy has been made, so shapes tell the whole of every chain of prototypes.
+    NoProxies,
 }
 
 impl Assumption {
     fn subject(self) -> Option<JsObject> {
         match self {
-            Assumption::Property { holder: object, .. }
-            | Assumption::Parent(object)
-            | Assumption::FunctionPrototype(object) => Some(object),
-            Assumption::Global(_) | Assumption::NoIndexedPrototypes => None,
+            Assumption::Property { holder: object, .. } | Assumption::FunctionPrototype(object) => {
+                Some(object)
+            }
+            Assumption::Global(_) | Assumption::NoIndexedPrototypes | Assumption::NoProxies => None,
         }
     }
 
@@ -53,7 +53,7 @@ impl fmt::Display for Assumption {
             Assumption::Property { key, .. } => {
                 write!(f, "the inherited property '{key}' does not change")
             }
-            Assumption::Parent(_) => f.write_str("a chain of prototypes does not change"),
+
             Assumption::Global(global) => {
                 write!(f, "the global '{}' does not change", global.name())
             }
@@ -62,6 +62,7 @@ impl fmt::Display for Assumption {
                 name => write!(f, "{name}.prototype does not change"),
             },
             Assumption::NoIndexedPrototypes => f.write_str("no prototype has an indexed property"),
+            Assumption::NoProxies => f.write_str("there is no proxy"),
         }
     }
 }
@@ -74,6 +75,7 @@ pub(crate) struct Watches {
     /// Those watched since the last collection.
     young: Vec<Assumption>,
     has_indexed_prototypes: bool,
+    has_proxies: bool,
     /// Counts the changes to the keys, attributes and parents of all prototypes.
     pub prototype_changes: u64,
 }
@@ -126,6 +128,17 @@ impl Vm {
     /// Watches [`Assumption::NoIndexedPrototypes`], if it still holds.
     pub fn watch_no_indexed_prototypes(&mut self) -> Option<Assumption> {
         (!self.has_indexed_prototypes()).then(|| self.watch(Assumption::NoIndexedPrototypes))
+    }
+
+    /// Watches [`Assumption::NoProxies`], if it still holds.
+    pub fn watch_no_proxies(&mut self) -> Option<Assumption> {
+        (!self.watches.has_proxies).then(|| self.watch(Assumption::NoProxies))
+    }
+
+    pub(crate) fn note_proxy(&mut self) {
+        if !std::mem::replace(&mut self.watches.has_proxies, true) {
+            self.break_assumption(Assumption::NoProxies);
+        }
     }
 
     pub(crate) fn note_indexed_prototype(&mut self) {

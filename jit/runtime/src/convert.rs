@@ -73,6 +73,9 @@ impl Vm {
             Value::UNDEFINED => f64::NAN,
             Value::NULL | Value::FALSE => 0.0,
             Value::TRUE => 1.0,
+            _ if primitive.is_bigint() => {
+                return Err(self.type_error("Cannot convert a BigInt value to a number"));
+            }
             _ if primitive.is_symbol() => {
                 return Err(self.type_error("Cannot convert a Symbol value to a number"));
             }
@@ -148,9 +151,10 @@ impl Vm {
             _ if primitive.is_symbol() => {
                 return Err(self.type_error("Cannot convert a Symbol value to a string"));
             }
-            _ => match primitive.as_number() {
-                Some(n) => self.number_to_string(n),
-                None => primitive.as_string().expect("a primitive of a known type"),
+            _ => match (primitive.as_number(), primitive.as_bigint()) {
+                (Some(n), _) => self.number_to_string(n),
+                (_, Some(n)) => self.string(&n.to_string()),
+                _ => primitive.as_string().expect("a primitive of a known type"),
             },
         })
     }

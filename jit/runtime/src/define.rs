@@ -119,11 +119,15 @@ impl Vm {
     /// `static`, as its address finds the template that all its closures share.
     pub fn native_closure(&mut self, method: &'static Method, context: Value) -> JsObject {
         let key = std::ptr::from_ref(method) as usize;
-        let template = self.closure_templates.get(&key).copied().unwrap_or_else(|| {
-            let template = self.native_template(method, false);
-            self.closure_templates.insert(key, template);
-            template
-        });
+        let template = self
+            .closure_templates
+            .get(&key)
+            .copied()
+            .unwrap_or_else(|| {
+                let template = self.native_template(method, false);
+                self.closure_templates.insert(key, template);
+                template
+            });
         self.new_closure(template, context)
     }
 
@@ -245,10 +249,11 @@ impl Vm {
         self.define_value(self.global_object(), name, value, Attributes::HIDDEN);
     }
 
-    /// A global object of functions, such as `Math`.
+    /// A global object of functions, such as `Math`, tagged with its name.
     pub fn define_namespace(&mut self, name: &str, methods: &[Method]) -> JsObject {
         let namespace = self.new_object();
         self.define_methods(namespace, methods);
+        self.define_tag(namespace, name);
         self.define_global(name, namespace.value());
         namespace
     }

@@ -37,19 +37,33 @@ impl Vm {
     /// For a private member that an object lacks: "read" and "from", or "write" and "to".
     #[cold]
     pub fn undeclared_private(&mut self, key: PropertyKey, verb: &str, preposition: &str) -> Throw {
+        // A builtin's own private symbol is described by what reads it.
+        if !key.to_string().starts_with('#') {
+            return self.type_error(format!("{key} called on incompatible receiver"));
+        }
         self.type_error(format!("Cannot {verb} private member {key} {preposition} an object whose class did not declare it"))
     }
 
     /// `class` is `Class::Error` or one of its kin.
     #[cold]
     pub fn throw_error(&mut self, class: Class, message: impl AsRef<str>) -> Throw {
-        let message = self.string(message.as_ref());
-        let error = self.new_error(self.prototype(class), Some(message));
+        let (prototype, message) = (self.class_prototype(class), self.string(message.as_ref()));
+        let error = self.new_error(prototype, Some(message));
         self.throw(error.value())
     }
 
     /// An error with the current stack.
     pub fn new_error(&mut self, prototype: JsObject, message: Option<JsString>) -> JsObject {
+        self.new_error_below(prototype, message, None)
+    }
+
+    /// An error whose stack has only the callers of `below`.
+    pub fn new_error_below(
+        &mut self,
+        prototype: JsObject,
+        message: Option<JsString>,
+        below: Option<JsObject>,
+    ) -> JsObject {
         let error = self.new_object_of(CellKind::Error, Some(prototype));
         error.define(self, self.names.stack, Value::UNDEFINED, Attributes::HIDDEN);
         if let Some(message) = message {
@@ -60,7 +74,7 @@ impl Vm {
                 Attributes::HIDDEN,
             );
         }
-        let stack = self.stack_text(error, None);
+        let stack = self.stack_text(error, below);
         error.define(self, self.names.stack, stack, Attributes::HIDDEN);
         error
     }
@@ -131,6 +145,9 @@ impl Vm {
         if let Some(n) = value.as_number() {
             return format_number(n);
         }
+        if let Some(bigint) = value.as_bigint() {
+            return bigint.to_string();
+        }
         if let Some(symbol) = value.as_symbol() {
             return symbol.to_string();
         }
@@ -142,6 +159,7 @@ impl Vm {
         match object.kind() {
             CellKind::Function => self.function_text(object),
             CellKind::Array => "[object Array]".to_owned(),
+            CellKind::Proxy => "#<Object>".to_owned(),
             CellKind::Error => {
                 let mut title = StringBuilder::new();
                 self.push_error_title(object, &mut title);
@@ -170,6 +188,15 @@ impl Vm {
             Refusal::Primitive => format!("Cannot create property '{key}' on {type_name} '{base}'"),
             Refusal::Redefine => format!("Cannot redefine property: {key}"),
             Refusal::Delete => format!("Cannot delete property '{key}' of {base}"),
+            Refusal::SetTrap => {
+                format!("'set' on proxy: trap returned falsish for property '{key}'")
+            }
+            Refusal::DefineTrap => {
+                format!("'defineProperty' on proxy: trap returned falsish for property '{key}'")
+            }
+            Refusal::DeleteTrap => {
+                format!("'deleteProperty' on proxy: trap returned falsish for property '{key}'")
+            }
             Refusal::InvalidTypedIndex => "Invalid typed array index".to_owned(),
         })
     }

@@ -6,15 +6,17 @@
 //! | for | see |
 //! |---|---|
 //! | conversions and operators | `convert`, `operators`, `object/access` |
-//! | the internal methods | `object/internal` |
+//! | the internal methods | `object/internal`, `proxy/` |
 //! | arrays, typed arrays, `arguments`, `for-in` | `object/` |
 //! | strings and keys | `string/`, `symbol`, `key`, `number` |
+//! | BigInts | `bigint/` |
 //! | functions | `function`, `call`, `define`, `lazy` |
 //! | iterators | `iteration` |
 //! | inline caches | `plans`, `assumptions`, `shape/`, `globals` |
 
 mod activity;
 mod assumptions;
+mod bigint;
 mod call;
 mod cell;
 mod convert;
@@ -33,6 +35,7 @@ mod object;
 mod operators;
 mod plans;
 mod property;
+mod proxy;
 mod realm;
 mod rooted;
 mod shape;
@@ -44,6 +47,7 @@ mod vm;
 
 pub use activity::Activity;
 pub use assumptions::Assumption;
+pub use bigint::JsBigInt;
 pub use call::Args;
 pub use convert::{Hint, MAX_SAFE_INTEGER};
 pub use define::Method;
@@ -51,16 +55,19 @@ pub use error::{JsResult, Throw};
 pub use executor::Executor;
 pub use function::{Body, Flavor, FunctionTemplate, NativeFn};
 pub use globals::{Declaration, Global};
-pub use host::{Host, HostError, Stream};
+pub use host::{Host, HostError, ModuleFormat, Reply, Request, Stream};
 pub use hotstep_heap::{Collection, CollectionKind, HeapOptions, Tracer};
 pub use hotstep_layout::Value;
-pub use iteration::JsIterator;
+pub use iteration::{JsIterator, NativeStep};
 pub use key::{Names, PropertyKey};
 pub use lazy::Lazy;
 pub use number::{format_number, parse_binary_radix, string_to_number};
 pub use object::{ArrayBuffer, JsObject, TypedArray, decode_element, encode_element};
+pub use object::{Cursor, OrderedTable, WeakTable, WeakTarget};
+pub use operators::Numerics;
 pub use plans::{Cacheable, InstanceLayout, LoadPlan, StorePlan};
 pub use property::{Accessors, Attributes, Descriptor, Integrity, Outcome, Property, Refusal};
+pub use proxy::Proxy;
 pub use realm::{Class, Original};
 pub use rooted::{Handle, Rooted};
 pub use string::{JsString, StringBuilder, Units, is_white_space};

@@ -4,7 +4,13 @@ use std::cmp::Ordering;
 
 use hotstep_layout::Value;
 
-use crate::{Hint, JsObject, JsResult, JsString, Original, ValueExt, Vm};
+use crate::{Hint, JsBigInt, JsObject, JsResult, JsString, Original, ValueExt, Vm};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Numerics {
+    Numbers(f64, f64),
+    BigInts(JsBigInt, JsBigInt),
+}
 
 impl Vm {
     /// `left + right`
@@ -17,12 +23,27 @@ impl Vm {
         if left.is_string() || right.is_string() {
             let left = self.to_string(left)?;
             let right = self.to_string(right)?;
-            Ok(left.concat(self, right)?.value())
-        } else {
-            Ok(Value::number(
-                self.to_number(left)? + self.to_number(right)?,
-            ))
+            return Ok(left.concat(self, right)?.value());
         }
+        Ok(match self.to_numerics(left, right)? {
+            Numerics::Numbers(x, y) => Value::number(x + y),
+            Numerics::BigInts(x, y) => x.add(self, y)?.value(),
+        })
+    }
+
+    /// The operands of an arithmetic operator, which must be of one type.
+    #[inline]
+    #[allow(clippy::wrong_self_convention)]
+    pub fn to_numerics(&mut self, left: Value, right: Value) -> JsResult<Numerics> {
+        let (left, right) = (self.to_numeric(left)?, self.to_numeric(right)?);
+        let numbers = left.as_number().zip(right.as_number());
+        let bigints = || Some(Numerics::BigInts(left.as_bigint()?, right.as_bigint()?));
+        numbers
+            .map(|(x, y)| Numerics::Numbers(x, y))
+            .or_else(bigints)
+            .ok_or_else(|| {
+                self.type_error("Cannot mix BigInt and other types, use explicit conversions")
+            })
     }
 
     /// `left === right`
@@ -36,6 +57,9 @@ impl Vm {
                 .as_string()
                 .zip(right.as_string())
                 .is_some_and(|(left, right)| left.equals(self, right))
+            || left
+                .as_bigint()
+                .is_some_and(|left| Some(left) == right.as_bigint())
     }
 
     /// <https://tc39.es/ecma262/#sec-samevalue>
@@ -72,7 +96,7 @@ impl Vm {
         }
         Ok(!left.is_nullish()
             && !right.is_nullish()
-            && self.to_number(left)? == self.to_number(right)?)
+            && self.compare_numerically(left, right)? == Some(Ordering::Equal))
     }
 
     /// The order behind `<`, `<=`, `>` and `>=`; none if an operand is NaN. `left` is converted first.
@@ -82,7 +106,22 @@ impl Vm {
         if let (Some(left), Some(right)) = (left.as_string(), right.as_string()) {
             return Ok(Some(left.units(self).cmp(&right.units(self))));
         }
-        Ok(self.to_number(left)?.partial_cmp(&self.to_number(right)?))
+        self.compare_numerically(left, right)
+    }
+
+    /// Of two primitives that are not both strings.
+    fn compare_numerically(&mut self, left: Value, right: Value) -> JsResult<Option<Ordering>> {
+        Ok(match (left.as_bigint(), right.as_bigint()) {
+            (None, None) => self.to_number(left)?.partial_cmp(&self.to_number(right)?),
+            (Some(left), Some(right)) => Some(left.cmp(&right)),
+            (Some(left), None) => match right.as_string() {
+                Some(text) => JsBigInt::parse(self, text)?.map(|right| left.cmp(&right)),
+                None => left.compare_with_number(self.to_number(right)?),
+            },
+            (None, Some(_)) => self
+                .compare_numerically(right, left)?
+                .map(Ordering::reverse),
+        })
     }
 
     /// `typeof value`, as an atom.
@@ -94,6 +133,7 @@ impl Vm {
             _ if value.is_string() => self.names.string,
             _ if value.is_callable() => self.names.function,
             _ if value.is_symbol() => self.names.symbol,
+            _ if value.is_bigint() => self.names.bigint,
             _ => self.names.object,
         };
         name.atom()
@@ -142,13 +182,30 @@ impl Vm {
     /// Whether `prototype` is in the chain above `object`.
     #[inline]
     pub fn inherits_from(&mut self, mut object: JsObject, prototype: JsObject) -> JsResult<bool> {
-        while let Some(parent) = object.get_prototype_of(self)? {
+        let mut proxies = 0;
+        while let Some(parent) = self.next_in_chain(object, &mut proxies)? {
             if parent == prototype {
                 return Ok(true);
             }
             object = parent;
         }
         Ok(false)
+    }
+
+    /// One step up a chain of prototypes, which proxies can make endless. `proxies` counts those passed so far.
+    #[inline]
+    pub fn next_in_chain(
+        &mut self,
+        object: JsObject,
+        proxies: &mut u32,
+    ) -> JsResult<Option<JsObject>> {
+        /// As in V8.
+        const MAX_PROXIES: u32 = 100 * 1024;
+        *proxies += u32::from(object.is_proxy());
+        if *proxies > MAX_PROXIES {
+            return Err(self.stack_overflow());
+        }
+        object.get_prototype_of(self)
     }
 
     /// `key in target`

@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 use crate::object::PROTOTYPE_VARIES;
 use crate::shape::{MAX_PROPERTIES, Overwrites, Storage, Transition};
 use crate::{
-    Assumption, Attributes, Body, Global, JsObject, Original, Property, PropertyKey, ValueExt, Vm,
+    Assumption, Attributes, Body, Class, Global, JsObject, Original, Property, PropertyKey,
+    ValueExt, Vm,
 };
 
 /// `plan` is right for every receiver of `shape`, until one of `assumptions` is broken.
@@ -97,20 +98,21 @@ impl Vm {
         Some(self.cacheable(receiver, plan, assumptions))
     }
 
-    /// The result of `value instanceof function` for this one function.
-    pub fn instance_of_plan(
-        &mut self,
-        value: Value,
-        function: JsObject,
-    ) -> Option<Cacheable<bool>> {
-        let (prototype, assumption) = self.watch_function_prototype(function)?;
-        let mut assumptions = Assumptions::from_slice(&[assumption]);
-        let mut next = value.as_object().and_then(|object| object.prototype(self));
-        while let Some(parent) = next.filter(|&parent| parent != prototype) {
-            assumptions.push(Assumption::Parent(parent));
-            next = parent.prototype(self);
+    /// What `instanceof function` looks for in a chain of prototypes, if that is all it does.
+    pub fn watch_instance_of(&mut self, function: JsObject) -> Option<(JsObject, Assumptions)> {
+        let mut assumptions = Assumptions::new();
+        let method = self
+            .locate_inherited(Some(function), self.symbols.has_instance, &mut assumptions)
+            .ok()??;
+        if method.holder != self.prototype(Class::Function) {
+            return None;
         }
-        Some(self.cacheable(value, next.is_some(), assumptions))
+        let (prototype, assumption) = self.watch_function_prototype(function)?;
+        assumptions.push(assumption);
+        assumptions
+            .iter()
+            .for_each(|&assumption| _ = self.watch(assumption));
+        Some((prototype, assumptions))
     }
 
     /// The `prototype` of a constructor that is not bound, if that is an object and does not keep changing.

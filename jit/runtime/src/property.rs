@@ -244,6 +244,10 @@ pub enum Refusal {
     Redefine,
     Delete,
     InvalidTypedIndex,
+    /// A proxy's trap gave false.
+    SetTrap,
+    DefineTrap,
+    DeleteTrap,
 }
 
 /// What an internal method that can refuse returns, when it does not throw.

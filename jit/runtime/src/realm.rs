@@ -6,6 +6,7 @@ use hotstep_layout::{CellKind, ShapeId, TypedArrayKind, Value};
 
 use crate::call::call_bound;
 use crate::cell::RawCell;
+use crate::proxy::call_proxy;
 use crate::shape::{Storage, Traits, Transition};
 use crate::{
     Accessors, Args, Attributes, FunctionTemplate, Integrity, JsObject, JsResult, Method, Property,
@@ -56,8 +57,23 @@ classes! {
     Float64Array: TypedArray,
     // From here on, a prototype is made when `Vm::class_prototype` is first asked for it.
     Symbol: Object,
+    BigInt: Object,
+    SuppressedError: Error,
     Iterator: Object,
     ArrayIterator: Iterator,
+    StringIterator: Iterator,
+    MapIterator: Iterator,
+    SetIterator: Iterator,
+    IteratorHelper: Iterator,
+    IteratorWrapper: Iterator,
+    Map: Object,
+    Set: Object,
+    WeakMap: Object,
+    WeakSet: Object,
+    WeakRef: Object,
+    FinalizationRegistry: Object,
+    DisposableStack: Object,
+    AsyncDisposableStack: Object,
     AggregateError: Error,
     Promise: Object,
     AsyncFunction: Function,
@@ -71,12 +87,19 @@ classes! {
 
 const CLASSES: usize = PARENTS.len() + 1;
 
-/// A builtin function that the runtime recognizes or hands out.
+/// A builtin that the runtime recognizes or hands out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Original {
     /// `Array.prototype.values`
     ArrayValues,
     ArrayIteratorNext,
+    /// The getter of `Array[Symbol.species]`.
+    ArraySpecies,
+    /// These four are iterators, whose shapes the others of their classes are made with.
+    ArrayIteratorModel,
+    StringIteratorModel,
+    MapIteratorModel,
+    SetIteratorModel,
     /// `Function.prototype[Symbol.hasInstance]`
     HasInstance,
     /// The getter of `%TypedArray%.prototype.length`, which inline caches replace by a load.
@@ -130,6 +153,8 @@ pub(crate) struct Realm {
     pub iterator_result_shape: ShapeId,
     /// For targets that are not constructors, and for those that are.
     pub bound_templates: Option<[&'static FunctionTemplate; 2]>,
+    /// Likewise.
+    pub proxy_templates: Option<[&'static FunctionTemplate; 2]>,
 }
 
 impl Realm {
@@ -149,6 +174,7 @@ impl Realm {
             originals: [Value::UNDEFINED; ORIGINALS],
             iterator_result_shape: ShapeId::NONE,
             bound_templates: None,
+            proxy_templates: None,
         }
     }
 
@@ -168,7 +194,9 @@ impl Realm {
         tracer.shape(self.array_shape);
         tracer.shape(self.list_shape);
         tracer.shape(self.closure_shape);
-        self.coroutine_shapes.iter().for_each(|&shape| tracer.shape(shape));
+        self.coroutine_shapes
+            .iter()
+            .for_each(|&shape| tracer.shape(shape));
         tracer.shape(self.sloppy_arguments_shape);
         tracer.shape(self.strict_arguments_shape);
     }
@@ -225,6 +253,7 @@ impl Vm {
             ShapeId::NUMBER => Some(self.prototype(Class::Number)),
             ShapeId::BOOLEAN => Some(self.prototype(Class::Boolean)),
             ShapeId::SYMBOL => Some(self.class_prototype(Class::Symbol)),
+            ShapeId::BIGINT => Some(self.class_prototype(Class::BigInt)),
             _ => None,
         }
     }
@@ -286,9 +315,14 @@ impl Vm {
             ..Traits::new(CellKind::Function, Some(prototype))
         };
         self.realm.closure_shape = self.empty_shape(traits);
-        let bound = Method::new("", 0, call_bound);
-        self.realm.bound_templates =
-            Some([false, true].map(|is_constructor| self.native_template(&bound, is_constructor)));
+        [self.realm.bound_templates, self.realm.proxy_templates] =
+            [call_bound, call_proxy].map(|native| {
+                let method = Method::new("", 0, native);
+                Some(
+                    [false, true]
+                        .map(|is_constructor| self.native_template(&method, is_constructor)),
+                )
+            });
     }
 
     fn build_prototypes(&mut self, object_prototype: JsObject) {

@@ -3,7 +3,7 @@
 use hotstep_layout::{CellKind, ShapeId, Value};
 
 use crate::cell::RawCell;
-use crate::{JsObject, JsString, JsSymbol};
+use crate::{JsBigInt, JsObject, JsString, JsSymbol};
 
 /// The methods of [`Value`] that look into cells.
 pub trait ValueExt: Copy {
@@ -11,6 +11,7 @@ pub trait ValueExt: Copy {
     fn as_object(self) -> Option<JsObject>;
     fn as_string(self) -> Option<JsString>;
     fn as_symbol(self) -> Option<JsSymbol>;
+    fn as_bigint(self) -> Option<JsBigInt>;
     /// The object, if it is of `kind`.
     fn as_kind(self, kind: CellKind) -> Option<JsObject>;
     /// What an inline cache compares. `ShapeId::NONE` for `undefined` and `null`.
@@ -35,6 +36,11 @@ pub trait ValueExt: Copy {
     #[inline]
     fn is_symbol(self) -> bool {
         self.as_symbol().is_some()
+    }
+
+    #[inline]
+    fn is_bigint(self) -> bool {
+        self.as_bigint().is_some()
     }
 
     #[inline]
@@ -71,6 +77,13 @@ impl ValueExt for Value {
     }
 
     #[inline]
+    fn as_bigint(self) -> Option<JsBigInt> {
+        RawCell::of(self)
+            .filter(|cell| cell.kind() == CellKind::BigInt)
+            .map(JsBigInt)
+    }
+
+    #[inline]
     fn as_kind(self, kind: CellKind) -> Option<JsObject> {
         debug_assert!(kind >= CellKind::Object);
         RawCell::of(self)
@@ -94,6 +107,8 @@ impl ValueExt for Value {
             n != 0.0 && !n.is_nan()
         } else if let Some(string) = self.as_string() {
             !string.is_empty()
+        } else if let Some(bigint) = self.as_bigint() {
+            !bigint.is_zero()
         } else {
             self.is_cell() || self == Value::TRUE
         }

@@ -8,7 +8,7 @@ use hotstep_runtime::{
 use super::layout::{List, Outline};
 use super::{Inspector, count};
 use crate::date::Date;
-use crate::object::namespace_tag;
+
 use crate::regexp::RegExp;
 
 const FRAME_START: &str = "\n    at ";
@@ -150,7 +150,11 @@ impl Inspector<'_> {
                 CellKind::TypedArray => outline.prefix = prefix(constructor, "TypedArray", &size),
                 CellKind::Arguments => outline.prefix = "[Arguments] ".to_owned(),
                 _ => {
-                    outline.prefix = match namespace_tag(self.vm, object) {
+                    outline.prefix = match self
+                        .vm
+                        .peek(object, self.vm.symbols.to_string_tag)
+                        .and_then(Value::as_string)
+                    {
                         Some(tag) => format!("{}[{tag}] ", prefix(constructor, "Object", "")),
                         None => unusual_prefix(constructor, "Object", ""),
                     };

@@ -14,7 +14,8 @@ use hotstep_runtime::{
 
 use crate::array::like::{self, Family};
 use crate::array::{callbacks, range_from};
-use buffer::{require_new, size, to_index};
+use buffer::size;
+pub use buffer::{require_new, to_index};
 
 /// In the order of `TypedArrayKind::ALL`.
 const CONSTRUCTORS: [Method; 9] = [
@@ -83,6 +84,8 @@ pub fn install(vm: &mut Vm) {
     let parent = vm.define_hidden_class(Class::TypedArray, abstract_constructor, &[], METHODS);
     let prototype = vm.prototype(Class::TypedArray);
     vm.define_methods(prototype, callbacks::TYPED_METHODS);
+    vm.define_methods(prototype, crate::iterator::array::TYPED_METHODS);
+    vm.define_alias(prototype, "[Symbol.iterator]", "values");
     let to_string = vm
         .peek(vm.prototype(Class::Array), vm.names.to_string)
         .expect("arrays are installed");

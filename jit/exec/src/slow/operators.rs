@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use hotstep_bytecode::{BinaryOp, CompareOp, Op, UnaryOp};
 use hotstep_feedback::{Seen, Site, Types};
 use hotstep_layout::{CellKind, Value, to_int32};
-use hotstep_runtime::{JsResult, ValueExt, Vm};
+use hotstep_runtime::{JsBigInt, JsResult, Numerics, ValueExt, Vm};
 
 use super::operands;
 use crate::Jit;
@@ -15,6 +15,7 @@ pub fn type_of_value(value: Value) -> Types {
     match value.cell_kind() {
         Some(CellKind::String) => Types::STRING,
         Some(CellKind::Symbol) => Types::SYMBOL,
+        Some(CellKind::BigInt) => Types::BIGINT,
         Some(_) => Types::OBJECT,
         None if value.as_exact_int32().is_some() => Types::INT32,
         None if value.is_number() => Types::DOUBLE,
@@ -53,11 +54,14 @@ pub fn binary(vm: &mut Vm, site: &Site, left: Value, right: Value) -> JsResult<V
     note_operands(site, left, right);
     let (x, y) = match (left.as_number(), right.as_number()) {
         (Some(x), Some(y)) => (x, y),
-        _ if op == BinaryOp::Add => {
+        _ if op == BinaryOp::Add && !(left.is_bigint() && right.is_bigint()) => {
             let sum = vm.add(left, right)?;
             return Ok(sum.as_number().map_or(sum, |n| number_result(site, n)));
         }
-        _ => (vm.to_number(left)?, vm.to_number(right)?),
+        _ => match vm.to_numerics(left, right)? {
+            Numerics::Numbers(x, y) => (x, y),
+            Numerics::BigInts(x, y) => return Ok(bigint_binary(vm, op, x, y)?.value()),
+        },
     };
     let count = || to_int32(y) as u32;
     let result = match op {
@@ -77,9 +81,44 @@ pub fn binary(vm: &mut Vm, site: &Site, left: Value, right: Value) -> JsResult<V
     Ok(number_result(site, result))
 }
 
+fn bigint_binary(vm: &mut Vm, op: BinaryOp, x: JsBigInt, y: JsBigInt) -> JsResult<JsBigInt> {
+    match op {
+        BinaryOp::Add => x.add(vm, y),
+        BinaryOp::Subtract => x.subtract(vm, y),
+        BinaryOp::Multiply => x.multiply(vm, y),
+        BinaryOp::Divide => x.divide(vm, y),
+        BinaryOp::Remainder => x.remainder(vm, y),
+        BinaryOp::Exponent => x.power(vm, y),
+        BinaryOp::BitAnd => x.and(vm, y),
+        BinaryOp::BitOr => x.or(vm, y),
+        BinaryOp::BitXor => x.xor(vm, y),
+        BinaryOp::ShiftLeft => x.shift_left(vm, y),
+        BinaryOp::ShiftRight => x.shift_right(vm, y),
+        BinaryOp::ShiftRightUnsigned => {
+            Err(vm.type_error("BigInts have no unsigned right shift, use >> instead"))
+        }
+    }
+}
+
+fn bigint_unary(vm: &mut Vm, op: UnaryOp, x: JsBigInt) -> JsResult<JsBigInt> {
+    let (op, constant) = match op {
+        UnaryOp::ToNumber | UnaryOp::ToNumeric => return Ok(x),
+        UnaryOp::Negate => return Ok(x.negate(vm)),
+        UnaryOp::BitNot => (BinaryOp::BitXor, -1),
+        UnaryOp::Increment => (BinaryOp::Add, 1),
+        UnaryOp::Decrement => (BinaryOp::Subtract, 1),
+    };
+    let constant = JsBigInt::from_i128(vm, constant);
+    bigint_binary(vm, op, x, constant)
+}
+
 pub fn unary(vm: &mut Vm, site: &Site, value: Value) -> JsResult<Value> {
     operands!(site, Op::Unary(op));
     note_operands(site, value, value);
+    let value = vm.to_numeric(value)?;
+    if let Some(x) = value.as_bigint().filter(|_| op != UnaryOp::ToNumber) {
+        return Ok(bigint_unary(vm, op, x)?.value());
+    }
     let x = vm.to_number(value)?;
     let result = match op {
         UnaryOp::ToNumber | UnaryOp::ToNumeric => x,

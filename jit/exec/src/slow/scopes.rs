@@ -157,7 +157,14 @@ pub fn declare_eval_variable(vm: &mut Vm, site: &Site, object: Value) {
 
 pub fn has_binding(vm: &mut Vm, site: &Site, object: Value) -> JsResult<bool> {
     let (object, name) = binding(site, object);
-    object.has_property(vm, name)
+    if !object.has_property(vm, name)? {
+        return Ok(false);
+    }
+    // The variables of an `eval` have no prototype and no symbol, so they hide nothing.
+    match object.get(vm, vm.symbols.unscopables)?.as_object() {
+        Some(hidden) => Ok(!hidden.get(vm, name)?.to_boolean()),
+        None => Ok(true),
+    }
 }
 
 pub fn resolve_eval(

@@ -23,6 +23,7 @@ fn type_name(expression: &Expression) -> Option<TypeName> {
         "number" => TypeName::Number,
         "string" => TypeName::String,
         "symbol" => TypeName::Symbol,
+        "bigint" => TypeName::BigInt,
         "function" => TypeName::Function,
         "object" => TypeName::Object,
         _ => return None,

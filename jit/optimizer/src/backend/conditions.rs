@@ -21,7 +21,7 @@ pub fn needs_temporary(graph: &Graph, test: Test, known: Type) -> bool {
 
 /// If the type of a value tells its truth, the types that are true.
 fn truthy_types(known: Type) -> Option<Type> {
-    (!known.intersects(Type::NUMBER | Type::STRING | Type::BOOLEAN)).then_some(Type::CELL)
+    (!known.intersects(Type::WITHOUT_IDENTITY | Type::BOOLEAN)).then_some(Type::CELL)
 }
 
 fn with_sense(flags: Flags, sense: bool) -> Flags {
@@ -177,6 +177,7 @@ impl Generator<'_, '_, '_> {
                 has_kind(value, CellKind::Function),
             ),
             (Type::SYMBOL, not_cell, has_kind(value, CellKind::Symbol)),
+            (Type::BIGINT, not_cell, has_kind(value, CellKind::BigInt)),
             (Type::NULL, Type::NONE, is_value(value, Value::NULL)),
             (
                 Type::UNDEFINED,
@@ -232,7 +233,8 @@ impl Generator<'_, '_, '_> {
         self.conclude(Flags::eq(W32, shape, last.0), ends);
     }
 
-    /// Bits decide unless a double meets a number, or two strings of one length are not both atoms.
+    /// Bits decide unless a double meets a number, two strings of one length are not both atoms, or one
+    /// is a BigInt.
     fn test_deep_equality(&mut self, ends: Ends) {
         let node = &self.graph[self.node];
         let (a, b, temp) = (self.gpr(0), self.gpr(1), self.gpr(2));
@@ -250,7 +252,7 @@ impl Generator<'_, '_, '_> {
             self.e.jump(ends.yes);
         }
         self.e.bind(strings);
-        if !shared.intersects(Type::STRING) {
+        if !shared.intersects(Type::STRING | Type::BIGINT) {
             return self.conclude_with(false, ends);
         }
         self.e.branch(Flags::eq(W64, a, b), ends.no);
@@ -260,6 +262,9 @@ impl Generator<'_, '_, '_> {
             .filter(|&(_, ty)| ty != Type::STRING)
         {
             self.branch_unless_cell(value, ty, ends.no);
+            if value == a && shared.intersects(Type::BIGINT) {
+                self.e.branch(has_kind(a, CellKind::BigInt), ends.yes);
+            }
             self.e
                 .branch(has_kind(value, CellKind::String).negated(), ends.no);
         }

@@ -37,10 +37,11 @@ impl Operand {
     }
 }
 
-const COUNTERPARTS: [(Type, Types); 7] = [
+const COUNTERPARTS: [(Type, Types); 8] = [
     (Type::NUMBER, NUMBERS),
     (Type::STRING, Types::STRING),
     (Type::SYMBOL, Types::SYMBOL),
+    (Type::BIGINT, Types::BIGINT),
     (Type::BOOLEAN, Types::BOOLEAN),
     (Type::UNDEFINED, Types::UNDEFINED),
     (Type::NULL, Types::NULL),

@@ -91,7 +91,7 @@ impl Builder<'_> {
             && self.frame().attempt.failures == 0
         {
             self.require(
-                Test::Is(Type::NUMBER | Type::STRING).is(false),
+                Test::Is(Type::WITHOUT_IDENTITY).is(false),
                 &[operand.value],
                 DeoptReason::WrongType,
             );
@@ -203,6 +203,17 @@ impl Builder<'_> {
             DeoptReason::WrongValue,
         );
         let (table, prototype) = (self.snapshot.prototype_table(), self.constant(prototype));
+        if let Some(root) = self.snapshot.proof_of_no_proxy() {
+            let root = self.constant(root);
+            self.unless(Test::Is(Type::OBJECT).is(true), &[value], |builder| {
+                builder.finish_with(Value::FALSE)
+            });
+            self.unless(
+                Test::InheritsFrom(table).is(true),
+                &[value, root],
+                Self::generic,
+            );
+        }
         self.finish_with_test(Test::InheritsFrom(table).is(true), &[value, prototype]);
     }
 }

@@ -1,6 +1,6 @@
 //! Frame states, guards and conversions, and the calls that leave optimized code for a while.
 
-use hotstep_bytecode::{BinaryOp, BytecodeOffset, Op as Code, Slot};
+use hotstep_bytecode::{BinaryOp, BytecodeOffset, Op as Code, Slot, UnaryOp};
 use hotstep_codegen::{Generic, SlowPath};
 use hotstep_records::{DeoptReason, Representation, Resume};
 
@@ -222,10 +222,17 @@ impl Builder<'_> {
             self.terminate(Op::Unreachable, &[], None);
             return;
         }
+        let may_be_bigint = |&input| self.type_of(input).intersects(Type::BIGINT | Type::OBJECT);
+        let numeric =
+            if inputs.iter().all(may_be_bigint) && self.code() != Code::Unary(UnaryOp::ToNumber) {
+                Type::NUMBER | Type::BIGINT
+            } else {
+                Type::NUMBER
+            };
         self.graph[result].ty = match path {
             Compare | In | InstanceOf | Delete | DeleteGlobal | HasBinding => Type::BOOLEAN,
             TypeOf | ToString => Type::STRING,
-            Binary if self.code() != Code::Binary(BinaryOp::Add) => Type::NUMBER,
+            Binary if self.code() != Code::Binary(BinaryOp::Add) => numeric,
             Binary
                 if inputs
                     .iter()
@@ -233,8 +240,8 @@ impl Builder<'_> {
             {
                 Type::STRING
             }
-            Binary => Type::NUMBER | Type::STRING,
-            Unary => Type::NUMBER,
+            Binary => numeric | Type::STRING,
+            Unary => numeric,
             ObjectLiteral | ArrayLiteral | ConstantArray | RegExp => Type::PLAIN,
             Closure => Type::FUNCTION,
             CoerceReceiver | ToObject => Type::OBJECT,

@@ -233,6 +233,7 @@ impl Builder<'_> {
             _ => match self.snapshot.cell_kind(value) {
                 Some(CellKind::String) => Type::STRING,
                 Some(CellKind::Symbol) => Type::SYMBOL,
+                Some(CellKind::BigInt) => Type::BIGINT,
                 Some(CellKind::Function) => Type::FUNCTION,
                 _ => Type::PLAIN,
             },

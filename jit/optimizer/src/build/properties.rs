@@ -1,7 +1,7 @@
 //! Translates the cases of an inline cache: a test of the receiver's shape for each action, then the action.
 
 use hotstep_bytecode::{Constant, ConstantIndex};
-use hotstep_feedback::{Action, Case};
+use hotstep_feedback::{Action, Case, Seen};
 use hotstep_layout::{ShapeId, Value};
 use hotstep_records::DeoptReason;
 use smallvec::SmallVec;
@@ -32,6 +32,7 @@ fn primitive_type(shape: ShapeId) -> Option<Type> {
     match shape {
         ShapeId::STRING => Some(Type::STRING),
         ShapeId::SYMBOL => Some(Type::SYMBOL),
+        ShapeId::BIGINT => Some(Type::BIGINT),
         ShapeId::NUMBER => Some(Type::NUMBER),
         ShapeId::BOOLEAN => Some(Type::BOOLEAN),
         _ => None,
@@ -115,8 +116,7 @@ impl Builder<'_> {
             cases = fitting;
             let attempt = &mut self.frame_mut().attempt;
             attempt.falls_back = attempt.failures > 0;
-        } else if self.site().has_seen(hotstep_feedback::Seen::MEGAMORPHIC) && access.key.is_some()
-        {
+        } else if self.site().has_seen(Seen::MEGAMORPHIC) && access.key.is_some() {
             // The few names that a dictionary happened to see first say nothing of the next ones.
             cases.retain(|case| case.key.is_empty());
         }
@@ -237,6 +237,7 @@ impl Builder<'_> {
     fn select(&mut self, access: Access, group: &Group) -> Option<NodeId> {
         match primitive_type(group.shapes[0]) {
             Some(ty) => self.require_type(access.receiver, ty),
+            None if self.is_constant_for(access.receiver, group.action) => {}
             None => self.require_shapes(access.receiver, &group.shapes),
         }
         let key = access.key?;
@@ -250,6 +251,17 @@ impl Builder<'_> {
             DeoptReason::WrongValue,
         );
         None
+    }
+
+    /// Whether the action is on the elements of a constant typed array, which stay as they are whatever its shape.
+    fn is_constant_for(&mut self, receiver: NodeId, action: Action) -> bool {
+        let (Action::TypedElement { kind }, Some(array)) = (action, self.graph.value(receiver))
+        else {
+            return false;
+        };
+        self.snapshot
+            .typed_array(array)
+            .is_some_and(|view| view.kind == kind)
     }
 
     pub(super) fn require_shapes(&mut self, object: NodeId, shapes: &[ShapeId]) {

@@ -300,7 +300,7 @@ impl Graph {
             Test::SameBits if !known.intersects(self[inputs[1]].ty) => false,
             Test::SameBits => self.value(inputs[0])? == self.value(inputs[1])?,
             Test::NeedsDeepEquality
-                if !(known & self[inputs[1]].ty).intersects(Type::NUMBER | Type::STRING) =>
+                if !(known & self[inputs[1]].ty).intersects(Type::WITHOUT_IDENTITY) =>
             {
                 false
             }

@@ -21,11 +21,17 @@ impl Type {
     pub const PLAIN: Type = Type(1 << 7);
     /// A hole, or a binding that is not initialized.
     pub const EMPTY: Type = Type(1 << 8);
+    pub const BIGINT: Type = Type(1 << 9);
 
     pub const NULLISH: Type = Type::UNDEFINED.or(Type::NULL);
     pub const ODDBALL: Type = Type::NULLISH.or(Type::BOOLEAN);
     pub const OBJECT: Type = Type::FUNCTION.or(Type::PLAIN);
-    pub const CELL: Type = Type::OBJECT.or(Type::STRING).or(Type::SYMBOL);
+    pub const CELL: Type = Type::OBJECT
+        .or(Type::STRING)
+        .or(Type::SYMBOL)
+        .or(Type::BIGINT);
+    /// Equal values may have different bits.
+    pub const WITHOUT_IDENTITY: Type = Type::NUMBER.or(Type::STRING).or(Type::BIGINT);
     /// Anything that a script can hold.
     pub const VALUE: Type = Type::CELL.or(Type::NUMBER).or(Type::ODDBALL);
     pub const ANY: Type = Type::VALUE.or(Type::EMPTY);
@@ -50,6 +56,7 @@ impl Type {
             TypeName::Number => Type::NUMBER,
             TypeName::String => Type::STRING,
             TypeName::Symbol => Type::SYMBOL,
+            TypeName::BigInt => Type::BIGINT,
             TypeName::Function => Type::FUNCTION,
             TypeName::Object => Type::PLAIN | Type::NULL,
         }
@@ -82,12 +89,13 @@ impl Sub for Type {
 
 impl fmt::Debug for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const NAMES: [(Type, &str); 11] = [
+        const NAMES: [(Type, &str); 12] = [
             (Type::CELL, "cell"),
             (Type::OBJECT, "object"),
             (Type::NUMBER, "number"),
             (Type::STRING, "string"),
             (Type::SYMBOL, "symbol"),
+            (Type::BIGINT, "bigint"),
             (Type::BOOLEAN, "boolean"),
             (Type::UNDEFINED, "undefined"),
             (Type::NULL, "null"),

@@ -256,6 +256,10 @@ impl Snapshot for Program {
         Some(Value::from_bits(48))
     }
 
+    fn proof_of_no_proxy(&mut self) -> Option<Value> {
+        None
+    }
+
     fn prototype_table(&mut self) -> usize {
         64
     }

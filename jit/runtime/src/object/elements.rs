@@ -358,7 +358,7 @@ impl JsObject {
         if self.elements_kind(vm) == ElementsKind::Dense {
             self.become_sparse(vm);
         }
-        if self.may_have_elements(vm) {
+        if self.may_have_elements(vm) || self.is_proxy() {
             vm.note_indexed_prototype();
         }
     }

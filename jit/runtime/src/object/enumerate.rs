@@ -1,6 +1,7 @@
 //! The keys of a `for-in`. Where the shape decides them, they are listed once and shared until a prototype changes.
 
 use hotstep_layout::Value;
+use rustc_hash::FxHashSet;
 
 use crate::shape::Storage;
 use crate::{JsObject, JsResult, Tuple, ValueExt, Vm};
@@ -18,6 +19,9 @@ impl Vm {
             && changes == self.watches.prototype_changes
         {
             return Ok(keys);
+        }
+        if self.reaches_proxy(object) {
+            return self.for_in_keys_through_proxies(object);
         }
         let mut strings = self.list();
         let mut next = Some(object);
@@ -41,6 +45,31 @@ impl Vm {
         Ok(keys)
     }
 
+    fn reaches_proxy(&self, object: JsObject) -> bool {
+        std::iter::successors(Some(object), |object| object.prototype(self)).any(JsObject::is_proxy)
+    }
+
+    fn for_in_keys_through_proxies(&mut self, object: JsObject) -> JsResult<Tuple> {
+        let (mut strings, mut kept_alive) = (self.list(), self.list());
+        let (mut visited, mut proxies, mut next) = (FxHashSet::default(), 0, Some(object));
+        while let Some(holder) = next {
+            for &key in holder.own_keys(self)?.iter() {
+                if key.is_symbol() || visited.contains(&key) {
+                    continue;
+                }
+                if let Some(own) = holder.get_own_property(self, key)? {
+                    visited.insert(key);
+                    kept_alive.push(key);
+                    if own.attributes.is_enumerable() {
+                        strings.push(key.to_value(self));
+                    }
+                }
+            }
+            next = self.next_in_chain(holder, &mut proxies)?;
+        }
+        Ok(Tuple::new(self, &strings))
+    }
+
     fn shape_decides_keys(&self, object: JsObject) -> bool {
         object.traits(self).storage == Storage::Slots
             && !object.may_have_elements(self)
@@ -57,6 +86,7 @@ impl Vm {
             return Ok(true);
         }
         let key = self.to_property_key(key)?;
-        object.has_property(self, key)
+        // As in V8, no `has` trap runs.
+        Ok(object.lookup(self, key).is_some() || self.reaches_proxy(object))
     }
 }

@@ -1,6 +1,6 @@
 //! The internal methods of objects, ordinary and exotic, and the abstract operations directly above them.
 //!
-//! Each internal method may throw and takes a receiver where the specification's does, as a proxy will need.
+//! Each internal method may run a proxy's trap. What says that it never runs a script sees a proxy as empty.
 
 use hotstep_layout::{CellKind, ElementsKind, Value};
 
@@ -8,7 +8,7 @@ use super::LENGTH_IS_READ_ONLY;
 use crate::shape::{Storage, Traits, Transition};
 use crate::{
     Accessors, Attributes, Class, Descriptor, Integrity, JsObject, JsResult, Outcome, Property,
-    PropertyKey, Refusal, Rooted, TypedArray, ValueExt, Vm,
+    PropertyKey, Proxy, Refusal, Rooted, TypedArray, ValueExt, Vm,
 };
 
 impl JsObject {
@@ -30,15 +30,21 @@ impl JsObject {
     /// The own or inherited property. This can never run a script.
     #[inline]
     pub fn lookup(self, vm: &mut Vm, key: PropertyKey) -> Option<Property> {
+        self.search(vm, key).ok()
+    }
+
+    /// The own or inherited property, or else the proxy, if any, that the search must go on in.
+    #[inline]
+    fn search(self, vm: &mut Vm, key: PropertyKey) -> Result<Property, Option<Proxy>> {
         let mut holder = self;
         loop {
             if let Some(property) = holder.own(vm, key) {
-                return Some(property);
+                return Ok(property);
             }
             if holder.typed_array_for(vm, key).is_some() || key.is_private() {
-                return None;
+                return Err(None);
             }
-            holder = holder.prototype(vm)?;
+            holder = holder.prototype(vm).ok_or(holder.as_proxy())?;
         }
     }
 
@@ -71,6 +77,14 @@ impl JsObject {
         self.put(vm, key, Property::data(value, attributes));
     }
 
+    /// As [`JsObject::define`], for a plain property whose key is data. An object with many becomes a dictionary.
+    pub fn define_computed(self, vm: &mut Vm, key: PropertyKey, value: Value) {
+        if key.as_string().is_some() {
+            self.count_computed_add(vm);
+        }
+        self.define(vm, key, value, Attributes::DEFAULT);
+    }
+
     /// As [`JsObject::define`], for an accessor property.
     pub fn define_accessor(
         self,
@@ -85,10 +99,16 @@ impl JsObject {
 
     #[inline]
     pub fn get_prototype_of(self, vm: &mut Vm) -> JsResult<Option<JsObject>> {
-        Ok(self.prototype(vm))
+        match self.as_proxy() {
+            Some(proxy) => proxy.get_prototype_of(vm),
+            None => Ok(self.prototype(vm)),
+        }
     }
 
     pub fn set_prototype_of(self, vm: &mut Vm, prototype: Option<JsObject>) -> JsResult<bool> {
+        if let Some(proxy) = self.as_proxy() {
+            return proxy.set_prototype_of(vm, prototype);
+        }
         if prototype == self.prototype(vm) {
             return Ok(true);
         }
@@ -123,10 +143,27 @@ impl JsObject {
     }
 
     pub fn is_extensible(self, vm: &mut Vm) -> JsResult<bool> {
-        Ok(self.traits(vm).is_extensible)
+        match self.as_proxy() {
+            Some(proxy) => proxy.is_extensible(vm),
+            None => Ok(self.traits(vm).is_extensible),
+        }
+    }
+
+    pub fn prevent_extensions_or_throw(self, vm: &mut Vm) -> JsResult<()> {
+        if self.prevent_extensions(vm)? {
+            return Ok(());
+        }
+        Err(vm.type_error(if self.is_proxy() {
+            "'preventExtensions' on proxy: trap returned falsish"
+        } else {
+            "Cannot prevent extensions"
+        }))
     }
 
     pub fn prevent_extensions(self, vm: &mut Vm) -> JsResult<bool> {
+        if let Some(proxy) = self.as_proxy() {
+            return proxy.prevent_extensions(vm);
+        }
         if self.traits(vm).is_extensible {
             self.materialize(vm);
             if self.elements_kind(vm) == ElementsKind::Dense {
@@ -139,7 +176,10 @@ impl JsObject {
 
     #[inline]
     pub fn get_own_property(self, vm: &mut Vm, key: PropertyKey) -> JsResult<Option<Property>> {
-        Ok(self.own(vm, key))
+        match self.proxy_for(key) {
+            Some(proxy) => proxy.get_own_property(vm, key),
+            None => Ok(self.own(vm, key)),
+        }
     }
 
     pub fn define_own_property(
@@ -148,6 +188,9 @@ impl JsObject {
         key: PropertyKey,
         descriptor: Descriptor,
     ) -> JsResult<Outcome> {
+        if let Some(proxy) = self.proxy_for(key) {
+            return proxy.define_own_property(vm, key, descriptor);
+        }
         if self.is_array_length(vm, key) {
             return self.define_length(vm, descriptor);
         }
@@ -168,7 +211,10 @@ impl JsObject {
 
     #[inline]
     pub fn has_property(self, vm: &mut Vm, key: PropertyKey) -> JsResult<bool> {
-        Ok(self.lookup(vm, key).is_some())
+        match self.search(vm, key) {
+            Err(Some(proxy)) => proxy.has_property(vm, key),
+            found => Ok(found.is_ok()),
+        }
     }
 
     /// `[[Get]]`
@@ -178,12 +224,11 @@ impl JsObject {
         key: PropertyKey,
         receiver: Value,
     ) -> JsResult<Value> {
-        let Some(property) = self.lookup(vm, key) else {
-            return if key.is_private() {
-                Err(vm.undeclared_private(key, "read", "from"))
-            } else {
-                Ok(Value::UNDEFINED)
-            };
+        let property = match self.search(vm, key) {
+            Ok(property) => property,
+            Err(Some(proxy)) => return proxy.get(vm, key, receiver),
+            Err(None) if key.is_private() => return Err(vm.undeclared_private(key, "read", "from")),
+            Err(None) => return Ok(Value::UNDEFINED),
         };
         match property.accessors() {
             None => Ok(property.stored),
@@ -232,6 +277,9 @@ impl JsObject {
                 }
             }
             let Some(property) = own else {
+                if let Some(proxy) = holder.proxy_for(key) {
+                    return proxy.set(vm, key, value, receiver);
+                }
                 next = holder.prototype(vm).filter(|_| !key.is_private());
                 continue;
             };
@@ -279,7 +327,9 @@ impl JsObject {
     /// `[[Delete]]`
     pub fn delete(self, vm: &mut Vm, key: PropertyKey) -> JsResult<bool> {
         let Some(property) = self.own(vm, key) else {
-            return Ok(true);
+            return self
+                .proxy_for(key)
+                .map_or(Ok(true), |proxy| proxy.delete(vm, key));
         };
         if !property.attributes.is_configurable() || self.typed_array_for(vm, key).is_some() {
             return Ok(false);
@@ -294,12 +344,18 @@ impl JsObject {
     /// `[[OwnPropertyKeys]]`: the indices in ascending order, then the names and then the symbols, each in the order
     /// of their creation.
     pub fn own_keys(self, vm: &mut Vm) -> JsResult<Rooted<PropertyKey>> {
-        Ok(self.list_keys(vm, false))
+        match self.as_proxy() {
+            Some(proxy) => proxy.own_keys(vm),
+            None => Ok(self.list_keys(vm, false)),
+        }
     }
 
     /// The keys that `Object.keys` lists.
     pub fn enumerable_own_keys(self, vm: &mut Vm) -> JsResult<Rooted<PropertyKey>> {
-        Ok(self.list_keys(vm, true))
+        match self.as_proxy() {
+            Some(proxy) => proxy.enumerable_own_keys(vm),
+            None => Ok(self.list_keys(vm, true)),
+        }
     }
 
     /// Those of them that are not indices, however many elements there are. This can never run a script.
@@ -356,6 +412,14 @@ impl JsObject {
         Ok(self.get_own_property(vm, key)?.is_some())
     }
 
+    /// Whether it has `key` as an own enumerable property.
+    #[inline]
+    pub fn has_enumerable(self, vm: &mut Vm, key: PropertyKey) -> JsResult<bool> {
+        Ok(self
+            .get_own_property(vm, key)?
+            .is_some_and(|own| own.attributes.is_enumerable()))
+    }
+
     pub fn define_or_throw(
         self,
         vm: &mut Vm,
@@ -386,13 +450,21 @@ impl JsObject {
         if self.delete(vm, key)? {
             Ok(())
         } else {
-            Err(vm.refused(Refusal::Delete, self.value(), key))
+            let refusal = if self.is_proxy() {
+                Refusal::DeleteTrap
+            } else {
+                Refusal::Delete
+            };
+            Err(vm.refused(refusal, self.value(), key))
         }
     }
 
     /// `Object.seal` and `Object.freeze`.
     pub fn set_integrity(self, vm: &mut Vm, level: Integrity) -> JsResult<()> {
-        self.prevent_extensions(vm)?;
+        self.prevent_extensions_or_throw(vm)?;
+        if let Some(proxy) = self.as_proxy() {
+            return proxy.restrict(vm, level);
+        }
         if TypedArray::from_value(vm, self.value()).is_some_and(|array| !array.is_empty()) {
             let verb = if level == Integrity::Frozen {
                 "freeze"

@@ -6,17 +6,23 @@
 mod access;
 mod arguments;
 mod array;
+mod descriptors;
 mod elements;
 mod enumerate;
 mod internal;
 mod named;
+mod ordered;
 mod table;
 mod typed_array;
+mod weak;
 
 use hotstep_layout::cell::{array as array_layout, function, header, object};
 use hotstep_layout::{CellKind, ElementsKind, ShapeId, Value};
 
+pub use ordered::{Cursor, OrderedTable};
 pub use typed_array::{ArrayBuffer, TypedArray, decode_element, encode_element};
+pub(crate) use weak::WeakTargets;
+pub use weak::{WeakTable, WeakTarget};
 
 use crate::cell::{RawCell, WORD};
 use crate::shape::{MAX_INLINE_SLOTS, MAX_PROPERTIES, Shape, Traits, Transition};
@@ -28,6 +34,7 @@ pub(crate) const WATCHED: u8 = 1;
 const LENGTH_IS_READ_ONLY: u8 = 2;
 /// Flag of a function: its `prototype` changed while it was watched, and is not watched again.
 pub(crate) const PROTOTYPE_VARIES: u8 = 4;
+pub(crate) const IS_PROXY: u8 = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
@@ -153,7 +160,7 @@ impl Vm {
         object
     }
 
-    /// Boxes a boolean, a number or a string.
+    /// Boxes a primitive.
     pub fn new_wrapper(&mut self, primitive: Value, prototype: JsObject) -> JsObject {
         let wrapper = self.new_object_of(CellKind::Wrapper, Some(prototype));
         wrapper.set_field(self, 0, primitive);

@@ -362,7 +362,7 @@ impl JsObject {
         let traits = *self.traits(vm);
         let count = self
             .dictionary_len(vm)
-            .filter(|&count| count <= MAX_PROPERTIES);
+            .filter(|&count| count <= MAX_PROPERTIES && !self.is_proxy());
         let Some(count) = count else {
             return self.transition(vm, Transition::BecomePrototype);
         };

@@ -1,17 +1,22 @@
 //! `Object` and its prototype.
 
+mod entries;
+
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
-    Args, Attributes, Class, Descriptor, Integrity, JsObject, JsResult, Method, Property,
-    PropertyKey, Value, ValueExt, Vm,
+    Args, Attributes, Class, Descriptor, Integrity, JsObject, JsResult, Method, PropertyKey,
+    StringBuilder, Value, ValueExt, Vm,
 };
 
-use crate::typed;
+pub use entries::array_of_keys;
+use entries::enumerable_value;
 
 const STATICS: &[Method] = &[
-    Method::new("assign", 2, assign),
     Method::new("getOwnPropertyDescriptor", 2, get_own_property_descriptor),
-    Method::new("getOwnPropertyNames", 1, get_own_property_names),
+    Method::new("hasOwn", 2, |vm, args| {
+        let (object, key) = (vm.to_object(args.get(0))?, vm.to_property_key(args.get(1))?);
+        Ok(object.has_own_property(vm, key)?.into())
+    }),
     Method::new("is", 2, |vm, args| {
         Ok(vm.same_value(args.get(0), args.get(1)).into())
     }),
@@ -36,7 +41,6 @@ const STATICS: &[Method] = &[
     Method::new("isSealed", 1, |vm, args| {
         has_integrity(vm, args.get(0), Integrity::Sealed)
     }),
-    Method::new("keys", 1, keys),
 ];
 
 const METHODS: &[Method] = &[
@@ -70,12 +74,13 @@ const METHODS: &[Method] = &[
 ];
 
 pub fn install(vm: &mut Vm) {
-    vm.define_class(
+    let object = vm.define_class(
         Class::Object,
         Method::new("Object", 1, construct),
         STATICS,
         METHODS,
     );
+    vm.define_methods(object, entries::STATICS);
 }
 
 /// Calls the method `name` of `receiver` without arguments.
@@ -111,113 +116,24 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     .value())
 }
 
-fn assign(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let target = vm.to_object(args.get(0))?;
-    for &source in args.rest(1).iter().filter(|source| !source.is_nullish()) {
-        let source = vm.to_object(source)?;
-        for &key in source.own_keys(vm)?.iter() {
-            if is_enumerable(vm, source, key)? {
-                let value = source.get(vm, key)?;
-                target.set(vm, key, value)?;
-            }
-        }
-    }
-    Ok(target.value())
-}
-
-fn is_enumerable(vm: &mut Vm, object: JsObject, key: PropertyKey) -> JsResult<bool> {
-    Ok(object
-        .get_own_property(vm, key)?
-        .is_some_and(|own| own.attributes.is_enumerable()))
-}
-
 fn get_own_property_descriptor(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let object = vm.to_object(args.get(0))?;
     let key = vm.to_property_key(args.get(1))?;
+    describe_own(vm, object, key)
+}
+
+/// The descriptor of an own property, or `undefined`.
+pub fn describe_own(vm: &mut Vm, object: JsObject, key: PropertyKey) -> JsResult<Value> {
     Ok(object
         .get_own_property(vm, key)?
-        .map_or(Value::UNDEFINED, |own| from_property(vm, own).value()))
-}
-
-/// <https://tc39.es/ecma262/#sec-frompropertydescriptor>
-fn from_property(vm: &mut Vm, property: Property) -> JsObject {
-    let (names, attributes) = (&vm.names, property.attributes);
-    let [first, second] = match (property.accessors(), property.value()) {
-        (Some(accessors), _) => [(names.get, accessors.getter), (names.set, accessors.setter)],
-        (None, value) => [
-            (names.value, value.unwrap_or(Value::UNDEFINED)),
-            (names.writable, attributes.is_writable().into()),
-        ],
-    };
-    let fields = [
-        first,
-        second,
-        (names.enumerable, attributes.is_enumerable().into()),
-        (names.configurable, attributes.is_configurable().into()),
-    ];
-    let object = vm.new_object();
-    for (key, value) in fields {
-        object.define(vm, key, value, Attributes::DEFAULT);
-    }
-    object
-}
-
-/// <https://tc39.es/ecma262/#sec-topropertydescriptor>
-fn to_descriptor(vm: &mut Vm, value: Value) -> JsResult<Descriptor> {
-    let Some(object) = value.as_object() else {
-        let value = vm.describe(value);
-        return Err(vm.type_error(format!("Property description must be an object: {value}")));
-    };
-    let field = |vm: &mut Vm, key| {
-        object
-            .has_property(vm, key)?
-            .then(|| object.get(vm, key))
-            .transpose()
-    };
-    let function = |vm: &mut Vm, key, what| match field(vm, key)? {
-        Some(value) if !value.is_undefined() && !value.is_callable() => {
-            let value = vm.describe(value);
-            Err(vm.type_error(format!("{what} must be a function: {value}")))
-        }
-        function => Ok(function),
-    };
-    let descriptor = Descriptor {
-        enumerable: field(vm, vm.names.enumerable)?.map(Value::to_boolean),
-        configurable: field(vm, vm.names.configurable)?.map(Value::to_boolean),
-        value: field(vm, vm.names.value)?,
-        writable: field(vm, vm.names.writable)?.map(Value::to_boolean),
-        getter: function(vm, vm.names.get, "Getter")?,
-        setter: function(vm, vm.names.set, "Setter")?,
-    };
-    if descriptor.is_accessor() && descriptor.is_data() {
-        return Err(vm.type_error("Invalid property descriptor. Cannot both specify accessors and a value or writable attribute"));
-    }
-    Ok(descriptor)
-}
-
-fn array_of_keys(vm: &mut Vm, keys: &[PropertyKey]) -> Value {
-    let array = vm.new_array_with_capacity(keys.len());
-    for key in keys {
-        let name = key.to_js_string(vm);
-        array.dense_push(vm, name.value());
-    }
-    array.value()
-}
-
-fn get_own_property_names(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let mut keys = vm.to_object(args.get(0))?.own_keys(vm)?;
-    keys.truncate(keys.partition_point(|key| !key.is_symbol()));
-    Ok(array_of_keys(vm, &keys))
-}
-
-fn keys(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let keys = vm.to_object(args.get(0))?.enumerable_own_keys(vm)?;
-    Ok(array_of_keys(vm, &keys))
+        .map_or(Value::UNDEFINED, |own| {
+            Descriptor::from(own).to_object(vm).value()
+        }))
 }
 
 fn prevent_extensions(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if let Some(object) = args.get(0).as_object() {
-        object.prevent_extensions(vm)?;
+        object.prevent_extensions_or_throw(vm)?;
     }
     Ok(args.get(0))
 }
@@ -244,7 +160,7 @@ fn has_integrity(vm: &mut Vm, value: Value, level: Integrity) -> JsResult<Value>
         .into())
 }
 
-fn to_prototype(vm: &mut Vm, value: Value) -> JsResult<Option<JsObject>> {
+pub fn to_prototype(vm: &mut Vm, value: Value) -> JsResult<Option<JsObject>> {
     if value.is_null() || value.is_object() {
         return Ok(value.as_object());
     }
@@ -281,9 +197,8 @@ fn define_all(vm: &mut Vm, target: JsObject, properties: Value) -> JsResult<()> 
     let mut descriptors = Vec::new();
     let mut kept_alive = vm.list();
     for &key in keys.iter() {
-        if is_enumerable(vm, properties, key)? {
-            let description = properties.get(vm, key)?;
-            let descriptor = to_descriptor(vm, description)?;
+        if let Some(description) = enumerable_value(vm, properties, key)? {
+            let descriptor = Descriptor::from_value(vm, description)?;
             kept_alive.extend(
                 [descriptor.value, descriptor.getter, descriptor.setter]
                     .into_iter()
@@ -300,7 +215,7 @@ fn define_all(vm: &mut Vm, target: JsObject, properties: Value) -> JsResult<()> 
 fn define_property(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let target = target_of(vm, args, "defineProperty")?;
     let key = vm.to_property_key(args.get(1))?;
-    let descriptor = to_descriptor(vm, args.get(2))?;
+    let descriptor = Descriptor::from_value(vm, args.get(2))?;
     target.define_or_throw(vm, key, descriptor)?;
     Ok(target.value())
 }
@@ -337,6 +252,8 @@ fn change_prototype(vm: &mut Vm, target: Value, prototype: Option<JsObject>) -> 
     }
     let message = if object == vm.prototype(Class::Object) {
         "Immutable prototype object 'Object.prototype' cannot have their prototype set".to_owned()
+    } else if object.is_proxy() {
+        "'setPrototypeOf' on proxy: trap returned falsish for property 'undefined'".to_owned()
     } else if object.is_extensible(vm)? {
         "Cyclic __proto__ value".to_owned()
     } else {
@@ -371,13 +288,19 @@ fn define_half(vm: &mut Vm, args: Args, half: Half) -> JsResult<Value> {
 fn lookup_half(vm: &mut Vm, args: Args, half: Half) -> JsResult<Value> {
     let object = vm.to_object(args.this)?;
     let key = vm.to_property_key(args.get(0))?;
-    Ok(object
-        .lookup(vm, key)
-        .and_then(Property::accessors)
-        .map_or(Value::UNDEFINED, |accessors| match half {
-            Half::Getter => accessors.getter,
-            Half::Setter => accessors.setter,
-        }))
+    let (mut next, mut proxies) = (Some(object), 0);
+    while let Some(holder) = next {
+        if let Some(own) = holder.get_own_property(vm, key)? {
+            return Ok(own
+                .accessors()
+                .map_or(Value::UNDEFINED, |accessors| match half {
+                    Half::Getter => accessors.getter,
+                    Half::Setter => accessors.setter,
+                }));
+        }
+        next = vm.next_in_chain(holder, &mut proxies)?;
+    }
+    Ok(Value::UNDEFINED)
 }
 
 fn has_own_property(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -396,12 +319,38 @@ fn is_prototype_of(vm: &mut Vm, args: Args) -> JsResult<Value> {
 fn property_is_enumerable(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let key = vm.to_property_key(args.get(0))?;
     let object = vm.to_object(args.this)?;
-    Ok(is_enumerable(vm, object, key)?.into())
+    Ok(object.has_enumerable(vm, key)?.into())
 }
 
 /// `Object.prototype.toString`
 pub fn to_string(vm: &mut Vm, value: Value) -> JsResult<Value> {
-    let tag = tag_of(vm, value);
+    let tag = if vm.is_array(value)? {
+        "Array"
+    } else {
+        builtin_tag(value)
+    };
+    if !value.is_nullish() {
+        let object = value
+            .as_object()
+            .or_else(|| vm.primitive_prototype(value))
+            .expect("it is not nullish");
+        // With a proxy in a chain, prototypes count as indexed.
+        let may_have_tag = object.lookup(vm, vm.symbols.to_string_tag).is_some()
+            || vm.has_indexed_prototypes()
+            || object.is_proxy();
+        if may_have_tag
+            && let Some(tag) = vm
+                .to_object(value)?
+                .get(vm, vm.symbols.to_string_tag)?
+                .as_string()
+        {
+            let mut text = StringBuilder::new();
+            text.push_str("[object ");
+            text.push_string(vm, tag);
+            text.push_str("]");
+            return Ok(text.finish(vm)?.value());
+        }
+    }
     let mut text = [0; 32];
     let length = text
         .iter_mut()
@@ -414,57 +363,24 @@ pub fn to_string(vm: &mut Vm, value: Value) -> JsResult<Value> {
         .value())
 }
 
-fn tag_of(vm: &mut Vm, value: Value) -> &'static str {
+fn builtin_tag(value: Value) -> &'static str {
     let Some(object) = value.as_object() else {
         return match value {
             Value::UNDEFINED => "Undefined",
             Value::NULL => "Null",
             Value::TRUE | Value::FALSE => "Boolean",
             _ if value.is_number() => "Number",
-            _ => "String",
+            _ if value.is_string() => "String",
+            _ => "Object",
         };
     };
     match object.kind() {
         CellKind::Function => "Function",
-        CellKind::Array => "Array",
         CellKind::Arguments => "Arguments",
         CellKind::Error => "Error",
         CellKind::Date => "Date",
         CellKind::RegExp => "RegExp",
-        CellKind::ArrayBuffer => "ArrayBuffer",
-        CellKind::DataView => "DataView",
-        CellKind::Wrapper => tag_of(vm, object.field(0)),
-        _ => typed::name_of(vm, value)
-            .or_else(|| namespace_tag(vm, object))
-            .unwrap_or("Object"),
-    }
-}
-
-/// `Math` and `JSON` are told by identity, for there is no `Symbol.toStringTag`.
-pub fn namespace_tag(vm: &mut Vm, object: JsObject) -> Option<&'static str> {
-    let tagged = vm.extension::<Namespaces>();
-    tagged
-        .0
-        .borrow()
-        .iter()
-        .find(|(namespace, _)| *namespace == object)
-        .map(|&(_, tag)| tag)
-}
-
-/// They are pinned.
-#[derive(Default)]
-struct Namespaces(std::cell::RefCell<Vec<(JsObject, &'static str)>>);
-
-/// Makes the objects in the globals `names` print as `[object Name]`.
-pub fn tag_namespaces(vm: &mut Vm, names: &[&'static str]) {
-    for &name in names {
-        let key = vm.key(name);
-        if let Some(namespace) = vm.peek(vm.global_object(), key).and_then(Value::as_object) {
-            vm.pin(namespace.value());
-            vm.extension::<Namespaces>()
-                .0
-                .borrow_mut()
-                .push((namespace, name));
-        }
+        CellKind::Wrapper => builtin_tag(object.field(0)),
+        _ => "Object",
     }
 }
