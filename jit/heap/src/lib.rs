@@ -9,6 +9,7 @@
 
 mod blocks;
 mod classes;
+mod ephemerons;
 mod heap;
 mod marks;
 mod policy;

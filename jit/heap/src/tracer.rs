@@ -17,6 +17,7 @@ use crate::{BLOCK, BLOCK_SHIFT, GRANULE};
 
 /// How many cells wait, prefetched, between the mark stack and their scan.
 const PREFETCH_DEPTH: usize = 16;
+const PAIR: usize = 2 * size_of::<Value>();
 
 /// Marks what the roots of one collection reach. Addresses outside the heap are ignored.
 pub struct Tracer<'heap> {

@@ -22,6 +22,7 @@ pub enum Intrinsic {
     ArrayIsArray,
     ArrayPush,
     ArrayPop,
+    ArrayValues,
     FunctionCall,
     FunctionApply,
     /// `$call(f, this, ...arguments)`, which only builtins written in JavaScript can name.

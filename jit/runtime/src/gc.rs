@@ -98,6 +98,10 @@ impl Vm {
         let mut heap = self.heap.borrow_mut();
         // SAFETY: this crate and generated code keep to the layouts and the barrier, and trace only live values.
         let mut tracer = unsafe { heap.begin(&self.state.free_runs, kind) };
+        if self.weak_targets.are_released {
+            tracer.release_held_keys();
+        }
+        self.weak_targets.were_kept |= tracer.is_full();
         self.executor.trace_roots(self, &mut tracer, stack_pointer);
         tracer.value(self.exception);
         let first_pinned = if tracer.is_full() { 0 } else { self.old_pinned };

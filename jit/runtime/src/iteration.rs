@@ -1,8 +1,14 @@
 //! The iterator protocol, for builtins written in Rust: <https://tc39.es/ecma262/#sec-operations-on-iterator-objects>.
 
-use hotstep_layout::{CellKind, Value};
+use hotstep_layout::{CellKind, ShapeId, Value};
 
 use crate::{Class, JsObject, JsResult, Original, Rooted, Throw, ValueExt, Vm};
+
+/// Does what a builtin iterator's `next` does, without an object for the result.
+pub type NativeStep = fn(&mut Vm, JsObject) -> JsResult<Option<Value>>;
+
+/// Each with the `next` that it stands for, and the shape of the iterators that it takes.
+pub(crate) type NativeSteps = Vec<(Value, ShapeId, NativeStep)>;
 
 /// An iterator, with the `next` that it had at the start.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +26,10 @@ impl JsIterator {
 
     /// The next value; none when it is done. An iterator that throws here is not to be closed.
     pub fn step(self, vm: &mut Vm) -> JsResult<Option<Value>> {
+        let is_known = |known: &&(_, _, _)| (known.0, known.1) == (self.next, self.object.shape());
+        if let Some(&(_, _, step)) = vm.native_steps.iter().find(is_known) {
+            return step(vm, self.object);
+        }
         let result = vm.call(self.next, self.object.value(), &[])?;
         let result = vm.expect_iterator_result(result)?;
         if result.get(vm, vm.names.done)?.to_boolean() {
@@ -53,6 +63,13 @@ impl JsIterator {
 }
 
 impl Vm {
+    /// Has [`JsIterator::step`] call `step` in place of `next`, for iterators that have the shape of `model`.
+    pub fn define_native_step(&mut self, next: Value, model: JsObject, step: NativeStep) {
+        self.pin(next);
+        self.pin(model.value());
+        self.native_steps.push((next, model.shape(), step));
+    }
+
     pub fn get_iterator(&mut self, iterable: Value) -> JsResult<JsIterator> {
         let method = self.iterator_method(iterable)?;
         self.iterator_from_method(iterable, method)

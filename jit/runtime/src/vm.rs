@@ -10,9 +10,11 @@ use hotstep_layout::{Value, VmState};
 
 use crate::assumptions::Watches;
 use crate::globals::Globals;
+use crate::iteration::NativeSteps;
 use crate::key::Names;
 use crate::lazy::Lazies;
 use crate::number::NumberStrings;
+use crate::object::WeakTargets;
 use crate::realm::Realm;
 use crate::rooted::RootedLists;
 use crate::shape::Shapes;
@@ -45,6 +47,8 @@ pub struct Vm {
     pub(crate) globals: Globals,
     pub(crate) watches: Watches,
     pub(crate) lists: RootedLists,
+    pub(crate) weak_targets: WeakTargets,
+    pub(crate) native_steps: NativeSteps,
     pub(crate) number_strings: NumberStrings,
     pub(crate) pinned: Vec<Value>,
     /// How many of `pinned` are old, and need no tracing in a minor collection.
@@ -84,6 +88,8 @@ impl Vm {
             globals: Globals::default(),
             watches: Watches::default(),
             lists: RootedLists::default(),
+            weak_targets: WeakTargets::default(),
+            native_steps: NativeSteps::default(),
             number_strings: NumberStrings::default(),
             pinned: Vec::new(),
             old_pinned: 0,

@@ -32,7 +32,7 @@ macro_rules! with_callback {
     ($prologue:ident, $name:literal, $second:literal) => {
         with_callback!($prologue, $name, $second, $name)
     };
-    ($prologue:ident, $name:literal, $second:literal, $file:literal) => {
+    ($prologue:ident, $name:literal, $second:literal, $file:literal $(, $setting:literal)?) => {
         Method::script(
             $name,
             1,
@@ -42,7 +42,25 @@ macro_rules! with_callback {
                 ") {\n",
                 $prologue!($name),
                 "if (typeof callback !== 'function') $expectFunction(callback);\n",
+                $("const ", $setting, ";\n",)?
                 include_str!(concat!("js/", $file, ".js")),
+                "}",
+            ),
+        )
+    };
+}
+
+macro_rules! sorting {
+    ($name:literal, $prologue:expr) => {
+        Method::script(
+            $name,
+            1,
+            concat!(
+                "function (compare) {\n",
+                "if (compare !== void 0 && typeof compare !== 'function')\n",
+                "  $throwTypeError('The comparison function must be either a function or undefined');\n",
+                $prologue,
+                include_str!("js/sort.js"),
                 "}",
             ),
         )
@@ -59,26 +77,41 @@ macro_rules! methods {
             with_callback!($prologue, "some", "receiver"),
             with_callback!($prologue, "reduce", "initial"),
             with_callback!($prologue, "reduceRight", "initial", "reduce_right"),
-            Method::script(
-                "sort",
-                1,
-                concat!(
-                    "function (compare) {\n",
-                    "if (compare !== void 0 && typeof compare !== 'function')\n",
-                    "  $throwTypeError('The comparison function must be either a function or undefined');\n",
-                    $prologue!("sort"),
-                    include_str!("js/sort.js"),
-                    "}",
-                ),
+            with_callback!($prologue, "find", "receiver", "find", "givesIndex = false"),
+            with_callback!(
+                $prologue,
+                "findIndex",
+                "receiver",
+                "find",
+                "givesIndex = true"
             ),
+            with_callback!(
+                $prologue,
+                "findLast",
+                "receiver",
+                "find_last",
+                "givesIndex = false"
+            ),
+            with_callback!(
+                $prologue,
+                "findLastIndex",
+                "receiver",
+                "find_last",
+                "givesIndex = true"
+            ),
+            sorting!("sort", $prologue!("sort")),
         ]
     };
 }
 
 pub const ARRAY_METHODS: &[Method] = methods!(array_prologue);
+pub const ARRAY_TO_SORTED: &[Method] = &[sorting!(
+    "toSorted",
+    "const object = $copyOf($toObject(this, 'toSorted')), length = object.length, typed = false;\n"
+)];
 pub const TYPED_METHODS: &[Method] = methods!(typed_prologue);
 
-const PRIVATES: &[Method] = &[
+pub const PRIVATES: &[Method] = &[
     Method::new("$call", 2, |vm, args| {
         vm.call(args.get(0), args.get(1), args.rest(2))
     })
@@ -94,6 +127,10 @@ const PRIVATES: &[Method] = &[
         Ok(vm.expect_function(args.get(0))?.value())
     }),
     Method::new("$throwTypeError", 1, throw_type_error),
+    Method::new("$copyOf", 1, |vm, args| {
+        let source = super::like::ArrayLike::of(vm, list(args.get(0)))?;
+        super::copies::copy_of(vm, source)
+    }),
     Method::new("$newList", 1, new_list),
     Method::new("$finishList", 1, |vm, args| {
         Ok(list(args.get(0)).finish_list(vm).value())
@@ -104,13 +141,6 @@ const PRIVATES: &[Method] = &[
     Method::new("$sortStrings", 1, sort_strings),
     Method::script("$mergeSort", 3, include_str!("js/merge_sort.js")),
 ];
-
-pub fn define_privates(vm: &mut Vm) {
-    for method in PRIVATES {
-        let function = vm.new_function(method);
-        vm.define_private(method.name(), function.value());
-    }
-}
 
 fn list(value: Value) -> JsObject {
     value.as_object().expect("a builtin passes a list")

@@ -23,14 +23,30 @@ pub struct ArrayLike {
 
 impl ArrayLike {
     #[inline]
+    pub fn of(vm: &mut Vm, object: JsObject) -> JsResult<ArrayLike> {
+        let length = vm.length_of(object)?;
+        Ok(ArrayLike { object, length })
+    }
+
+    /// What an integer means to `at` and `with`, which count negative ones from the end. None if it is out of range.
+    #[inline]
+    pub fn position_of(self, index: f64) -> Option<u64> {
+        let position = if index < 0.0 {
+            index + self.length as f64
+        } else {
+            index
+        };
+        (0.0..self.length as f64)
+            .contains(&position)
+            .then_some(position as u64)
+    }
+
+    #[inline]
     pub fn this(vm: &mut Vm, args: Args, family: Family) -> JsResult<ArrayLike> {
         match family {
             Family::Array => {
                 let object = this_object(vm, args)?;
-                Ok(ArrayLike {
-                    object,
-                    length: vm.length_of(object)?,
-                })
+                ArrayLike::of(vm, object)
             }
             Family::Typed => typed::expect(vm, args.this).map(|array| ArrayLike {
                 object: array.object(),
@@ -57,6 +73,13 @@ impl ArrayLike {
 
     /// None for a hole.
     pub fn get_present(self, vm: &mut Vm, position: u64) -> JsResult<Option<Value>> {
+        let dense = self
+            .object
+            .dense_elements(vm)
+            .and_then(|items| items.get(position as usize));
+        if let Some(value) = dense.map(Cell::get).filter(|value| !value.is_empty()) {
+            return Ok(Some(value));
+        }
         let key = vm.integer_key(position);
         self.object
             .has_property(vm, key)?
@@ -88,7 +111,7 @@ impl ArrayLike {
     ) -> JsResult<Value> {
         let mut found = None;
         match self.plain(vm) {
-            Some(items) if wanted.is_number() || wanted.is_string() => {
+            Some(items) if wanted.is_number() || wanted.is_string() || wanted.is_bigint() => {
                 found = positions
                     .find(|&position| vm.strict_equals(wanted, items[position as usize].get()));
             }
@@ -124,6 +147,12 @@ pub fn this_object(vm: &mut Vm, args: Args) -> JsResult<JsObject> {
     vm.to_object(args.this)
 }
 
+pub fn at(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
+    let this = ArrayLike::this(vm, args, family)?;
+    let position = this.position_of(vm.to_integer(args.get(0))?);
+    position.map_or(Ok(Value::UNDEFINED), |position| this.get(vm, position))
+}
+
 pub fn index_of(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
     let this = ArrayLike::this(vm, args, family)?;
     let start = if this.length == 0 {
@@ -151,6 +180,11 @@ pub fn includes(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
     } else {
         vm.to_relative_index(args.get(1), this.length, 0)?
     };
+    // Only these two are found where strict equality finds nothing: in a hole, and in a NaN.
+    let is_special = args.get(0).is_undefined() || args.get(0).as_number().is_some_and(f64::is_nan);
+    if !is_special && this.plain(vm).is_some() {
+        return Ok((this.find(vm, start..this.length, args.get(0))? != Value::int32(-1)).into());
+    }
     for position in start..this.length {
         let value = this.get(vm, position)?;
         if vm.same_value_zero(value, args.get(0)) {

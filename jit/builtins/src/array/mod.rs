@@ -1,24 +1,48 @@
 //! `Array` and its prototype. Each method has a fast path for plain arrays, then the generic algorithm.
 
 pub mod callbacks;
+mod copies;
+mod create;
 pub mod like;
 
 use std::ops::Range;
 
 use hotstep_layout::{CellKind, Intrinsic};
 use hotstep_runtime::{
-    Args, Class, JsObject, JsResult, MAX_SAFE_INTEGER, Method, Value, ValueExt, Vm,
+    Args, Attributes, Class, JsObject, JsResult, MAX_SAFE_INTEGER, Method, Original, Property,
+    Value, ValueExt, Vm,
 };
 
 use like::{ArrayLike, Family, this_object};
 
-const STATICS: &[Method] = &[Method::new("isArray", 1, |_, args| {
-    Ok(args.get(0).as_kind(CellKind::Array).is_some().into())
+const STATICS: &[Method] = &[Method::new("isArray", 1, |vm, args| {
+    Ok(vm.is_array(args.get(0))?.into())
 })
 .intrinsic(Intrinsic::ArrayIsArray)];
 
+/// The methods that came after `with` statements were in use, and that those must not see.
+const UNSCOPABLES: [&str; 16] = [
+    "at",
+    "copyWithin",
+    "entries",
+    "fill",
+    "find",
+    "findIndex",
+    "findLast",
+    "findLastIndex",
+    "flat",
+    "flatMap",
+    "includes",
+    "keys",
+    "toReversed",
+    "toSorted",
+    "toSpliced",
+    "values",
+];
+
 const METHODS: &[Method] = &[
-    Method::new("concat", 1, concat),
+    Method::new("at", 1, |vm, args| like::at(vm, args, Family::Array)),
+    Method::new("copyWithin", 2, copy_within),
     Method::new("fill", 1, fill),
     Method::new("lastIndexOf", 1, |vm, args| {
         like::last_index_of(vm, args, Family::Array)
@@ -30,7 +54,6 @@ const METHODS: &[Method] = &[
     }),
     Method::new("shift", 0, shift),
     Method::new("unshift", 1, unshift),
-    Method::new("slice", 2, slice),
     Method::new("splice", 2, splice),
     Method::new("includes", 1, |vm, args| {
         like::includes(vm, args, Family::Array)
@@ -47,9 +70,39 @@ const METHODS: &[Method] = &[
 
 pub fn install(vm: &mut Vm) {
     let constructor = Method::new("Array", 1, construct).intrinsic(Intrinsic::ArrayConstructor);
-    vm.define_class(Class::Array, constructor, STATICS, METHODS);
-    callbacks::define_privates(vm);
-    vm.define_methods(vm.prototype(Class::Array), callbacks::ARRAY_METHODS);
+    let constructor = vm.define_class(Class::Array, constructor, STATICS, METHODS);
+    vm.define_methods(constructor, create::STATICS);
+    let species = constructor
+        .own(vm, vm.symbols.species)
+        .and_then(Property::accessors);
+    vm.set_original(
+        Original::ArraySpecies,
+        species.expect("it was just defined").getter,
+    );
+    vm.define_lazy_privates(callbacks::PRIVATES);
+    vm.define_lazy_privates(create::PRIVATES);
+
+    let prototype = vm.prototype(Class::Array);
+    for methods in [
+        copies::METHODS,
+        callbacks::ARRAY_METHODS,
+        callbacks::ARRAY_TO_SORTED,
+        crate::iterator::array::ARRAY_METHODS,
+    ] {
+        vm.define_methods(prototype, methods);
+    }
+    let values = vm.define_alias(prototype, "[Symbol.iterator]", "values");
+    vm.set_original(Original::ArrayValues, values);
+    let unscopables = vm.new_object_of(CellKind::Object, None);
+    for name in UNSCOPABLES {
+        vm.define_value(unscopables, name, Value::TRUE, Attributes::DEFAULT);
+    }
+    vm.define_value(
+        prototype,
+        "[Symbol.unscopables]",
+        unscopables.value(),
+        Attributes::CONFIGURABLE,
+    );
 }
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -90,53 +143,6 @@ fn check_length(vm: &mut Vm, length: u64) -> JsResult<()> {
     }
 }
 
-/// Copies the elements of `source` in `range` to the new array `target` from `position` on, and extends it over holes.
-fn copy_into(
-    vm: &mut Vm,
-    target: JsObject,
-    position: u64,
-    source: ArrayLike,
-    range: Range<u64>,
-) -> JsResult<()> {
-    let target = ArrayLike {
-        object: target,
-        length: position,
-    };
-    if source
-        .object
-        .dense_elements(vm)
-        .is_some_and(|items| range.end <= items.len() as u64)
-        && !vm.has_indexed_prototypes()
-        && target.plain(vm).is_some()
-    {
-        target
-            .object
-            .dense_append(vm, source.object, narrow(&range));
-        return Ok(());
-    }
-    for from in range.clone() {
-        if let Some(value) = source.get_present(vm, from)? {
-            let key = vm.integer_key(position + (from - range.start));
-            target.object.create_data_property(vm, key, value)?;
-        }
-    }
-    target
-        .set_length(vm, position + (range.end - range.start))
-        .map(drop)
-}
-
-/// A new array of the elements in `range`.
-fn copy_of(vm: &mut Vm, source: ArrayLike, range: Range<u64>) -> JsResult<JsObject> {
-    let length = vm.check_array_length((range.end - range.start) as f64)?;
-    let copy = vm.new_array_with_capacity(if source.plain(vm).is_some() {
-        length as usize
-    } else {
-        0
-    });
-    copy_into(vm, copy, 0, source, range)?;
-    Ok(copy)
-}
-
 /// Replaces the elements in `range` by `values`, and returns the new length.
 fn replace(vm: &mut Vm, this: ArrayLike, range: Range<u64>, values: &[Value]) -> JsResult<Value> {
     let new_end = range.start + values.len() as u64;
@@ -163,33 +169,6 @@ fn replace(vm: &mut Vm, this: ArrayLike, range: Range<u64>, values: &[Value]) ->
         this.put(vm, position, Some(value))?;
     }
     this.set_length(vm, length)
-}
-
-fn concat(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let first = this_object(vm, args)?.value();
-    let items = || std::iter::once(first).chain(args.values.iter().copied());
-    let expected = items()
-        .map(|item| as_plain(vm, item).map_or(1, |array| array.array_length(vm) as usize))
-        .sum();
-    let result = vm.new_array_with_capacity(expected);
-    let mut length = 0;
-    for item in items() {
-        if let Some(array) = item.as_kind(CellKind::Array) {
-            let source = ArrayLike {
-                object: array,
-                length: array.array_length(vm).into(),
-            };
-            vm.check_array_length((length + source.length) as f64)?;
-            copy_into(vm, result, length, source, 0..source.length)?;
-            length += source.length;
-        } else {
-            vm.check_array_length((length + 1) as f64)?;
-            let key = vm.integer_key(length);
-            result.create_data_property(vm, key, item)?;
-            length += 1;
-        }
-    }
-    Ok(result.value())
 }
 
 /// The range that `slice` and `fill` take as two arguments, from `first` on.
@@ -248,24 +227,49 @@ fn unshift(vm: &mut Vm, args: Args) -> JsResult<Value> {
     replace(vm, this, 0..0, args.values)
 }
 
-fn slice(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let this = ArrayLike::this(vm, args, Family::Array)?;
-    let range = range_from(vm, args, 0, this.length)?;
-    Ok(copy_of(vm, this, range)?.value())
+/// The range that `splice` and `toSpliced` take as a start and a count.
+fn spliced_range(vm: &mut Vm, args: Args, length: u64) -> JsResult<Range<u64>> {
+    let start = vm.to_relative_index(args.get(0), length, 0)?;
+    let count = match args.len() {
+        0 => 0,
+        1 => length - start,
+        _ => (vm.to_integer(args.get(1))? as u64).min(length - start),
+    };
+    Ok(start..start + count)
 }
 
 fn splice(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let this = ArrayLike::this(vm, args, Family::Array)?;
-    let start = vm.to_relative_index(args.get(0), this.length, 0)?;
-    let count = match args.len() {
-        0 => 0,
-        1 => this.length - start,
-        _ => (vm.to_integer(args.get(1))? as u64).min(this.length - start),
+    let range = spliced_range(vm, args, this.length)?;
+    check_length(
+        vm,
+        this.length - (range.end - range.start) + args.rest(2).len() as u64,
+    )?;
+    let removed = copies::part_of(vm, this, range.clone())?;
+    replace(vm, this, range, args.rest(2))?;
+    Ok(removed)
+}
+
+fn copy_within(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let this = ArrayLike::this(vm, args, Family::Array)?;
+    let target = vm.to_relative_index(args.get(0), this.length, 0)?;
+    let Range { start, end } = range_from(vm, args, 1, this.length)?;
+    let count = (end - start).min(this.length - target);
+    if this.plain(vm).is_some() {
+        this.object
+            .dense_copy_within(vm, narrow(&(start..start + count)), target as usize);
+        return Ok(this.object.value());
+    }
+    let move_element = |offset| {
+        let value = this.get_present(vm, start + offset)?;
+        this.put(vm, target + offset, value)
     };
-    check_length(vm, this.length - count + args.rest(2).len() as u64)?;
-    let removed = copy_of(vm, this, start..start + count)?;
-    replace(vm, this, start..start + count, args.rest(2))?;
-    Ok(removed.value())
+    if start < target && target < start + count {
+        (0..count).rev().try_for_each(move_element)?;
+    } else {
+        (0..count).try_for_each(move_element)?;
+    }
+    Ok(this.object.value())
 }
 
 fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {

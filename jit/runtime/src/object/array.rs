@@ -316,6 +316,10 @@ impl JsObject {
         vm.barrier_for(self.0, value);
     }
 
+    pub fn dense_copy_within(self, vm: &Vm, range: Range<usize>, target: usize) {
+        self.expect_dense(vm).items().copy_within(range, target);
+    }
+
     pub fn dense_reverse(self, vm: &Vm) {
         self.expect_dense(vm).items().reverse();
     }

@@ -76,9 +76,18 @@ impl JsString {
         }
     }
 
+    /// It depends only on the text. The string is flat afterwards.
+    #[inline]
+    pub(crate) fn hash(self, vm: &mut Vm) -> u32 {
+        if self.0.load::<u32>(HASH) == 0 {
+            self.0.store(HASH, self.units(vm).hash());
+        }
+        self.0.load(HASH)
+    }
+
     fn find_or_make_atom(self, vm: &mut Vm) -> JsString {
         let units = self.units(vm);
-        let hash = units.hash();
+        let hash = self.hash(vm);
         let atom = vm.atoms.find(hash, units).unwrap_or_else(|| {
             let owns_units = self.data() == self.0.field_address(INLINE_UNITS);
             let atom = if owns_units {

@@ -1,5 +1,10 @@
-const mapped = typed ? $newTyped(object, length) : $newList(length);
+const custom = typed ? void 0 : $customSpecies(object, length);
+const mapped = typed ? $newTyped(object, length) : custom === void 0 ? $newList(length) : custom;
 for (let index = 0; index < length; index++) {
-  if (typed || index in object) mapped[index] = $call(callback, receiver, object[index], index, object);
+  if (typed || index in object) {
+    const result = $call(callback, receiver, object[index], index, object);
+    if (custom === void 0) mapped[index] = result;
+    else $defineElement(custom, index, result);
+  }
 }
-return typed ? mapped : $finishList(mapped);
+return typed || custom !== void 0 ? mapped : $finishList(mapped);
