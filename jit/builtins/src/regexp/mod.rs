@@ -2,6 +2,7 @@
 
 mod flags;
 mod matching;
+mod prefix;
 mod program;
 mod state;
 
