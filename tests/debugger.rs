@@ -309,6 +309,17 @@ fn breakpoints_are_found_by_line_column_and_function() {
 }
 
 #[test]
+fn a_method_goes_by_all_its_names() {
+    for command in ["break add", "break Sum.add", "break Sum.prototype.add"] {
+        check(
+            "function Sum() {}\nSum.prototype.add = function () { return; };\nnew Sum().add();",
+            &[command, "c"],
+            &["break", "breakpoint Sum.add:2:35"],
+        );
+    }
+}
+
+#[test]
 fn the_entry_lies_before_the_first_statement() {
     check(
         "debugger;\n0;",

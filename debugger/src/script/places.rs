@@ -136,7 +136,7 @@ fn offset_of_column(source: &Source, line: Span, column: u32) -> u32 {
     line.start + before.map(char::len_utf8).sum::<usize>() as u32
 }
 
-/// Each with its span. `add` also names `Sum.prototype.add`.
+/// Each with its span. The method that stacks call `Sum.add` is also `add` and `Sum.prototype.add`.
 pub fn functions_named(
     inspector: &Inspector,
     source: SourceId,
@@ -146,8 +146,9 @@ pub fn functions_named(
         .map(FunctionIndex)
         .zip(inspector.functions(source))
         .skip(1);
+    let name = name.replace(".prototype.", ".");
     let named = inner.filter(move |(_, header)| {
-        *header.name == *name || ends_with_parts(&header.display_name, name, '.')
+        *header.name == name || ends_with_parts(&header.display_name, &name, '.')
     });
     named.map(move |(index, header)| (FunctionId { source, index }, header.span))
 }
