@@ -9,7 +9,7 @@ use crate::blocks::{Blocks, Role};
 use crate::classes::{CLASSES, cell_size, class_of};
 use crate::marks::Marks;
 use crate::policy::{CollectionKind, Policy, STRESS_RUN};
-use crate::region::Region;
+use crate::region::{Region, data_limit};
 use crate::tracer::Tracer;
 use crate::{BLOCK, GRANULE, MIB};
 
@@ -17,8 +17,8 @@ use crate::{BLOCK, GRANULE, MIB};
 const POISON: u8 = 0xDB;
 /// A dead cell of this size gives its memory back at once.
 const HUGE_CELL: usize = 4 * MIB;
-/// Starting a run costs about as much as allocating this many bytes from one.
-const GOOD_RUN: usize = 512;
+/// In shorter runs, finding and zeroing each is a noticeable part of what its cells cost.
+const GOOD_RUN: usize = 1024;
 /// Cell sizes are kept as 32-bit counts of granules, and the reservation must fit a 39-bit address space.
 const MAX_LIMIT: usize = 60 << 30;
 
@@ -52,7 +52,7 @@ struct SizeClass {
     current: Option<usize>,
     /// Blocks with both old cells and room.
     partial: Vec<u32>,
-    /// Those whose room is in short runs. They are filled only when too much memory is lost in them.
+    /// Those whose room is small or in short runs. They are filled only when too much memory is lost in them.
     fragmented: Vec<u32>,
 }
 
@@ -72,7 +72,9 @@ pub struct Heap {
 
 impl Heap {
     pub fn new(options: HeapOptions) -> io::Result<Heap> {
-        let limit = options.max_bytes.min(MAX_LIMIT);
+        // The heap must run out first: it can report that, whereas a failure of `malloc` aborts.
+        let share = data_limit().map_or(MAX_LIMIT, |data| data / 3 * 2);
+        let limit = options.max_bytes.min(share).min(MAX_LIMIT);
         // Twice the limit, so that fragmentation rarely denies a large cell its place.
         let region = Region::reserve(2 * limit + 16 * MIB)?;
         Ok(Heap {
@@ -101,7 +103,7 @@ impl Heap {
     /// The collection to run before the next call of [`Heap::allocate`], if any.
     #[inline]
     pub fn due(&self) -> Option<CollectionKind> {
-        self.policy.due(self.live_bytes)
+        self.policy.due(self.live_bytes + self.fragmented_bytes)
     }
 
     /// The address of a zeroed cell, whose kind must be written before the next collection. Refills `runs` as needed.
@@ -269,7 +271,8 @@ impl Heap {
                         self.review(index);
                     }
                 }
-                self.policy.after_full(self.live_bytes);
+                self.policy
+                    .after_full(self.live_bytes, self.fragmented_bytes);
                 self.blocks.trim(self.policy.headroom(self.live_bytes));
             }
         }
@@ -304,7 +307,9 @@ impl Heap {
             && block.room() >= (BLOCK / 8).max(size)
         {
             let room = block.room();
-            if size >= GOOD_RUN || room >= GOOD_RUN * self.marks.gaps_in_block(index, size) {
+            let has_good_runs =
+                || room >= BLOCK / 2 && room >= GOOD_RUN * self.marks.gaps_in_block(index, size);
+            if size >= GOOD_RUN || has_good_runs() {
                 self.classes[class].partial.push(index as u32);
             } else {
                 self.classes[class].fragmented.push(index as u32);

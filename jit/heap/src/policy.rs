@@ -51,15 +51,16 @@ impl Policy {
         self.external_bytes += bytes;
     }
 
+    /// `old_bytes` includes the room that is lost between old cells, much of which a full collection wins back.
     #[inline]
-    pub fn due(&self, live_bytes: usize) -> Option<CollectionKind> {
+    pub fn due(&self, old_bytes: usize) -> Option<CollectionKind> {
         let stressed = self.stress && self.young_cells >= STRESS_INTERVAL;
         if self.young_bytes < self.young_budget && !stressed {
             return None;
         }
         // Under stress, full collections thin out as the heap grows, or a big program would never end.
-        let full = live_bytes + self.external_bytes >= self.full_threshold
-            || stressed && self.minors_since_full >= 4 + live_bytes / (256 << 10);
+        let full = old_bytes + self.external_bytes >= self.full_threshold
+            || stressed && self.minors_since_full >= 4 + old_bytes / (256 << 10);
         Some(if full {
             CollectionKind::Full
         } else {
@@ -76,8 +77,8 @@ impl Policy {
         self.young_cells = 0;
     }
 
-    pub fn after_full(&mut self, live_bytes: usize) {
-        self.full_threshold = (2 * live_bytes).max(MIN_OLD);
+    pub fn after_full(&mut self, live_bytes: usize, wasted: usize) {
+        self.full_threshold = (2 * live_bytes).max(MIN_OLD) + wasted;
         self.minors_since_full = 0;
         self.external_bytes = 0;
         self.young_bytes = 0;
@@ -87,7 +88,7 @@ impl Policy {
     /// Whether fresh blocks are still worth their memory, with `wasted` bytes lying between old cells.
     pub fn tolerates_waste(&self, wasted: usize, live_bytes: usize) -> bool {
         // Under stress, dead cells are reused as soon as possible.
-        !self.stress && wasted <= (live_bytes / 4).max(2 * MIN_YOUNG)
+        !self.stress && wasted <= (live_bytes / 4).max(MIN_OLD)
     }
 
     /// How much free memory will be needed again before the next full collection.

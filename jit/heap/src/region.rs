@@ -11,6 +11,17 @@ use crate::MIB;
 /// machine, clearing them took five times as long.
 const STEP: usize = 2 * MIB;
 
+/// The most writable memory that the process may have, if it has such a limit.
+pub(crate) fn data_limit() -> Option<usize> {
+    let mut limit = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    // SAFETY: `limit` can be written.
+    let known = unsafe { libc::getrlimit(libc::RLIMIT_DATA, &mut limit) } == 0;
+    (known && limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur as usize)
+}
+
 pub(crate) struct Region {
     mapping: usize,
     pub base: usize,

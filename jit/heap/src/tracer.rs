@@ -19,6 +19,9 @@ use crate::{BLOCK, BLOCK_SHIFT, GRANULE};
 const PREFETCH_DEPTH: usize = 16;
 const PAIR: usize = 2 * size_of::<Value>();
 
+/// Longer elements are scanned a piece at a time, so that the mark stack does not grow as long as they are.
+const PIECE_BYTES: usize = 8192;
+
 /// Marks what the roots of one collection reach. Addresses outside the heap are ignored.
 pub struct Tracer<'heap> {
     heap: &'heap mut Heap,
@@ -28,6 +31,8 @@ pub struct Tracer<'heap> {
     previous: Option<Marks>,
     /// Marked cells that are yet to be scanned.
     stack: Vec<usize>,
+    /// The addresses of elements that are yet to be scanned.
+    long_elements: Vec<Range<usize>>,
     /// The offsets of `Values` and `Elements` cells that were found conservatively.
     loose_stores: Vec<usize>,
     ephemerons: Ephemerons,
@@ -67,6 +72,7 @@ impl<'heap> Tracer<'heap> {
             heap,
             previous,
             stack: Vec::with_capacity(1024),
+            long_elements: Vec::new(),
             loose_stores: Vec::new(),
             ephemerons: Ephemerons::default(),
             releases_held_keys: false,
@@ -222,6 +228,10 @@ impl<'heap> Tracer<'heap> {
     pub fn drain(&mut self) {
         loop {
             self.drain_stack();
+            if let Some(rest) = self.long_elements.pop() {
+                self.scan_piece(rest);
+                continue;
+            }
             let Some(offset) = self.loose_stores.pop() else {
                 match self.ephemerons.unread.pop() {
                     Some(cell) => self.read_pairs(cell),
@@ -341,8 +351,17 @@ impl<'heap> Tracer<'heap> {
     #[inline]
     fn scan_elements(&mut self, first: usize) -> usize {
         let bytes = load::<u32>(first, elements::LENGTH) as usize * size_of::<Value>();
-        self.mark_all(first, first + bytes);
+        self.scan_piece(first..first + bytes);
         bytes
+    }
+
+    #[inline]
+    fn scan_piece(&mut self, addresses: Range<usize>) {
+        let end = addresses.end.min(addresses.start + PIECE_BYTES);
+        if end < addresses.end {
+            self.long_elements.push(end..addresses.end);
+        }
+        self.mark_all(addresses.start, end);
     }
 
     #[inline]
@@ -401,7 +420,7 @@ impl<'heap> Tracer<'heap> {
     /// Ends marking, and clears dead pairs. Returns the size of the roots and remembered cells, for [`Heap::finish`].
     pub fn into_rescanned_bytes(self) -> usize {
         assert!(
-            self.stack.is_empty() && self.loose_stores.is_empty(),
+            self.stack.is_empty() && self.long_elements.is_empty() && self.loose_stores.is_empty(),
             "marking is not over"
         );
         for pair in self.ephemerons.dead() {
