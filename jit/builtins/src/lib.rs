@@ -11,6 +11,7 @@ mod boolean;
 pub mod collections;
 pub mod coroutine;
 mod date;
+mod disposable;
 mod error;
 mod function;
 mod global_object;
@@ -54,6 +55,7 @@ pub fn install(vm: &mut Vm) {
     uri::install(vm);
     iterator::install(vm);
     collections::install(vm);
+    vm.define_lazy(disposable::LAZY);
     vm.define_lazy(symbol::LAZY);
     vm.define_lazy(bigint::LAZY);
     vm.define_lazy_global("Proxy", proxy::install);

@@ -11,6 +11,7 @@
 
 #![forbid(unsafe_code)]
 
+mod esm;
 mod host;
 mod node;
 mod program;
@@ -21,12 +22,14 @@ use std::rc::Rc;
 
 pub use host::SystemHost;
 pub use hotstep_builtins::{inspect, inspect_briefly};
+use hotstep_exec::Machine;
 pub use hotstep_exec::{
     FrameSlot, Inspector, Interrupt, Location, Observer, Options, SamplingView, SlotKind,
     StopFilter, StopPoint, Tiering, VirtualFrame,
 };
-use hotstep_exec::{Jit, Machine};
-pub use hotstep_runtime::{HeapOptions, Host, HostError, Stream, Value, ValueExt, Vm};
+pub use hotstep_runtime::{
+    HeapOptions, Host, HostError, Reply, Request, Stream, Value, ValueExt, Vm,
+};
 pub use program::Program;
 
 pub struct Engine {
@@ -50,17 +53,7 @@ impl Engine {
 
     /// Runs a file as node would, and gives the exit status. An uncaught exception is reported through the host.
     pub fn run(&mut self, program: &Program) -> i32 {
-        self.machine.enter(|vm| {
-            let outcome = node::run_main(vm, program.path());
-            match (Jit::of(vm).exit_code(), outcome) {
-                (Some(code), _) => code,
-                (None, Ok(())) => node::exit_code(vm),
-                (None, Err(_)) => {
-                    uncaught::report(vm);
-                    1
-                }
-            }
-        })
+        self.machine.enter(|vm| node::run(vm, program.path()))
     }
 
     pub fn interrupt(&self) -> Interrupt {

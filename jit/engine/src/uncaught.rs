@@ -5,12 +5,13 @@ use std::fmt::Write;
 use hotstep_builtins::format_log;
 use hotstep_bytecode::{Source, Span};
 use hotstep_exec::Jit;
-use hotstep_runtime::{Stream, ValueExt, Vm};
+use hotstep_runtime::{ValueExt, Vm};
 
 /// How many characters are shown on each side of the caret. A minified file is one line.
 const MARGIN: usize = 100;
 
-pub fn report(vm: &mut Vm) {
+/// Takes the pending exception.
+pub fn describe(vm: &mut Vm) -> String {
     let exception = vm.take_exception();
     let mut text = Jit::of(vm)
         .thrown_at()
@@ -20,9 +21,7 @@ pub fn report(vm: &mut Vm) {
         text.push_str("Uncaught ");
     }
     text.push_str(&format_log(vm, &[exception]));
-    text.push('\n');
-    // There is nowhere else to say it.
-    let _ = vm.host().write(Stream::Stderr, text.as_bytes());
+    text + "\n"
 }
 
 fn excerpt(source: &Source, span: Span) -> String {

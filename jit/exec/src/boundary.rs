@@ -85,7 +85,9 @@ impl Jit {
 
     pub(crate) fn call_script(&self, vm: &mut Vm, args: Args) -> JsResult<Value> {
         // A builtin may have caught the exception that ends the script.
-        if let Some(code) = self.exit_code() { return Err(self.exit(vm, code)); }
+        if let Some(code) = self.exit_code() {
+            return Err(self.exit(vm, code));
+        }
         type Enter = extern "C" fn(*mut Vm, Value, Value, *const Value, usize, Value) -> Value;
         // SAFETY: that is the stub's signature, and the callee is a function.
         let enter: Enter = unsafe { std::mem::transmute(self.stubs().address(Stub::Enter)) };
@@ -297,7 +299,7 @@ impl Linkage for Jit {
                 entry!(|vm, left: Value, right: Value| vm.strict_equals(left, right))
             }
             Helper::TierUp => {
-                entry!(|vm, owner: u32| { compiling(vm, |jit, vm| jit.tier_up(vm, owner)) })
+                entry!(|vm, owner: u32| compiling(vm, |jit, vm| jit.tier_up(vm, owner)))
             }
             Helper::TierUpLoop => entry!(|vm, owner: u32, header: u32| {
                 compiling(vm, |jit, vm| jit.tier_up_loop(vm, owner, header))
@@ -372,7 +374,7 @@ impl Linkage for Jit {
                 })
             }
             Service::Compile => {
-                entry!(|vm, callee: Value| { compiling(vm, |jit, vm| jit.first_call(vm, callee)) })
+                entry!(|vm, callee: Value| compiling(vm, |jit, vm| jit.first_call(vm, callee)))
             }
             Service::EntryGuard => entry!(|vm| Jit::of(vm).guard_entry(vm)),
             Service::CallMiss => entry!(|vm,

@@ -1,6 +1,6 @@
 //! What the runtime asks of the executor.
 
-use hotstep_bytecode::{FunctionIndex, Slot, SourceKind};
+use hotstep_bytecode::{FunctionIndex, SourceKind};
 use hotstep_frontend::Goal;
 use hotstep_layout::Value;
 use hotstep_records::Event;
@@ -38,7 +38,9 @@ impl Executor for Jit {
 
     fn create_function(
         &self,
-        vm: &mut Vm, keyword: &str, parameters: JsString,
+        vm: &mut Vm,
+        keyword: &str,
+        parameters: JsString,
         body: JsString,
     ) -> JsResult<Value> {
         let head = format!("({keyword} anonymous({}", Jit::source_text(vm, parameters));
@@ -85,11 +87,7 @@ impl Executor for Jit {
     }
 
     fn capture_stack(&self, vm: &mut Vm, limit: usize, below: Option<JsObject>) -> Vec<String> {
-        let mut frames = self.virtual_frames(vm);
-        if let Some(callee) = below.filter(|&callee| self.function_of(callee).is_some()) {
-            frames.find(|frame| self.read_plain(frame, Slot::CALLEE) == Some(callee.value()));
-        }
-        frames.take(limit).map(|frame| frame.describe()).collect()
+        self.stack_lines(vm, limit, below)
     }
 
     /// The return address in the innermost frame, which the code's positions can place.

@@ -159,7 +159,7 @@ impl<'vm> Inspector<'vm> {
         visible.retain(|it| it.is_own || !matches!(it.variable.home, Home::Frame(_)));
         let kind = |it: &Visible| match it.variable.kind {
             _ if !it.is_own => SlotKind::Context,
-            VariableKind::Parameter => SlotKind::Parameter,
+            kind if kind.is_parameter() => SlotKind::Parameter,
             _ => SlotKind::Local,
         };
         visible.sort_by_key(|it| {
@@ -365,9 +365,10 @@ fn is_hidden(variable: &Variable) -> bool {
     )
 }
 
+/// A derived constructor has its `this` in a variable, which an arrow function may be the one to set.
 fn has_own_receiver(frame: &VirtualFrame) -> bool {
     !matches!(
         frame.function.header().kind,
-        FunctionKind::Arrow | FunctionKind::Eval
+        FunctionKind::Arrow | FunctionKind::Eval | FunctionKind::DerivedConstructor
     )
 }

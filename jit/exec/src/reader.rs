@@ -132,7 +132,7 @@ impl VirtualFrame {
         site.map_or(pc, |site| code.pc(site.at)) as u64
     }
 
-    /// As a line of `Error.stack` has it.
+    /// Its name and place.
     pub fn describe(&self) -> String {
         if self.is_builtin() {
             return format!("{} (<anonymous>)", self.function.template.name);

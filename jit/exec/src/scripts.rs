@@ -42,7 +42,7 @@ pub(crate) struct Scripts {
 }
 
 impl Jit {
-    fn parse(
+    pub(crate) fn parse(
         &self,
         kind: SourceKind,
         name: &str,
@@ -72,14 +72,22 @@ impl Jit {
         text: String,
         goal: Goal,
     ) -> JsResult<Rc<Script>> {
-        let script = vm
-            .during(Activity::COMPILER, |_| self.parse(kind, name, text, goal))
-            .map_err(|(source, error)| {
-                let throw = vm.throw_error(Class::SyntaxError, &error.message);
-                self.thrown_at
-                    .replace(Some((vm.exception(), source, error.span)));
-                throw
-            })?;
+        let parsed = vm.during(Activity::COMPILER, |_| self.parse(kind, name, text, goal));
+        self.announce(vm, parsed)
+    }
+
+    /// Throws the error, or tells observers that the source is ready.
+    pub(crate) fn announce(
+        &self,
+        vm: &mut Vm,
+        parsed: Result<Rc<Script>, (Rc<Source>, SyntaxError)>,
+    ) -> JsResult<Rc<Script>> {
+        let script = parsed.map_err(|(source, error)| {
+            let throw = vm.throw_error(Class::SyntaxError, &error.message);
+            self.thrown_at
+                .replace(Some((vm.exception(), source, error.span)));
+            throw
+        })?;
         self.notify(vm, |observer, inspector| {
             observer.source_ready(inspector, script.source.id)
         });
@@ -139,24 +147,6 @@ impl Jit {
     pub(crate) fn top_level(&self, vm: &mut Vm, script: &Rc<Script>, context: Value) -> Value {
         let function = self.function_in(vm, script, FunctionIndex(0));
         self.new_closure(vm, &function, context)
-    }
-
-    /// A function with these parameters, whose body is a whole file.
-    pub fn load_module(
-        &self,
-        vm: &mut Vm,
-        name: &str,
-        text: String,
-        parameters: &[&str],
-    ) -> JsResult<Value> {
-        let script = self.load(
-            vm,
-            SourceKind::Script,
-            name,
-            text,
-            Goal::Module { parameters },
-        )?;
-        Ok(self.top_level(vm, &script, Value::UNDEFINED))
     }
 
     pub(crate) fn script(&self, id: SourceId) -> Rc<Script> {

@@ -11,7 +11,7 @@ use hotstep_layout::cell::{array, function, header};
 use hotstep_layout::{CellKind, ElementsKind, GlobalState, PropertySlot, ShapeId, Value};
 use hotstep_masm::ArenaError;
 use hotstep_runtime::{
-    Assumption, Class, Context, FunctionTemplate, Rooted, TypedArray, ValueExt, Vm,
+    Assumption, Class, Context, FunctionTemplate, Original, Rooted, TypedArray, ValueExt, Vm,
 };
 
 use crate::Jit;
@@ -86,6 +86,21 @@ impl<'s> LiveSnapshot<'s> {
             .for_each(|value| self.keep(value));
         self.shapes.extend(action.new_shape());
         Some(action)
+    }
+
+    /// None unless all the properties are inline.
+    fn plain_blueprint(&mut self, shape: ShapeId) -> Option<Blueprint> {
+        let slots: Vec<_> = self
+            .vm
+            .shape_properties(shape)
+            .into_iter()
+            .map(|(_, slot)| slot)
+            .collect();
+        let blueprint = self.blueprint(shape, CellKind::Object, self.vm.shape_object_size(shape));
+        slots
+            .iter()
+            .all(|slot| matches!(slot, PropertySlot::Inline(_)))
+            .then_some(Blueprint { slots, ..blueprint })
     }
 
     fn blueprint(&mut self, shape: ShapeId, kind: CellKind, bytes: u32) -> Blueprint {
@@ -221,7 +236,9 @@ impl Snapshot for LiveSnapshot<'_> {
     }
 
     fn typed_array(&mut self, value: Value) -> Option<TypedArrayView> {
-        let array = TypedArray::from_value(self.vm, value)?;
+        let array = TypedArray::from_value(self.vm, value)
+            .filter(|array| array.buffer().max_length().is_none())?;
+        self.assumptions.push(self.vm.watch_no_detached_buffers()?);
         self.keep(value);
         Some(TypedArrayView {
             kind: array.kind(),
@@ -238,17 +255,12 @@ impl Snapshot for LiveSnapshot<'_> {
 
     fn object_literal(&mut self, function: &Prepared, offset: BytecodeOffset) -> Option<Blueprint> {
         let shape = function.feedback.site(offset)?.literal_shape()?;
-        let slots: Vec<_> = self
-            .vm
-            .shape_properties(shape)
-            .into_iter()
-            .map(|(_, slot)| slot)
-            .collect();
-        let blueprint = self.blueprint(shape, CellKind::Object, self.vm.shape_object_size(shape));
-        slots
-            .iter()
-            .all(|slot| matches!(slot, PropertySlot::Inline(_)))
-            .then_some(Blueprint { slots, ..blueprint })
+        self.plain_blueprint(shape)
+    }
+
+    fn array_iterator(&mut self) -> Option<Blueprint> {
+        let model = self.vm.original(Original::ArrayIteratorModel).as_object()?;
+        self.plain_blueprint(model.shape())
     }
 
     fn array(&mut self) -> (Blueprint, usize) {

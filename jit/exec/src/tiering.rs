@@ -204,8 +204,8 @@ impl Jit {
         }
     }
 
-    /// Whether one was requested.
-    pub(crate) fn serve_interrupt(&self, vm: &mut Vm) -> bool {
+    /// Tells the observer of an interrupt, and says whether one was requested.
+    pub fn serve_interrupt(&self, vm: &mut Vm) -> bool {
         let ticked_out = vm.state.tick_limit.swap(u64::MAX, Relaxed) <= vm.state.clock.get();
         let requested = vm
             .state

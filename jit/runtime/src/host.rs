@@ -15,7 +15,43 @@ pub struct HostError {
     pub message: String,
 }
 
+/// What a run can ask of the system, beyond the few things that the language itself needs. It is plain data, as is the
+/// answer, so that one log serves them all.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Request {
+    /// `→ Number`: the milliseconds since the run started, on a clock that is never set.
+    Elapsed,
+    /// It may end early.
+    Sleep { milliseconds: u64 },
+    /// `→ Module`: the file that `require`, or with `imports` an `import`, finds from a folder.
+    Resolve {
+        folder: String,
+        specifier: String,
+        imports: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    Done,
+    Number(f64),
+    Module { path: String, format: ModuleFormat },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ModuleFormat {
+    CommonJs,
+    Es,
+    Json,
+    /// A native add-on, or WebAssembly.
+    Binary,
+    /// Neither its name nor its package says.
+    Undecided,
+}
+
 pub trait Host {
+    fn ask(&mut self, request: Request) -> Result<Reply, HostError>;
+
     /// Milliseconds since 1970, UTC.
     fn now(&mut self) -> f64;
 

@@ -4,6 +4,8 @@ mod parse;
 mod stringify;
 
 use hotstep_layout::CellKind;
+pub use self::parse::parse as parse_json;
+
 use hotstep_runtime::{
     Args, Attributes, Descriptor, JsObject, JsResult, Method, PropertyKey, Value, ValueExt, Vm,
 };

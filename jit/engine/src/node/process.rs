@@ -3,7 +3,7 @@
 use hotstep_exec::Jit;
 use hotstep_runtime::{Args, Attributes, JsResult, Method, Stream, Value, ValueExt, Vm};
 
-use super::{console, string_argument};
+use super::{console, event_loop, string_argument};
 
 const PROCESS: &str = "$process";
 const STREAMS: [(&str, Method); 2] = [
@@ -18,7 +18,13 @@ const STREAMS: [(&str, Method); 2] = [
 ];
 
 pub fn install(vm: &mut Vm) {
-    let process = vm.define_namespace("process", &[Method::new("exit", 1, exit)]);
+    let process = vm.define_namespace(
+        "process",
+        &[
+            Method::new("exit", 1, exit),
+            Method::new("nextTick", 1, event_loop::next_tick),
+        ],
+    );
     vm.define_private(PROCESS, process.value());
     let argv = vm.new_array(&[]);
     for argument in vm.host().argv() {
@@ -44,12 +50,47 @@ pub fn exit_code(vm: &mut Vm) -> i32 {
         .unwrap_or(0)
 }
 
-fn exit(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let code = if args.get(0).is_nullish() {
-        exit_code(vm)
-    } else {
-        vm.to_int32(args.get(0))?
+pub fn set_exit_code(vm: &mut Vm, code: i32) {
+    let process = vm
+        .private(PROCESS)
+        .and_then(Value::as_object)
+        .expect("it is installed");
+    vm.define_value(process, "exitCode", code.into(), Attributes::DEFAULT);
+}
+
+/// Calls the listeners of one of the process's events, and says whether there were any.
+pub fn emit(vm: &mut Vm, event: &str, arguments: &[Value]) -> JsResult<bool> {
+    let (process, key) = (
+        vm.private(PROCESS).expect("it is installed"),
+        vm.key("emit"),
+    );
+    let Some(emit) = vm.get_method(process, key)? else {
+        return Ok(false);
     };
+    let mut all = vm.list();
+    all.push(vm.string(event).value());
+    all.extend(arguments.iter().copied());
+    Ok(vm.call(emit.value(), process, &all)?.to_boolean())
+}
+
+/// Emits `exit`, the first time.
+pub fn announce_exit(vm: &mut Vm) -> JsResult<()> {
+    #[derive(Default)]
+    struct IsExiting(std::cell::Cell<bool>);
+    if vm.extension::<IsExiting>().0.replace(true) {
+        return Ok(());
+    }
+    let code = exit_code(vm).into();
+    emit(vm, "exit", &[code]).map(drop)
+}
+
+fn exit(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    if !args.get(0).is_nullish() {
+        let code = vm.to_int32(args.get(0))?;
+        set_exit_code(vm, code);
+    }
+    announce_exit(vm)?;
+    let code = exit_code(vm);
     Err(Jit::of(vm).exit(vm, code))
 }
 

@@ -2,7 +2,7 @@
 
 use hotstep_bytecode::Op;
 use hotstep_feedback::{Action, Seen, Site};
-use hotstep_layout::{ElementsKind, PropertySlot, ShapeId, Value};
+use hotstep_layout::{ElementsKind, PropertySlot, ShapeId, TypedArrayKind, Value};
 use hotstep_runtime::{
     Context, JsResult, LoadPlan, PropertyKey, StorePlan, Tuple, TypedArray, ValueExt, Vm,
 };
@@ -247,7 +247,7 @@ fn learn_index(vm: &mut Vm, site: &Site, receiver: Value, index: usize, stores: 
             };
             (Action::DenseElement, seen)
         }
-        (Some((_, ElementsKind::Typed(kind))), _) => (
+        (Some((_, ElementsKind::Typed(kind))), _) if TypedArrayKind::IN_CODE.contains(&kind) => (
             Action::TypedElement { kind },
             beyond(
                 TypedArray::from_value(vm, receiver)

@@ -1,6 +1,6 @@
 //! Calls that miss their cache, `new`, `arguments`, and `throw`.
 
-use hotstep_bytecode::{BytecodeOffset, ErrorClass, Op};
+use hotstep_bytecode::{ErrorClass, Op};
 use hotstep_feedback::{Seen, Site};
 use hotstep_layout::Value;
 use hotstep_runtime::{Class, JsResult, Throw, ValueExt, Vm};
@@ -8,6 +8,7 @@ use hotstep_runtime::{Class, JsResult, Throw, ValueExt, Vm};
 use super::operators::type_of_value;
 use super::{operands, owner};
 use crate::Jit;
+use crate::stack_text::callee_span;
 
 pub fn call_miss(vm: &mut Vm, site: &Site, callee: Value, arguments: &[Value]) -> JsResult<()> {
     let Some(function) = callee.as_function() else {
@@ -56,30 +57,15 @@ pub fn create_receiver(
     }
 }
 
-/// The error names the callee as the script does: by the last operation that left it on top of the stack.
+/// The error names the callee as the script does.
 fn wrong_callee(vm: &mut Vm, site: &Site, expected: &str) -> Throw {
     const LONGEST: usize = 100;
-    operands!(
-        site,
-        (Op::Call(count) | Op::New(count) | Op::Construct(count))
-    );
     site.note(Seen::GENERIC);
     let function = Jit::of(vm).function(site.owner);
-    let (flow, bytecode) = (&function.prepared().flow, function.bytecode());
-    let depth = flow.depth(site.offset).expect("the call ran") - u32::from(count);
-    let leaves_callee = |&offset: &BytecodeOffset| {
-        let (pops, pushes) = bytecode.op(offset).stack_effect();
-        pushes > 0
-            && flow
-                .depth(offset)
-                .is_some_and(|before| before - pops + pushes == depth)
-    };
-    let producer = (0..site.offset.0)
-        .rev()
-        .map(BytecodeOffset)
-        .find(leaves_callee)
-        .expect("something pushed the callee");
-    let text = function.script().source.slice(bytecode.span(producer));
+    let text = function
+        .script()
+        .source
+        .slice(callee_span(function.prepared(), site.offset));
     let text = if text.len() > LONGEST || text.contains('\n') {
         "(intermediate value)"
     } else {

@@ -86,10 +86,12 @@ impl Analysis {
                 .jump_targets(op)
                 .for_each(|target| live.add_all(live_at(target)));
             live.set(Slot::CALLEE, true);
+            // `Error.stack` names its class.
+            live.set(Slot::RECEIVER, true);
             live.set(Slot::CONTEXT, true);
             if let Op::GetLocal(slot) | Op::SetLocal(slot) = op {
                 self.ends_life[index] = !live.contains(slot);
-                live.set(slot, op == Op::GetLocal(slot) || slot == Slot::CONTEXT);
+                live.set(slot, op == Op::GetLocal(slot) || slot <= Slot::CONTEXT);
             }
             if let Some(handler) = handlers[index] {
                 live.add_all(live_at(handler));

@@ -1,18 +1,24 @@
 //! The [`Host`] that is the real system.
 
+mod resolver;
+
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
+use std::time::{Duration, Instant};
 
-use hotstep_runtime::{Host, HostError, Stream};
+use hotstep_runtime::{Host, HostError, Reply, Request, Stream};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use self::resolver::Resolvers;
 use crate::Program;
 
 /// Output is not buffered, so a script that is killed has lost none.
 pub struct SystemHost {
     argv: Vec<String>,
     zone: Option<TimeZone>,
+    started: Instant,
+    resolvers: Resolvers,
 }
 
 impl SystemHost {
@@ -20,11 +26,28 @@ impl SystemHost {
         SystemHost {
             argv: program.argv().to_vec(),
             zone: None,
+            started: Instant::now(),
+            resolvers: Resolvers::default(),
         }
     }
 }
 
 impl Host for SystemHost {
+    fn ask(&mut self, request: Request) -> Result<Reply, HostError> {
+        match request {
+            Request::Elapsed => Ok(Reply::Number(self.started.elapsed().as_secs_f64() * 1000.0)),
+            Request::Sleep { milliseconds } => {
+                std::thread::sleep(Duration::from_millis(milliseconds));
+                Ok(Reply::Done)
+            }
+            Request::Resolve {
+                folder,
+                specifier,
+                imports,
+            } => self.resolvers.resolve(&folder, &specifier, imports),
+        }
+    }
+
     fn now(&mut self) -> f64 {
         Timestamp::now().as_millisecond() as f64
     }

@@ -7,7 +7,7 @@ use hotstep_runtime::{
     Args, ArrayBuffer, Class, JsObject, JsResult, Method, TypedArray, Units, Value, ValueExt, Vm,
 };
 
-use super::{coded_error, string_argument};
+use crate::node::{coded_error, string_argument};
 
 pub const METHODS: &[Method] = &[Method::new("readFileSync", 2, read_file_sync)];
 const BUFFER_PROTOTYPE: &str = "$bufferPrototype";

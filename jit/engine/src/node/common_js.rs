@@ -1,0 +1,332 @@
+//! CommonJS: `require`, `module`, and the cache that they share.
+
+use std::path::Path;
+
+use hotstep_exec::{Jit, Loaded};
+use hotstep_layout::CellKind;
+use hotstep_runtime::{
+    Args, Attributes, Class, JsObject, JsResult, Method, ModuleFormat, Value, ValueExt, Vm,
+};
+
+use super::resolve::{Resolved, folder_of, read_text, resolve, url_path};
+use super::{coded_error, library, string_argument};
+use crate::esm;
+
+const PARAMETERS: [&str; 5] = ["exports", "require", "module", "__filename", "__dirname"];
+const CACHE: &str = "$requireCache";
+const MAIN: &str = "$mainModule";
+const PROTOTYPE: &str = "$modulePrototype";
+
+/// What a file turns out to be once it is parsed.
+pub enum Parsed {
+    /// The function whose body it is.
+    CommonJs(Value),
+    Es(Loaded),
+    Json(Value),
+}
+
+/// A file that nothing says the format of is CommonJS, unless only an ES module can have its syntax.
+pub fn parse(vm: &mut Vm, path: &str, format: ModuleFormat) -> JsResult<Parsed> {
+    let (jit, text) = (Jit::of(vm), read_text(vm, path)?);
+    match format {
+        ModuleFormat::Json => parse_json(vm, path, &text).map(Parsed::Json),
+        ModuleFormat::Es => jit.load_es_module(vm, path, text).map(Parsed::Es),
+        _ => match jit.load_module(
+            vm,
+            path,
+            text,
+            &PARAMETERS,
+            format == ModuleFormat::Undecided,
+        )? {
+            Ok(body) => Ok(Parsed::CommonJs(body)),
+            Err(module) => Ok(Parsed::Es(module)),
+        },
+    }
+}
+
+fn parse_json(vm: &mut Vm, path: &str, text: &str) -> JsResult<Value> {
+    vm.check_string_length(text.len())?;
+    let text = vm.string(text);
+    hotstep_builtins::parse_json(vm, text).map_err(|_| {
+        let error = vm.take_exception();
+        let message = error
+            .as_object()
+            .and_then(|error| vm.peek(error, vm.names.message))
+            .unwrap_or(error);
+        let message = format!("{path}: {}", vm.describe(message));
+        vm.throw_error(Class::SyntaxError, message)
+    })
+}
+
+fn kept(vm: &mut Vm, private: &'static str, make: impl FnOnce(&mut Vm) -> JsObject) -> JsObject {
+    vm.built_private(private)
+        .and_then(Value::as_object)
+        .unwrap_or_else(|| {
+            let object = make(vm);
+            vm.define_private(private, object.value());
+            object
+        })
+}
+
+fn cache(vm: &mut Vm) -> JsObject {
+    kept(vm, CACHE, |vm| vm.new_object_of(CellKind::Object, None))
+}
+
+pub fn is_cached(vm: &mut Vm, path: &str) -> bool {
+    let (cache, key) = (cache(vm), vm.key(path));
+    cache.own(vm, key).is_some()
+}
+
+fn module_prototype(vm: &mut Vm) -> JsObject {
+    kept(vm, PROTOTYPE, |vm| {
+        let (prototype, constructor) = (
+            vm.new_object(),
+            vm.new_function(&Method::new("Module", 0, |_, _| Ok(Value::UNDEFINED))),
+        );
+        vm.define_methods(
+            prototype,
+            &[Method::new("require", 1, |vm, args| {
+                require_from(vm, args.this, args.get(0))
+            })],
+        );
+        vm.define_value(
+            prototype,
+            "constructor",
+            constructor.value(),
+            Attributes::HIDDEN,
+        );
+        vm.define_value(
+            constructor,
+            "prototype",
+            prototype.value(),
+            Attributes::WRITABLE,
+        );
+        prototype
+    })
+}
+
+fn property(vm: &mut Vm, object: Value, name: &str) -> JsResult<Value> {
+    let key = vm.key(name);
+    vm.get_property(object, key)
+}
+
+fn new_module(vm: &mut Vm, id: &str, path: &str, parent: Value) -> JsObject {
+    let prototype = module_prototype(vm);
+    let (module, paths) = (
+        vm.new_object_of(CellKind::Object, Some(prototype)),
+        vm.new_array(&[]),
+    );
+    for folder in Path::new(path)
+        .ancestors()
+        .skip(1)
+        .filter(|folder| !folder.ends_with("node_modules"))
+    {
+        let folder = vm
+            .string(&folder.join("node_modules").to_string_lossy())
+            .value();
+        paths.dense_push(vm, folder);
+    }
+    let properties = [
+        ("id", vm.string(id).value()),
+        ("path", vm.string(&folder_of(path)).value()),
+        ("exports", vm.new_object().value()),
+        ("filename", vm.string(path).value()),
+        ("loaded", Value::FALSE),
+        ("children", vm.new_array(&[]).value()),
+        ("paths", paths.value()),
+    ];
+    properties
+        .into_iter()
+        .for_each(|(name, value)| vm.define_value(module, name, value, Attributes::DEFAULT));
+    vm.define_value(module, "parent", parent, Attributes::HIDDEN);
+    module
+}
+
+/// The `require` of a module.
+fn new_require(vm: &mut Vm, module: JsObject) -> Value {
+    static REQUIRE: Method = Method::new("require", 1, |vm, args| {
+        require_from(vm, args.callee.context(), args.get(0))
+    });
+    static RESOLVE: Method = Method::new("resolve", 2, require_resolve);
+    let require = vm.native_closure(&REQUIRE, module.value());
+    let properties = [
+        (
+            "resolve",
+            vm.native_closure(&RESOLVE, module.value()).value(),
+        ),
+        ("main", vm.built_private(MAIN).unwrap_or(Value::UNDEFINED)),
+        (
+            "extensions",
+            vm.new_object_of(CellKind::Object, None).value(),
+        ),
+        ("cache", cache(vm).value()),
+    ];
+    properties
+        .into_iter()
+        .for_each(|(name, value)| vm.define_value(require, name, value, Attributes::DEFAULT));
+    require.value()
+}
+
+fn resolve_from(vm: &mut Vm, module: Value, specifier: Value) -> JsResult<Resolved> {
+    let specifier = string_argument(vm, specifier, "id")?.to_string();
+    let filename = property(vm, module, "filename")?;
+    let filename = vm.to_string(filename)?.to_string();
+    resolve(vm, &filename, &specifier, false)
+}
+
+fn require_resolve(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let mut origins = vm.list();
+    origins.push(args.callee.context());
+    let paths = if args.get(1).is_object() {
+        property(vm, args.get(1), "paths")?
+    } else {
+        Value::UNDEFINED
+    };
+    if paths.is_object() {
+        origins.truncate(0);
+        for &folder in vm.list_from_array_like(paths)?.iter() {
+            let file = format!("{}/_", vm.to_string(folder)?);
+            origins.push(new_module(vm, &file, &file, Value::UNDEFINED).value());
+        }
+    }
+    let last = origins.pop().unwrap_or(args.callee.context());
+    let found = origins
+        .iter()
+        .find_map(|&origin| resolve_from(vm, origin, args.get(0)).ok());
+    match found.map_or_else(|| resolve_from(vm, last, args.get(0)), Ok)? {
+        Resolved::Library(_) => Ok(args.get(0)),
+        Resolved::File { path, .. } => Ok(vm.string(&path).value()),
+    }
+}
+
+fn require_from(vm: &mut Vm, parent: Value, specifier: Value) -> JsResult<Value> {
+    match resolve_from(vm, parent, specifier)? {
+        Resolved::Library(name) => library::require(vm, name),
+        Resolved::File { path, format } => {
+            require_file(vm, &path, parent, |vm| match esm::find(vm, &path) {
+                Some(module) => Ok(Err(module)),
+                None => parse(vm, &path, format).map(Ok),
+            })
+        }
+    }
+}
+
+/// The exports of a file, which is loaded unless it is in the cache. `parsed` may find it among the ES modules instead.
+pub fn require_file(
+    vm: &mut Vm,
+    path: &str,
+    parent: Value,
+    parsed: impl FnOnce(&mut Vm) -> JsResult<Result<Parsed, esm::ModuleId>>,
+) -> JsResult<Value> {
+    let (cache, key) = (cache(vm), vm.key(path));
+    let known = cache.get(vm, key)?;
+    if known.is_object() {
+        return property(vm, known, "exports");
+    }
+    let parsed = parsed(vm)?;
+    let module = new_module(vm, if parent.is_null() { "." } else { path }, path, parent);
+    if parent.is_null() {
+        vm.define_private(MAIN, module.value());
+    } else if parent.is_object()
+        && let Some(children) = property(vm, parent, "children")?
+            .as_object()
+            .filter(|list| list.is_plain_array(vm))
+    {
+        children.dense_push(vm, module.value());
+    }
+    cache.set(vm, key, module.value())?;
+    if let Err(throw) = run(vm, module, path, parsed) {
+        cache.delete(vm, key)?;
+        return Err(throw);
+    }
+    vm.define_value(module, "loaded", Value::TRUE, Attributes::DEFAULT);
+    property(vm, module.value(), "exports")
+}
+
+fn run(
+    vm: &mut Vm,
+    module: JsObject,
+    path: &str,
+    parsed: Result<Parsed, esm::ModuleId>,
+) -> JsResult<()> {
+    let exports = match parsed {
+        Ok(Parsed::CommonJs(body)) => {
+            let (exports, require) = (
+                property(vm, module.value(), "exports")?,
+                new_require(vm, module),
+            );
+            let (filename, dirname) =
+                (vm.string(path).value(), vm.string(&folder_of(path)).value());
+            return vm
+                .call(
+                    body,
+                    exports,
+                    &[exports, require, module.value(), filename, dirname],
+                )
+                .map(drop);
+        }
+        Ok(Parsed::Json(value)) => value,
+        Ok(Parsed::Es(loaded)) => {
+            let id = esm::add(vm, path, loaded);
+            esm::require(vm, id)?
+        }
+        Err(id) => esm::require(vm, id)?,
+    };
+    vm.define_value(module, "exports", exports, Attributes::DEFAULT);
+    Ok(())
+}
+
+/// `require('module')`
+pub fn module_module(vm: &mut Vm) -> JsResult<Value> {
+    const METHODS: &[Method] = &[
+        Method::new("createRequire", 1, |vm, args| {
+            let path = url_path(&vm.to_string(args.get(0))?.to_string());
+            if !path.starts_with('/') {
+                let message = format!(
+                    "The argument 'filename' must be a file URL object, file URL string, or absolute path string. Received '{path}'"
+                );
+                return Err(coded_error(
+                    vm,
+                    Class::TypeError,
+                    "ERR_INVALID_ARG_VALUE",
+                    &message,
+                ));
+            }
+            let path = if path.ends_with('/') {
+                path + "noop.js"
+            } else {
+                path
+            };
+            let module = new_module(vm, &path, &path, Value::UNDEFINED);
+            Ok(new_require(vm, module))
+        }),
+        Method::new("isBuiltin", 1, |_, args| {
+            Ok(args
+                .get(0)
+                .as_string()
+                .is_some_and(|name| library::name_of(&name.to_string()).is_some())
+                .into())
+        }),
+    ];
+    let prototype = module_prototype(vm).value();
+    let constructor = property(vm, prototype, "constructor")?
+        .as_object()
+        .expect("it was just made");
+    let (names, cache) = (vm.new_array(&[]), cache(vm).value());
+    for name in library::names() {
+        let name = vm.string(name).value();
+        names.dense_push(vm, name);
+    }
+    for method in METHODS {
+        let function = vm.new_function(method).value();
+        vm.define_value(constructor, method.name(), function, Attributes::DEFAULT);
+    }
+    for (name, value) in [
+        ("builtinModules", names.value()),
+        ("_cache", cache),
+        ("Module", constructor.value()),
+    ] {
+        vm.define_value(constructor, name, value, Attributes::DEFAULT);
+    }
+    Ok(constructor.value())
+}
