@@ -120,6 +120,9 @@ pub trait Snapshot {
     /// A dense array, and the elements pointer of one that has no room.
     fn array(&mut self) -> (Blueprint, usize);
 
+    /// An array's iterator, if one has been made. Its slots are the array, the next index and a mode, zero for values.
+    fn array_iterator(&mut self) -> Option<Blueprint>;
+
     /// What a `Closure` makes, and its template. `None` while the slow path has to see each, as one is still the only.
     fn closure(&mut self, function: &Prepared, index: FunctionIndex)
     -> Option<(Blueprint, Callee)>;

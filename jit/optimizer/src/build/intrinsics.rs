@@ -43,6 +43,13 @@ impl Builder<'_> {
                 self.push(call.receiver, value)
             }
             (ArrayPop, []) if self.require_dense_array(call.receiver) => self.pop(call.receiver),
+            (ArrayValues, []) => match self.snapshot.array_iterator() {
+                Some(blueprint) if self.require_dense_array(call.receiver) => {
+                    let zero = self.constant(Value::int32(0));
+                    self.new_object(&blueprint, &[call.receiver, zero, zero])
+                }
+                _ => return false,
+            },
             (StringCharCodeAt, &[index]) => self.character_at(call.receiver, index),
             (StringCharAt, &[index]) => {
                 let code = self.character_at(call.receiver, index);

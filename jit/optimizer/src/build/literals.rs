@@ -45,18 +45,20 @@ impl Builder<'_> {
         else {
             return self.generic();
         };
-        let object = self.allocate_object(&blueprint, Type::PLAIN);
-        for (slot, value) in blueprint
-            .slots
-            .iter()
-            .zip(Inputs::from_slice(self.environment.top(count.into())))
-        {
+        let values = Inputs::from_slice(self.environment.top(count.into()));
+        let object = self.new_object(&blueprint, &values);
+        self.finish(object);
+    }
+
+    pub(super) fn new_object(&mut self, blueprint: &Blueprint, values: &[NodeId]) -> NodeId {
+        let object = self.allocate_object(blueprint, Type::PLAIN);
+        for (slot, &value) in blueprint.slots.iter().zip(values) {
             let &PropertySlot::Inline(offset) = slot else {
                 unreachable!("a literal's blueprint has only inline slots");
             };
             self.initialize(Location::Inline(offset), &[object, value]);
         }
-        self.finish(object);
+        object
     }
 
     pub(super) fn array_literal(&mut self, count: u16) {

@@ -248,6 +248,10 @@ impl Snapshot for Program {
         (blueprint(CellKind::Array, array::SIZE, Vec::new()), 32)
     }
 
+    fn array_iterator(&mut self) -> Option<Blueprint> {
+        None
+    }
+
     fn closure(&mut self, _: &Prepared, _: FunctionIndex) -> Option<(Blueprint, Callee)> {
         None
     }
