@@ -90,6 +90,13 @@ fn arithmetic_names_how_it_left_int32() {
     );
     check_guard("return a * b", "3, 2", "0, -1", "-0", "minus zero");
     check_guard("return -a", "3", "0", "-0", "minus zero");
+    check_guard(
+        "return a * b + (b * a + a * -2)",
+        "3, 2",
+        "0, -1",
+        "-0",
+        "minus zero",
+    );
     check_guard("return -a", "3", "-0x80000000", "2147483648", "overflow");
     check_guard("return a / b", "6, 2", "7, 2", "3.5", "lost precision");
     check_guard(

@@ -171,6 +171,17 @@ fn minus_zero_is_checked_only_where_it_shows() {
 }
 
 #[test]
+fn a_sum_keeps_one_check_if_both_terms_may_be_minus_zero() {
+    check(
+        "minus_zero_sum",
+        Pass::Truncation,
+        "not-0",
+        ("function f(a, b, c) { return a * b + (c & 1) }", 0),
+        ("function f(a, b, c) { return a * b + (a * c + b * c) }", 1),
+    );
+}
+
+#[test]
 fn a_load_leaves_a_loop_that_does_not_store_to_it() {
     check(
         "hoisting",

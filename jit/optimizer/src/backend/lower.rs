@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use crate::Request;
 use crate::graph::{
-    BlockId, DoubleOp, Graph, Incoming, Int32Op, Location, Node, NodeId, Op, StateId, Test,
+    Accept, BlockId, DoubleOp, Graph, Incoming, Int32Op, Location, Node, NodeId, Op, StateId, Test,
 };
 
 /// What an instruction does.
@@ -84,6 +84,11 @@ pub fn outgoing_arguments(node: &Node) -> &[NodeId] {
 fn is_renaming(graph: &Graph, node: &Node) -> bool {
     match node.op {
         Op::CheckBounds | Op::Flatten => true,
+        Op::Truncate(Accept::Oddballs)
+            if graph[node.inputs[0]].representation == Representation::Boolean =>
+        {
+            true
+        }
         Op::Truncate(_) | Op::ToInt32 { .. } => matches!(
             graph[node.inputs[0]].representation,
             Representation::Int32 | Representation::Uint32

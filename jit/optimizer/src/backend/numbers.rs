@@ -122,8 +122,7 @@ impl Generator<'_, '_, '_> {
     fn truncate(&mut self, from: Representation, accept: Accept) {
         let (result, value) = (self.result(), self.gpr(0));
         match from {
-            Representation::Boolean if accept == Accept::Numbers => self.always_fail(),
-            Representation::Boolean => self.e.mov(W32, result, value),
+            Representation::Boolean => self.always_fail(),
             Representation::Double => self.e.truncate_to_int32(result, Fpr(value.0)),
             _ => {
                 let (temp, other, done) = (

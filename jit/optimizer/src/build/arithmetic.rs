@@ -202,13 +202,8 @@ impl Builder<'_> {
         // If the operands are known to be whole, a use that truncates the result can do without the double.
         let are_whole =
             (left.types | right.types) == Types::INT32 && self.frame().attempt.failures <= 1;
-        if !self
-            .graph
-            .value(left.value)
-            .is_some_and(|_| self.graph.value(right.value).is_some())
-        {
-            self.checkpoint();
-        }
+        // A later guard then has a state from before the double, which does not keep it alive.
+        self.checkpoint();
         let inputs = [left, right].map(|operand| {
             let value = if are_whole && self.is_tagged(operand.value) {
                 self.int32(operand.value)

@@ -74,10 +74,9 @@ impl Analysis<'_> {
 
     fn narrow(&mut self, id: NodeId, to: Range) {
         let old = self.ranges[id.index()];
+        let new = old.meet(to);
         // An empty range means code that cannot run, for which any range will do.
-        if let new @ Range(low, high) = old.meet(to)
-            && low <= high
-        {
+        if new.0 <= new.1 {
             self.undo.push((self.block, id, old));
             self.ranges[id.index()] = new;
         }
@@ -172,7 +171,7 @@ impl Analysis<'_> {
                 };
                 graph.set_op(id, Op::Int32(operator, left));
                 if range.fits() || checks.exact {
-                    range.meet(FULL)
+                    Range(range.0.clamp(MIN, MAX), range.1.clamp(MIN, MAX))
                 } else {
                     FULL
                 }

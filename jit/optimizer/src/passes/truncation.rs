@@ -229,19 +229,14 @@ fn input_need(graph: &Graph, id: NodeId, index: usize, need: Need) -> Need {
     use Int32Op::*;
     let node = &graph[id];
     let sign_is_ignored = matches!(need, Need::LowBits | Need::AllButZeroSign);
-    let checks_sign = |input: NodeId| {
+    let may_be_minus_zero = |input: NodeId| {
         matches!(
             graph[input].op,
-            Op::Int32(
-                _,
-                Checks {
-                    minus_zero: true,
+            Op::Int32(Add | Subtract | Multiply | Divide | Remainder, _)
+                | Op::ToInt32 {
+                    is_result: true,
                     ..
                 }
-            ) | Op::ToInt32 {
-                is_result: true,
-                ..
-            }
         )
     };
     match node.op {
@@ -255,7 +250,7 @@ fn input_need(graph: &Graph, id: NodeId, index: usize, need: Need) -> Need {
         Op::Int32(Add | Subtract | Multiply, _) if sign_is_ignored => Need::AllButZeroSign,
         // A sum is -0 only if both terms are, and a difference only if its left is.
         Op::Int32(Add | Subtract, _) if index == 1 => Need::AllButZeroSign,
-        Op::Int32(Add, _) if !checks_sign(node.inputs[1]) => Need::AllButZeroSign,
+        Op::Int32(Add, _) if !may_be_minus_zero(node.inputs[1]) => Need::AllButZeroSign,
         Op::CheckBounds | Op::Switch(_) => Need::AllButZeroSign,
         op if op.condition().is_some() => Need::AllButZeroSign,
         _ => Need::All,
