@@ -133,16 +133,6 @@ impl Vm {
         })
     }
 
-    /// The names that `let` and `const` declared, in the order in which they were first mentioned.
-    pub fn lexical_globals(&self) -> Vec<Global> {
-        let all = self
-            .globals
-            .bindings
-            .iter()
-            .map(|binding| self.globals.by_name[&binding.name]);
-        all.filter(|global| global.is_lexical()).collect()
-    }
-
     /// Reads the name; throws a `ReferenceError` if it is not declared.
     #[inline]
     pub fn get_global(&mut self, global: Global) -> JsResult<Value> {

@@ -297,11 +297,6 @@ impl Vm {
         self.shapes.get(shape).traits.kind
     }
 
-    #[inline]
-    pub fn shape_prototype(&self, shape: ShapeId) -> Option<JsObject> {
-        self.shapes.get(shape).traits.prototype
-    }
-
     /// The size of a new object of this shape: a multiple of 16 that has a size class.
     pub fn shape_object_size(&self, shape: ShapeId) -> u32 {
         self.shapes.get(shape).object_size()
