@@ -1,26 +1,44 @@
 // Runs one case of test262, and prints "passed" or what went wrong.
-// Arguments: sloppy|strict, the name of the expected error or "nothing", the case, its harness files.
-var fs = require('fs'), vm = require('vm'), log = console.log, toText = String;
-var mode = process.argv[2], expected = process.argv[3];
+// Arguments: sloppy|strict|module, sync|async, the name of the expected error or "nothing", the case, its harness files.
+var fs = require('fs'), vm = require('vm'), log = console.log, toText = String, argv = process.argv;
+var mode = argv[2], isAsync = argv[3] === 'async', expected = argv[4], file = argv[5];
 
 function run(file, prefix) {
   vm.runInThisContext(prefix + fs.readFileSync(file, 'utf8'), { filename: file });
 }
 
-globalThis.print = log;
+function end(thrown, message) {
+  log(thrown === expected ? 'passed' : message + ' [threw ' + thrown + ', expected ' + expected + ']');
+}
+
+function ran() {
+  if (!isAsync) end('nothing', '');
+}
+
+function threw(error) {
+  end(error && error.constructor ? error.constructor.name : toText(error), toText(error && error.message || error));
+}
+
+globalThis.print = function (text) {
+  log(text === 'Test262:AsyncTestComplete' ? 'passed' : text);
+};
 globalThis.$262 = {
   global: globalThis,
   evalScript: function (source) { return vm.runInThisContext(source); },
+  detachArrayBuffer: function (buffer) { if (!buffer.detached) buffer.transfer(); },
 };
+// The language leaves an unhandled rejection to the host, and the suite has many.
+if (process.on) process.on('unhandledRejection', function () {});
+else process.emit = function (event) { return event === 'unhandledRejection'; };
 
-var thrown = 'nothing', message = '';
 try {
-  for (var i = 5; i < process.argv.length; i++) run(process.argv[i], '');
-  run(process.argv[4], mode === 'strict' ? '"use strict";\n' : '');
+  for (var i = 6; i < argv.length; i++) run(argv[i], '');
+  if (mode === 'module') {
+    eval('import(file)').then(ran, threw);
+  } else {
+    run(file, mode === 'strict' ? '"use strict";\n' : '');
+    ran();
+  }
 } catch (error) {
-  thrown = error && error.constructor ? error.constructor.name : toText(error);
-  message = toText(error && error.message || error);
+  threw(error);
 }
-// The message comes first even for an expected error, as it may say that the syntax is not supported.
-log(message);
-log(thrown === expected ? 'passed' : '[threw ' + thrown + ', expected ' + expected + ']');

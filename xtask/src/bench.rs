@@ -1,4 +1,4 @@
-//! Octane's fixed work, timed: one process a benchmark, its CPU time and its peak memory.
+//! Octane's fixed work and the npm programs, timed: one process a benchmark, its CPU time and its peak memory.
 
 use crate::engine::{Engine, Finished};
 use crate::octane::{self, Benchmark, Work};
@@ -51,6 +51,44 @@ pub fn run(hotstep: Engine, benchmarks: &[&Benchmark], tiers: bool, runs: u32) -
     Ok(rows
         .iter()
         .all(|row| row[..ours].iter().all(Option::is_some)))
+}
+
+/// As [`run`], for the npm programs. A result that is not node's is a failure.
+pub fn programs(hotstep: Engine, names: &[String]) -> Result<bool> {
+    const ALL: [&str; 6] = ["typescript", "acorn", "marked", "lodash", "js-yaml", "pako"];
+    if let Some(unknown) = names.iter().find(|name| !ALL.contains(&name.as_str())) {
+        return Err(format!(
+            "no program is named {unknown}: there are {}",
+            ALL.join(", ")
+        )
+        .into());
+    }
+    let script = project::generate_text("programs.cjs", include_str!("../js/programs.cjs"))?;
+    let (modules, (node, version)) = (project::programs()?, Engine::node()?);
+    println!("node {version}");
+    let engines = [hotstep, node];
+    print_header(&engines);
+    let mut rows = Vec::new();
+    for name in ALL
+        .into_iter()
+        .filter(|&name| names.is_empty() || names.iter().any(|wanted| wanted == name))
+    {
+        let arguments = [script.as_os_str(), modules.as_os_str(), name.as_ref()];
+        let expected = engines[1].run(&arguments)?;
+        rows.push(measure(name, &engines, 1, |engine| {
+            let run = engine.run(&arguments)?;
+            if run.status.success() && run.output == expected.output {
+                Ok(run)
+            } else {
+                Err(run.summary().into())
+            }
+        }));
+    }
+    let means: Row = (0..engines.len())
+        .map(|column| geometric_mean(rows.iter().map(|row| row[column])))
+        .collect();
+    print_row("geometric mean", &means);
+    Ok(means[0].is_some())
 }
 
 fn both_tiers(hotstep: &Engine) -> Vec<Engine> {

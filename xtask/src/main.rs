@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod builtins;
 mod check;
 mod engine;
 mod octane;
@@ -47,6 +48,23 @@ enum Task {
         #[command(flatten)]
         hotstep: Hotstep,
     },
+    /// Time the standard library at two sizes, beside node
+    Builtins {
+        /// Only the cases whose name contains this
+        filter: Option<String>,
+        /// Run each so many times, and keep the fastest
+        #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+        runs: u32,
+        #[command(flatten)]
+        hotstep: Hotstep,
+    },
+    /// Time the pinned npm programs beside node, and compare their results
+    Programs {
+        /// Programs to run [default: all]
+        names: Vec<String>,
+        #[command(flatten)]
+        hotstep: Hotstep,
+    },
     /// Run Octane's own checks
     Octane {
         /// Benchmarks to run [default: all]
@@ -66,9 +84,12 @@ enum Task {
         path: PathBuf,
         /// Only the cases whose path contains this
         filter: Option<String>,
-        /// Also run the cases that list `features`
+        /// Only every Nth case
+        #[arg(long, value_name = "N", default_value = "1")]
+        sample: std::num::NonZeroUsize,
+        /// Run the AArch64 build
         #[arg(long)]
-        features: bool,
+        arm: bool,
         #[command(flatten)]
         hotstep: Hotstep,
     },
@@ -120,6 +141,16 @@ fn run(task: Task) -> Result<bool> {
             let benchmarks = octane::select(&names)?;
             bench::run(hotstep.engine(Target::Host)?, &benchmarks, tiers, runs)
         }
+        Task::Builtins {
+            filter,
+            runs,
+            hotstep,
+        } => builtins::run(
+            &hotstep.engine(Target::Host)?,
+            &filter.unwrap_or_default(),
+            runs,
+        ),
+        Task::Programs { names, hotstep } => bench::programs(hotstep.engine(Target::Host)?, &names),
         Task::Octane {
             names,
             short,
@@ -137,11 +168,12 @@ fn run(task: Task) -> Result<bool> {
         Task::Test262 {
             path,
             filter,
-            features,
+            sample,
+            arm,
             hotstep,
         } => {
-            let suite = test262::Suite::open(&path, filter.as_deref(), features)?;
-            suite.run(&hotstep.engine(Target::Host)?)
+            let suite = test262::Suite::open(&path, filter.as_deref(), sample.get())?;
+            suite.run(&hotstep.engine(if arm { Target::Aarch64 } else { Target::Host })?)
         }
         Task::Full { deopt_every } => check::full(deopt_every),
     }

@@ -1,10 +1,14 @@
 //! Runs the cases of a test262 checkout through the binary, one process for each case and mode.
 //!
-//! Modules, asynchronous cases and syntax that the engine calls "not supported yet" are skipped.
+//! The cases that are known to fail are listed, with reasons, in `xtask/test262-known-failures.txt`. A run fails if any
+//! other case does, or if one of those passes.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
@@ -16,14 +20,20 @@ const TIME_LIMIT_SECONDS: u32 = 30;
 pub struct Suite {
     root: PathBuf,
     cases: Vec<PathBuf>,
-    with_features: bool,
 }
 
-enum Outcome {
-    Passed,
-    Skipped,
-    Unsupported,
-    Failed(String),
+#[derive(Default)]
+struct Totals {
+    passed: AtomicUsize,
+    known: AtomicUsize,
+    surprises: AtomicUsize,
+    called: AtomicUsize,
+    optimized: AtomicUsize,
+}
+
+fn known_failures() -> HashSet<&'static str> {
+    let lines = include_str!("../test262-known-failures.txt").lines();
+    lines.filter(|line| line.starts_with("test/")).collect()
 }
 
 /// The YAML in a case's `/*--- ---*/` comment.
@@ -74,7 +84,8 @@ fn collect_cases(folder: &Path, cases: &mut Vec<PathBuf>) -> Result<()> {
 }
 
 impl Suite {
-    pub fn open(root: &Path, filter: Option<&str>, with_features: bool) -> Result<Suite> {
+    /// With every `sample`th of the cases whose path contains `filter`.
+    pub fn open(root: &Path, filter: Option<&str>, sample: usize) -> Result<Suite> {
         if !root.join("harness/assert.js").is_file() {
             return Err(format!(
                 "{} is not a test262 checkout: it has no harness/assert.js",
@@ -85,7 +96,6 @@ impl Suite {
         let mut suite = Suite {
             root: root.to_owned(),
             cases: Vec::new(),
-            with_features,
         };
         let mut cases = Vec::new();
         collect_cases(&root.join("test"), &mut cases)?;
@@ -94,7 +104,7 @@ impl Suite {
             return Err(format!("no case in {} matches", root.display()).into());
         }
         cases.sort();
-        suite.cases = cases;
+        suite.cases = cases.into_iter().step_by(sample).collect();
         Ok(suite)
     }
 
@@ -105,26 +115,36 @@ impl Suite {
             .to_string()
     }
 
-    /// Prints each failure and the totals, and says whether nothing failed.
+    /// Prints each surprise and the totals, and says whether there was none.
     pub fn run(&self, engine: &Engine) -> Result<bool> {
         let host =
             project::generate_text("test262/host.cjs", include_str!("../js/test262-host.cjs"))?;
         let engine = engine
             .with_time_limit(TIME_LIMIT_SECONDS)
-            .with_options(&[host]);
-        let [next, passed, failed, skipped, unsupported] = [0; 5].map(AtomicUsize::new);
+            .with_options(&["--tier-stats".into(), host]);
+        let (next, totals, known, mirrored) = (
+            AtomicUsize::new(0),
+            Totals::default(),
+            known_failures(),
+            Mutex::default(),
+        );
         let work = || {
             while let Some(case) = self.cases.get(next.fetch_add(1, Ordering::Relaxed)) {
-                let counter = match self
-                    .run_case(&engine, case)
-                    .unwrap_or_else(|error| Outcome::Failed(error.to_string()))
-                {
-                    Outcome::Passed => &passed,
-                    Outcome::Skipped => &skipped,
-                    Outcome::Unsupported => &unsupported,
-                    Outcome::Failed(why) => {
-                        println!("FAIL {}: {why}", self.name(case));
-                        &failed
+                let name = self.name(case);
+                let counter = match (
+                    self.run_case(&engine, case, &totals, &mirrored),
+                    known.contains(&*name),
+                ) {
+                    (Ok(()), false) => &totals.passed,
+                    (Err(_), true) => &totals.known,
+                    (outcome, _) => {
+                        match outcome {
+                            Ok(()) => {
+                                println!("PASS {name}: take it off the list of known failures")
+                            }
+                            Err(why) => println!("FAIL {name}: {why}"),
+                        }
+                        &totals.surprises
                     }
                 };
                 counter.fetch_add(1, Ordering::Relaxed);
@@ -135,40 +155,89 @@ impl Suite {
                 scope.spawn(work);
             }
         });
-        let [passed, failed, skipped, unsupported] =
-            [passed, failed, skipped, unsupported].map(AtomicUsize::into_inner);
+        let [passed, known, surprises, called, optimized] = [
+            totals.passed,
+            totals.known,
+            totals.surprises,
+            totals.called,
+            totals.optimized,
+        ]
+        .map(AtomicUsize::into_inner);
+        let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
         println!(
-            "{passed} passed, {failed} failed; skipped {skipped} for their features or flags, {unsupported} for their syntax"
+            "{:.2}% of {} cases pass; {known} are known to fail",
+            percent(passed, self.cases.len()),
+            self.cases.len()
         );
-        Ok(failed == 0)
+        println!(
+            "{:.2}% of {called} called functions ran optimized",
+            percent(optimized, called)
+        );
+        println!("test262: {passed} passed, {surprises} failed, {known} skipped");
+        Ok(surprises == 0)
     }
 
-    fn run_case(&self, engine: &Engine, case: &Path) -> Result<Outcome> {
+    /// Only a `package.json` can tell node that `.js` files are modules, so cases that import run in a copy of their folder.
+    fn mirror(&self, case: &Path, mirrored: &Mutex<HashSet<PathBuf>>) -> Result<PathBuf> {
+        let copy_of = |file: &Path| format!("test262/modules/{}", self.name(file));
+        let (folder, mut mirrored) = (
+            case.parent().expect("a case is in a folder"),
+            mirrored.lock().expect("no thread panics"),
+        );
+        if mirrored.insert(folder.to_owned()) {
+            project::generate_text("test262/modules/package.json", r#"{ "type": "module" }"#)?;
+            for entry in fs::read_dir(folder)? {
+                let file = entry?.path();
+                if file.is_file() {
+                    project::generate(&copy_of(&file), |copy| {
+                        Ok(copy.write_all(&fs::read(&file)?)?)
+                    })?;
+                }
+            }
+        }
+        Ok(project::cache(&copy_of(case)))
+    }
+
+    fn run_case(
+        &self,
+        engine: &Engine,
+        case: &Path,
+        totals: &Totals,
+        mirrored: &Mutex<HashSet<PathBuf>>,
+    ) -> Result<()> {
         let source = project::read(case)?;
         let metadata = Metadata::of(&source);
         let flags = metadata.words("flags");
         let has = |flag| flags.contains(&flag);
-        if has("module")
-            || has("async")
-            || !(self.with_features || metadata.words("features").is_empty())
-        {
-            return Ok(Outcome::Skipped);
-        }
-        let prelude: &[&str] = if has("raw") {
-            &[]
+        let mut includes = if has("raw") {
+            vec![]
         } else {
-            &["assert.js", "sta.js"]
+            vec!["assert.js", "sta.js"]
         };
-        let includes = [prelude, &metadata.words("includes")].concat();
+        includes.extend(
+            has("async")
+                .then_some("doneprintHandle.js")
+                .into_iter()
+                .chain(metadata.words("includes")),
+        );
+        let imports = has("module") || metadata.words("features").contains(&"dynamic-import");
+        let case = if imports {
+            self.mirror(case, mirrored)?
+        } else {
+            case.to_owned()
+        };
         let modes = [
-            ("sloppy", !has("onlyStrict")),
-            ("strict", !has("noStrict") && !has("raw")),
+            ("module", has("module")),
+            ("sloppy", !has("module") && !has("onlyStrict")),
+            ("strict", !has("module") && !has("noStrict") && !has("raw")),
         ];
         for (mode, _) in modes.into_iter().filter(|&(_, wanted)| wanted) {
+            let timing = if has("async") { "async" } else { "sync" };
             let mut arguments: Vec<OsString> = vec![
                 mode.into(),
+                timing.into(),
                 metadata.negative().unwrap_or("nothing").into(),
-                case.into(),
+                (&case).into(),
             ];
             arguments.extend(
                 includes
@@ -176,14 +245,28 @@ impl Suite {
                     .map(|file| self.root.join("harness").join(file).into()),
             );
             let run = engine.run(&arguments)?;
-            if run.output.contains("not supported yet") {
-                return Ok(Outcome::Unsupported);
+            let stats = run
+                .output
+                .lines()
+                .filter_map(|line| line.strip_prefix("[tiers] "))
+                .flat_map(|line| line.split(' '));
+            for (count, total) in stats
+                .filter_map(|word| word.parse().ok())
+                .zip([&totals.called, &totals.optimized])
+            {
+                total.fetch_add(count, Ordering::Relaxed);
             }
-            if !run.status.success() || run.output.lines().last() != Some("passed") {
-                return Ok(Outcome::Failed(format!("{mode}: {}", run.summary())));
+            if !run.status.success()
+                || !run
+                    .output
+                    .lines()
+                    .filter(|line| !line.starts_with("[tiers] "))
+                    .eq(["passed"])
+            {
+                return Err(format!("{mode}: {}", run.summary()).into());
             }
         }
-        Ok(Outcome::Passed)
+        Ok(())
     }
 }
 

@@ -55,15 +55,12 @@ impl FunctionRecord {
                 .variables
                 .iter()
                 .filter_map(|variable| match (variable.home, variable.kind) {
-                    (
-                        _,
-                        VariableKind::This | VariableKind::WithObject | VariableKind::EvalVariables,
-                    ) => None,
+                    (_, kind) if kind == VariableKind::This || kind.is_hidden() => None,
                     (Home::Context(_) | Home::Cell(_), _) => None,
                     (Home::Frame(slot), kind) => Some(FrameVariable {
                         name: variable.name.to_string(),
                         slot,
-                        is_parameter: kind == VariableKind::Parameter,
+                        is_parameter: kind.is_parameter(),
                         scope: extent.clone(),
                     }),
                 })

@@ -16,5 +16,6 @@ pub use code::*;
 pub use deopt::*;
 pub use event::*;
 pub use function::*;
+pub use hotstep_bytecode::FunctionId;
 pub use machine::*;
 pub use optimized::*;
