@@ -179,7 +179,10 @@ fn mapped_arguments_alias_parameters_until_deleted() {
         arguments.delete(vm, PropertyKey::index(0))?;
         arguments.set(vm, PropertyKey::index(0), Value::int32(9))?;
         assert_eq!(context.get(1), Value::int32(8));
-        assert_eq!(names(vm, arguments), ["0", "1", "length", "callee"]);
+        assert_eq!(
+            names(vm, arguments),
+            ["0", "1", "length", "callee", "Symbol(Symbol.iterator)"]
+        );
         Ok(())
     });
 }
