@@ -1,9 +1,9 @@
 //! What each key does.
 
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use hotstep_messages::{
     Breakpoint, Command, FileChoice, FrameChoice, Location, Motion, Position, Session, is_blank,
 };
-use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use crate::model::{Asker, Model};
 use crate::view::{Overlay, Pane, Scroll, View};

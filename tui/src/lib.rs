@@ -20,8 +20,8 @@ use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
+use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 use hotstep_messages::{Screen, Session};
-use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 
 use crate::model::{Change, Model};
 use crate::view::View;

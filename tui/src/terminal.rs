@@ -3,8 +3,8 @@
 use std::io::{self, BufWriter, Stdout, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 use ratatui::backend::CrosstermBackend;
-use ratatui::crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 
 /// The alternate screen.
 const ENTER: &str = "\x1b[?1049h\x1b[2J";
