@@ -4,7 +4,8 @@ use std::cell::Cell;
 use std::f64::consts;
 
 use hotstep_layout::Intrinsic;
-use hotstep_runtime::{Args, JsResult, Method, Value, Vm};
+use hotstep_layout::TypedArrayKind::Float16;
+use hotstep_runtime::{Args, JsResult, Method, Value, Vm, decode_element, encode_element};
 
 pub use libm::{cos, exp, log, sin};
 
@@ -34,6 +35,10 @@ const METHODS: &[Method] = &[
     unary!("exp", exp).intrinsic(Intrinsic::MathExp),
     unary!("floor", f64::floor).intrinsic(Intrinsic::MathFloor),
     unary!("fround", |x| f64::from(x as f32)),
+    unary!("f16round", |x| decode_element(
+        Float16,
+        encode_element(Float16, x)
+    )),
     Method::new("hypot", 2, hypot),
     Method::new("imul", 2, imul).intrinsic(Intrinsic::MathImul),
     unary!("log", log).intrinsic(Intrinsic::MathLog),

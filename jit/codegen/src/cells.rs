@@ -42,6 +42,7 @@ pub fn integer_access(kind: TypedArrayKind) -> Option<Access> {
         TypedArrayKind::Uint16 => Some(Access::U16),
         TypedArrayKind::Int32 | TypedArrayKind::Uint32 => Some(Access::U32),
         TypedArrayKind::Float32 | TypedArrayKind::Float64 => None,
+        _ => unreachable!("only the runtime accesses {kind:?}"),
     }
 }
 

@@ -62,8 +62,8 @@ cell_kinds! {
     Array = 18, fields: 1;
     Arguments = 19, fields: 1;
     TypedArray = 20, fields: 3;
-    ArrayBuffer = 21, fields: 2;
-    DataView = 22, fields: 3;
+    ArrayBuffer = 21, fields: 3;
+    DataView = 22, fields: 1;
     Error = 23, fields: 0;
     /// A boxed boolean, number, string or symbol.
     Wrapper = 24, fields: 1;
@@ -111,10 +111,14 @@ pub enum TypedArrayKind {
     Uint32,
     Float32,
     Float64,
+    Float16,
+    BigInt64,
+    BigUint64,
 }
 
 impl TypedArrayKind {
-    pub const ALL: [TypedArrayKind; 9] = [
+    /// Those whose elements generated code loads and stores itself, in the order of their numbers.
+    pub const IN_CODE: [TypedArrayKind; 9] = [
         Self::Int8,
         Self::Uint8,
         Self::Uint8Clamped,
@@ -130,10 +134,18 @@ impl TypedArrayKind {
     pub const fn size_log2(self) -> u8 {
         match self {
             Self::Int8 | Self::Uint8 | Self::Uint8Clamped => 0,
-            Self::Int16 | Self::Uint16 => 1,
+            Self::Int16 | Self::Uint16 | Self::Float16 => 1,
             Self::Int32 | Self::Uint32 | Self::Float32 => 2,
-            Self::Float64 => 3,
+            Self::Float64 | Self::BigInt64 | Self::BigUint64 => 3,
         }
+    }
+
+    pub const fn holds_bigints(self) -> bool {
+        matches!(self, Self::BigInt64 | Self::BigUint64)
+    }
+
+    pub const fn holds_floats(self) -> bool {
+        matches!(self, Self::Float16 | Self::Float32 | Self::Float64)
     }
 }
 

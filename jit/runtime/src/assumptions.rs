@@ -23,6 +23,8 @@ pub enum Assumption {
     NoIndexedPrototypes,
     /// No proxy has been made, so shapes tell the whole of every chain of prototypes.
     NoProxies,
+    /// No buffer has been detached, so the views of those that are not resizable keep their length and address.
+    NoDetachedBuffers,
 }
 
 impl Assumption {
@@ -31,7 +33,10 @@ impl Assumption {
             Assumption::Property { holder: object, .. } | Assumption::FunctionPrototype(object) => {
                 Some(object)
             }
-            Assumption::Global(_) | Assumption::NoIndexedPrototypes | Assumption::NoProxies => None,
+            Assumption::Global(_)
+            | Assumption::NoIndexedPrototypes
+            | Assumption::NoProxies
+            | Assumption::NoDetachedBuffers => None,
         }
     }
 
@@ -63,6 +68,7 @@ impl fmt::Display for Assumption {
             },
             Assumption::NoIndexedPrototypes => f.write_str("no prototype has an indexed property"),
             Assumption::NoProxies => f.write_str("there is no proxy"),
+            Assumption::NoDetachedBuffers => f.write_str("no buffer is detached"),
         }
     }
 }
@@ -76,6 +82,7 @@ pub(crate) struct Watches {
     young: Vec<Assumption>,
     has_indexed_prototypes: bool,
     has_proxies: bool,
+    has_detached_buffers: bool,
     /// Counts the changes to the keys, attributes and parents of all prototypes.
     pub prototype_changes: u64,
 }
@@ -138,6 +145,17 @@ impl Vm {
     pub(crate) fn note_proxy(&mut self) {
         if !std::mem::replace(&mut self.watches.has_proxies, true) {
             self.break_assumption(Assumption::NoProxies);
+        }
+    }
+
+    /// Watches [`Assumption::NoDetachedBuffers`], if it still holds.
+    pub fn watch_no_detached_buffers(&mut self) -> Option<Assumption> {
+        (!self.watches.has_detached_buffers).then(|| self.watch(Assumption::NoDetachedBuffers))
+    }
+
+    pub(crate) fn note_detached_buffer(&mut self) {
+        if !std::mem::replace(&mut self.watches.has_detached_buffers, true) {
+            self.break_assumption(Assumption::NoDetachedBuffers);
         }
     }
 

@@ -117,6 +117,7 @@ impl Vm {
         self.shapes.trace_to_fixpoint(&mut tracer);
 
         self.atoms.sweep(&tracer);
+        self.views.sweep(&tracer);
         self.shapes.sweep(&tracer);
         let rescanned = tracer.into_rescanned_bytes();
         let collection = heap.finish(kind, rescanned);

@@ -43,7 +43,6 @@ classes! {
     TypeError: Error,
     UriError: Error,
     ArrayBuffer: Object,
-    DataView: Object,
     /// `%TypedArray%`
     TypedArray: Object,
     Int8Array: TypedArray,
@@ -58,6 +57,10 @@ classes! {
     // From here on, a prototype is made when `Vm::class_prototype` is first asked for it.
     Symbol: Object,
     BigInt: Object,
+    DataView: Object,
+    Float16Array: TypedArray,
+    BigInt64Array: TypedArray,
+    BigUint64Array: TypedArray,
     SuppressedError: Error,
     Iterator: Object,
     ArrayIterator: Iterator,
@@ -130,6 +133,9 @@ impl Class {
             TypedArrayKind::Uint32 => Class::Uint32Array,
             TypedArrayKind::Float32 => Class::Float32Array,
             TypedArrayKind::Float64 => Class::Float64Array,
+            TypedArrayKind::Float16 => Class::Float16Array,
+            TypedArrayKind::BigInt64 => Class::BigInt64Array,
+            TypedArrayKind::BigUint64 => Class::BigUint64Array,
         }
     }
 }
@@ -337,16 +343,10 @@ impl Vm {
             let wrapper = self.new_wrapper(primitive, object_prototype);
             self.set_class_prototype(class, wrapper);
         }
-        let ordinary = [
-            Class::Date,
-            Class::RegExp,
-            Class::ArrayBuffer,
-            Class::DataView,
-        ]
-        .into_iter();
+        let ordinary = [Class::Date, Class::RegExp, Class::ArrayBuffer].into_iter();
         for class in ordinary
             .chain(Class::NATIVE_ERRORS)
-            .chain(TypedArrayKind::ALL.map(Class::of_typed_array))
+            .chain(TypedArrayKind::IN_CODE.map(Class::of_typed_array))
         {
             self.make_prototype(class);
         }

@@ -15,6 +15,7 @@ use crate::key::Names;
 use crate::lazy::Lazies;
 use crate::number::NumberStrings;
 use crate::object::WeakTargets;
+use crate::object::Views;
 use crate::realm::Realm;
 use crate::rooted::RootedLists;
 use crate::shape::Shapes;
@@ -33,6 +34,7 @@ pub struct Vm {
     pub symbols: Symbols,
     pub(crate) registry: Registry,
     pub(crate) lazies: Lazies,
+    pub(crate) views: Views,
     pub(crate) heap: RefCell<Heap>,
     pub(crate) executor: Rc<dyn Executor>,
     host: Box<dyn Host>,
@@ -75,6 +77,7 @@ impl Vm {
             symbols: Symbols::PLACEHOLDER,
             registry: Registry::default(),
             lazies: Lazies::default(),
+            views: Views::default(),
             heap: RefCell::new(Heap::new(options)?),
             executor,
             host,

@@ -2,7 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
-use hotstep_runtime::{Args, JsObject, JsResult, JsString, StringBuilder, Value, ValueExt, Vm};
+use hotstep_layout::CellKind;
+use hotstep_runtime::{TypedArray, Args, JsObject, JsResult, JsString, StringBuilder, Value, ValueExt, Vm};
 
 use crate::object::{invoke, require_coercible};
 use crate::typed;
@@ -111,6 +112,10 @@ impl ArrayLike {
     ) -> JsResult<Value> {
         let mut found = None;
         match self.plain(vm) {
+            None if self.object.kind() == CellKind::TypedArray => {
+                let array = TypedArray::from_value(vm, self.object.value()).expect("it is typed");
+                found = typed::find(vm, array, positions, wanted);
+            }
             Some(items) if wanted.is_number() || wanted.is_string() || wanted.is_bigint() => {
                 found = positions
                     .find(|&position| vm.strict_equals(wanted, items[position as usize].get()));
@@ -182,7 +187,7 @@ pub fn includes(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
     };
     // Only these two are found where strict equality finds nothing: in a hole, and in a NaN.
     let is_special = args.get(0).is_undefined() || args.get(0).as_number().is_some_and(f64::is_nan);
-    if !is_special && this.plain(vm).is_some() {
+    if !is_special && (this.plain(vm).is_some() || this.object.kind() == CellKind::TypedArray) {
         return Ok((this.find(vm, start..this.length, args.get(0))? != Value::int32(-1)).into());
     }
     for position in start..this.length {

@@ -272,7 +272,7 @@ impl StubWriter<'_, '_, '_> {
         mut access: impl FnMut(&mut Self, TypedArrayKind, Mem),
     ) {
         let [kind, data, index] = r.temps;
-        let targets = TypedArrayKind::ALL.map(|_| self.e.new_label());
+        let targets = TypedArrayKind::IN_CODE.map(|_| self.e.new_label());
         self.e.mov(W32, index, r.key);
         self.e.branch(
             is_out_of_bounds(index, Mem::at(r.receiver, typed_array::LENGTH)),
@@ -282,7 +282,7 @@ impl StubWriter<'_, '_, '_> {
         self.e
             .load(Access::U8, kind, r.action_field(Action::NARROW_FIELD));
         self.e.jump_table(kind, &targets);
-        for (kind, label) in TypedArrayKind::ALL.into_iter().zip(targets) {
+        for (kind, label) in TypedArrayKind::IN_CODE.into_iter().zip(targets) {
             self.e.bind(label);
             access(self, kind, Mem::indexed(data, index, kind.size_log2(), 0));
             self.e.ret();

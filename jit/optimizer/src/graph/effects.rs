@@ -79,13 +79,7 @@ impl Location {
         use Location::*;
         matches!(
             self,
-            TypedData
-                | TypedLength
-                | StringLength
-                | ClosureContext
-                | ClosureTemplate
-                | ContextParent
-                | Parameter(_)
+            StringLength | ClosureContext | ClosureTemplate | ContextParent | Parameter(_)
         )
     }
 

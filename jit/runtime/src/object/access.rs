@@ -39,7 +39,10 @@ impl Vm {
     /// `base[key]`
     pub fn get_element(&mut self, base: Value, key: Value) -> JsResult<Value> {
         if let (Some(object), Some(index @ 0..)) = (base.as_object(), key.as_int32()) {
-            return object.get_index(self, index as u32);
+            return match TypedArray::from_value(self, base) {
+                Some(array) => Ok(array.get(self, index as usize).unwrap_or(Value::UNDEFINED)),
+                None => object.get_index(self, index as u32),
+            };
         }
         if base.is_nullish() {
             let key = self.describe(key);
@@ -71,17 +74,16 @@ impl Vm {
     ) -> JsResult<()> {
         if let (Some(object), Some(index @ 0..)) = (base.as_object(), key.as_int32()) {
             let index = index as usize;
-            match (object.elements_kind(self), value.as_number()) {
-                (ElementsKind::Dense, _)
+            match object.elements_kind(self) {
+                ElementsKind::Dense
                     if index <= object.dense().len() && !self.has_indexed_prototypes() =>
                 {
                     object.extend_dense(self, index + 1).items()[index] = value;
                     self.barrier_for(object.0, value);
                     return Ok(());
                 }
-                (ElementsKind::Typed(kind), Some(n)) => {
-                    TypedArray::new(object, kind).set(index, n);
-                    return Ok(());
+                ElementsKind::Typed(kind) => {
+                    return TypedArray::new(object, kind).set(self, index, value);
                 }
                 _ => {}
             }

@@ -169,9 +169,7 @@ impl JsObject {
                 .get(index as usize)
                 .copied()
                 .filter(|value| !value.is_empty()),
-            ElementsKind::Typed(kind) => TypedArray::new(self, kind)
-                .get(index as usize)
-                .map(Value::number),
+            ElementsKind::Typed(kind) => TypedArray::new(self, kind).get(vm, index as usize),
             ElementsKind::Slow => return self.own_slow_element(vm, index),
         };
         value.map(|value| Property::data(value, Attributes::DEFAULT))

@@ -164,6 +164,12 @@ impl JsObject {
         if let Some(proxy) = self.as_proxy() {
             return proxy.prevent_extensions(vm);
         }
+        // It could gain elements at any time.
+        if TypedArray::from_value(vm, self.value())
+            .is_some_and(|array| array.buffer().max_length().is_some())
+        {
+            return Ok(false);
+        }
         if self.traits(vm).is_extensible {
             self.materialize(vm);
             if self.elements_kind(vm) == ElementsKind::Dense {
@@ -267,10 +273,7 @@ impl JsObject {
             let own = holder.own(vm, key);
             if let Some(array) = holder.typed_array_for(vm, key) {
                 if is_receiver {
-                    array.set(
-                        key.as_index().unwrap_or(u32::MAX) as usize,
-                        vm.to_number(value)?,
-                    );
+                    array.set(vm, key.as_index().unwrap_or(u32::MAX) as usize, value)?;
                 }
                 if is_receiver || own.is_none() {
                     return Ok(Ok(()));
@@ -522,7 +525,7 @@ fn define_typed_element(
         return Ok(Err(Refusal::Redefine));
     }
     if let Some(value) = descriptor.value {
-        array.set(index, vm.to_number(value)?);
+        array.set(vm, index, value)?;
     }
     Ok(Ok(()))
 }

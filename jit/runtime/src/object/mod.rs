@@ -6,6 +6,7 @@
 mod access;
 mod arguments;
 mod array;
+mod array_buffer;
 mod descriptors;
 mod elements;
 mod enumerate;
@@ -19,8 +20,10 @@ mod weak;
 use hotstep_layout::cell::{array as array_layout, function, header, object};
 use hotstep_layout::{CellKind, ElementsKind, ShapeId, Value};
 
+pub use array_buffer::ArrayBuffer;
+pub(crate) use array_buffer::Views;
 pub use ordered::{Cursor, OrderedTable};
-pub use typed_array::{ArrayBuffer, TypedArray, decode_element, encode_element};
+pub use typed_array::{TypedArray, decode_element, encode_element};
 pub(crate) use weak::WeakTargets;
 pub use weak::{WeakTable, WeakTarget};
 
@@ -54,7 +57,7 @@ pub(crate) const fn default_inline_capacity(kind: CellKind) -> u16 {
         CellKind::Error => 3,
         CellKind::Arguments => 4,
         CellKind::Function | CellKind::Wrapper => 2,
-        CellKind::RegExp => 1,
+        CellKind::RegExp | CellKind::DataView => 1,
         _ => 0,
     }
 }

@@ -1,62 +1,20 @@
-//! Array buffers, whose bytes lie in the collected heap, and the typed arrays that view them.
+//! Typed arrays, and how their elements are encoded. A view that no longer fits in its buffer has the length zero.
 
 use std::cell::Cell;
 
-use hotstep_layout::cell::{header, object, typed_array};
-use hotstep_layout::{CellKind, ElementsKind, ShapeId, TypedArrayKind, Value, to_int32};
+use hotstep_layout::cell::{object, typed_array};
+use hotstep_layout::{CellKind, ElementsKind, TypedArrayKind, Value, to_int32};
 
-use crate::cell::{self, RawCell};
+use crate::cell;
 use crate::shape::Traits;
-use crate::{JsObject, JsResult, PropertyKey, ValueExt, Vm, format_number, string_to_number};
+use crate::{
+    ArrayBuffer, JsBigInt, JsObject, JsResult, PropertyKey, ValueExt, Vm, format_number,
+    string_to_number,
+};
 
-/// From a `Bytes` cell to a buffer's first byte, which is aligned like the cell.
-const FIRST_BYTE: i32 = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ArrayBuffer(JsObject);
-
-impl ArrayBuffer {
-    const STORE: u32 = 0;
-    const LENGTH: u32 = 1;
-
-    /// Zeroed. Throws a `RangeError` if the heap has no room.
-    pub fn new(vm: &mut Vm, length: u64, prototype: JsObject) -> JsResult<ArrayBuffer> {
-        let buffer = vm.new_object_of(CellKind::ArrayBuffer, Some(prototype));
-        let Some(store) = vm.try_allocate(FIRST_BYTE as usize + length as usize) else {
-            return Err(vm.range_error("Array buffer allocation failed"));
-        };
-        store.store(0, header::word(ShapeId::NONE, CellKind::Bytes, 0));
-        buffer.set_field(vm, Self::STORE, store.value());
-        buffer.set_field(vm, Self::LENGTH, Value::number(length as f64));
-        Ok(ArrayBuffer(buffer))
-    }
-
-    pub fn from_value(value: Value) -> Option<ArrayBuffer> {
-        value.as_kind(CellKind::ArrayBuffer).map(ArrayBuffer)
-    }
-
-    pub fn object(self) -> JsObject {
-        self.0
-    }
-
-    /// The slice keeps the bytes alive.
-    pub fn bytes(self) -> &'static [Cell<u8>] {
-        let store = RawCell::of(self.0.field(Self::STORE)).expect("a buffer has a store");
-        let length = self
-            .0
-            .field(Self::LENGTH)
-            .as_number()
-            .expect("a buffer has a length");
-        cell::slice(store.field_address(FIRST_BYTE), length as usize)
-    }
-
-    /// Copies bytes between buffers or views. The two have the same length, and may overlap.
-    pub fn copy(from: &[Cell<u8>], to: &[Cell<u8>]) {
-        assert_eq!(from.len(), to.len());
-        // SAFETY: both are valid for that length, and `Cell`s may be written through a shared reference.
-        unsafe { std::ptr::copy(from.as_ptr(), to.as_ptr().cast_mut(), from.len()) }
-    }
-}
+/// `u32`: the length that it has while it fits, or `TRACKS_BUFFER`.
+const FIXED_LENGTH: i32 = typed_array::LENGTH + 4;
+const TRACKS_BUFFER: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypedArray {
@@ -74,28 +32,78 @@ impl TypedArray {
         TypedArray { object, kind }
     }
 
-    /// A view of `length` elements from `byte_offset`. Panics unless they are aligned and lie in the buffer.
+    /// A view of `length` elements from `byte_offset`, or given none, of all that the buffer has from there at any time.
+    /// Panics unless they are aligned.
     pub fn view(
         vm: &mut Vm,
         kind: TypedArrayKind,
         prototype: JsObject,
         buffer: ArrayBuffer,
         byte_offset: usize,
-        length: usize,
+        length: impl Into<Option<usize>>,
     ) -> TypedArray {
-        assert!(length <= Self::MAX_LENGTH && byte_offset.is_multiple_of(1 << kind.size_log2()));
-        let bytes = &buffer.bytes()[byte_offset..][..length << kind.size_log2()];
+        let length = length.into();
+        assert!(
+            length <= Some(Self::MAX_LENGTH) && byte_offset.is_multiple_of(1 << kind.size_log2())
+        );
         let traits = Traits {
             elements: ElementsKind::Typed(kind),
             ..Traits::new(CellKind::TypedArray, Some(prototype))
         };
         let shape = vm.empty_shape(traits);
         let array = vm.allocate_object(shape);
-        array.0.store(object::ELEMENTS, bytes.as_ptr());
-        array.0.store(typed_array::LENGTH, length as u32);
-        array.set_field(vm, Self::BUFFER, buffer.0.value());
+        array.0.store(
+            FIXED_LENGTH,
+            length.map_or(TRACKS_BUFFER, |length| length as u32),
+        );
+        array.set_field(vm, Self::BUFFER, buffer.object().value());
         array.set_field(vm, Self::BYTE_OFFSET, Value::number(byte_offset as f64));
-        TypedArray::new(array, kind)
+        let array = TypedArray::new(array, kind);
+        array.follow_buffer();
+        vm.views.add(array);
+        array
+    }
+
+    /// The part of the buffer that it views now; none if it is out of bounds.
+    #[inline]
+    fn place(self) -> Option<&'static [Cell<u8>]> {
+        let (buffer, shift) = (self.buffer(), self.kind.size_log2());
+        let rest = buffer
+            .bytes()
+            .get(self.byte_offset()..)
+            .filter(|_| !buffer.is_detached())?;
+        let length = self
+            .fixed_length()
+            .unwrap_or((rest.len() >> shift).min(Self::MAX_LENGTH));
+        rest.get(..length << shift)
+    }
+
+    pub(super) fn follow_buffer(self) {
+        let bytes = self.place().unwrap_or_default();
+        self.object.0.store(object::ELEMENTS, bytes.as_ptr());
+        self.object.0.store(
+            typed_array::LENGTH,
+            (bytes.len() >> self.kind.size_log2()) as u32,
+        );
+    }
+
+    /// None if it tracks the length of its buffer.
+    #[inline]
+    pub fn fixed_length(self) -> Option<usize> {
+        Some(self.object.0.load::<u32>(FIXED_LENGTH))
+            .filter(|&length| length != TRACKS_BUFFER)
+            .map(|length| length as usize)
+    }
+
+    /// Whether its buffer was detached, or has become too short for it.
+    #[inline]
+    pub fn is_out_of_bounds(self) -> bool {
+        self.is_empty() && self.place().is_none()
+    }
+
+    /// The bytes of a `DataView`, as a `Uint8Array` that no script can reach.
+    pub fn behind_data_view(vm: &Vm, value: Value) -> Option<TypedArray> {
+        TypedArray::from_value(vm, value.as_kind(CellKind::DataView)?.field(0))
     }
 
     #[inline]
@@ -155,24 +163,34 @@ impl TypedArray {
     }
 
     #[inline]
-    pub fn get(self, index: usize) -> Option<f64> {
+    pub fn bits(self, index: usize) -> Option<u64> {
         let address = self.element_address(index)?;
-        let bits = match self.kind.size_log2() {
+        Some(match self.kind.size_log2() {
             0 => cell::load::<u8>(address).into(),
             1 => cell::load::<u16>(address).into(),
             2 => cell::load::<u32>(address).into(),
             _ => cell::load::<u64>(address),
-        };
-        Some(decode_element(self.kind, bits))
+        })
+    }
+
+    #[inline]
+    pub fn get(self, vm: &mut Vm, index: usize) -> Option<Value> {
+        Some(vm.element_value(self.kind, self.bits(index)?))
+    }
+
+    /// Converts the value, which may run a script, and then does nothing past the end.
+    #[inline]
+    pub fn set(self, vm: &mut Vm, index: usize, value: Value) -> JsResult<()> {
+        self.set_bits(index, vm.element_bits(self.kind, value)?);
+        Ok(())
     }
 
     /// Does nothing past the end.
     #[inline]
-    pub fn set(self, index: usize, n: f64) {
+    pub fn set_bits(self, index: usize, bits: u64) {
         let Some(address) = self.element_address(index) else {
             return;
         };
-        let bits = encode_element(self.kind, n);
         match self.kind.size_log2() {
             0 => cell::store(address, bits as u8),
             1 => cell::store(address, bits as u16),
@@ -184,7 +202,29 @@ impl TypedArray {
 
 const _: () = assert!(object::FIELDS + 8 * TypedArray::BUFFER as i32 == typed_array::BUFFER);
 
-/// The number that an element with these low `bits` holds.
+impl Vm {
+    /// What an element with these low `bits` holds.
+    #[inline]
+    pub fn element_value(&mut self, kind: TypedArrayKind, bits: u64) -> Value {
+        match kind {
+            TypedArrayKind::BigInt64 => JsBigInt::from_i128(self, (bits as i64).into()).value(),
+            TypedArrayKind::BigUint64 => JsBigInt::from_i128(self, bits.into()).value(),
+            _ => Value::number(decode_element(kind, bits)),
+        }
+    }
+
+    /// The element for `value`, in the low bits.
+    #[inline]
+    pub fn element_bits(&mut self, kind: TypedArrayKind, value: Value) -> JsResult<u64> {
+        Ok(if kind.holds_bigints() {
+            self.to_bigint(value)?.low_bits()
+        } else {
+            encode_element(kind, self.to_number(value)?)
+        })
+    }
+}
+
+/// The number that an element with these low `bits` holds. `kind` does not hold BigInts.
 #[inline]
 pub fn decode_element(kind: TypedArrayKind, bits: u64) -> f64 {
     match kind {
@@ -196,6 +236,10 @@ pub fn decode_element(kind: TypedArrayKind, bits: u64) -> f64 {
         TypedArrayKind::Uint32 => (bits as u32).into(),
         TypedArrayKind::Float32 => f32::from_bits(bits as u32).into(),
         TypedArrayKind::Float64 => f64::from_bits(bits),
+        TypedArrayKind::Float16 => decode_half(bits as u16),
+        TypedArrayKind::BigInt64 | TypedArrayKind::BigUint64 => {
+            unreachable!("{kind:?} holds no numbers")
+        }
     }
 }
 
@@ -208,8 +252,45 @@ pub fn encode_element(kind: TypedArrayKind, n: f64) -> u64 {
         TypedArrayKind::Float32 => (n as f32).to_bits().into(),
         TypedArrayKind::Float64 if n.is_nan() => 0x7FF8_0000_0000_0000,
         TypedArrayKind::Float64 => n.to_bits(),
+        TypedArrayKind::Float16 => encode_half(n).into(),
         _ => to_int32(n) as u64,
     }
+}
+
+const HALF_INFINITY: u16 = 0x7C00;
+
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((1023 + exponent) as u64) << 52)
+}
+
+fn decode_half(bits: u16) -> f64 {
+    let (exponent, fraction) = (i32::from(bits >> 10 & 31), f64::from(bits & 1023));
+    let magnitude = match exponent {
+        0 => fraction * power_of_two(-24),
+        31 if fraction == 0.0 => f64::INFINITY,
+        31 => f64::NAN,
+        _ => (1024.0 + fraction) * power_of_two(exponent - 25),
+    };
+    if bits >> 15 == 0 {
+        magnitude
+    } else {
+        -magnitude
+    }
+}
+
+/// Rounds once: going through `f32` would round twice.
+fn encode_half(n: f64) -> u16 {
+    let exponent = ((n.abs().to_bits() >> 52) as i32 - 1023).max(-14);
+    let magnitude = match exponent {
+        _ if n.is_nan() => return 0x7E00,
+        16.. => HALF_INFINITY,
+        // The leading one, and any carry from rounding, add to the exponent.
+        _ => {
+            (((exponent + 14) as u16) << 10)
+                + (n.abs() * power_of_two(10 - exponent)).round_ties_even() as u16
+        }
+    };
+    u16::from(n.is_sign_negative()) << 15 | magnitude
 }
 
 impl JsObject {
