@@ -69,7 +69,7 @@ impl Vm {
             .filter(|callee| callee.is_constructor())
             .zip(new_target.as_function());
         let Some((callee, target)) = constructors else {
-            return Err(self.is_not(callee, "a constructor"));
+            return Err(self.not_constructor(callee));
         };
         let this = if callee.template().takes_receiver() {
             self.create_this(target)?.value()
@@ -107,14 +107,24 @@ impl Vm {
     pub fn expect_function(&mut self, value: Value) -> JsResult<JsObject> {
         value
             .as_function()
-            .ok_or_else(|| self.is_not(value, "a function"))
+            .ok_or_else(|| self.not_function(value))
     }
 
     #[cold]
-    fn is_not(&mut self, value: Value, what: &str) -> Throw {
+    fn not_function(&mut self, value: Value) -> Throw {
+        let (kind, described) = (self.type_of(value), self.describe(value));
+        let subject = match value.cell_kind() {
+            Some(_) if value.is_string() => format!("string \"{described}\""),
+            None if !value.is_undefined() => format!("{kind} {described}"),
+            _ => kind.to_string(),
+        };
+        self.type_error(format!("{subject} is not a function"))
+    }
+
+    #[cold]
+    fn not_constructor(&mut self, value: Value) -> Throw {
         let described = self.describe(value);
-        let quote = if value.is_string() { "\"" } else { "" };
-        self.type_error(format!("{quote}{described}{quote} is not {what}"))
+        self.type_error(format!("{described} is not a constructor"))
     }
 
     /// A function that calls `target` with `this` and the leading `values`. The caller defines `length` and `name`.

@@ -36,12 +36,13 @@ impl Vm {
 
     /// For a private member that an object lacks: "read" and "from", or "write" and "to".
     #[cold]
-    pub fn undeclared_private(&mut self, key: PropertyKey, verb: &str, preposition: &str) -> Throw {
+    pub fn undeclared_private(&mut self, key: PropertyKey, receiver: Value) -> Throw {
         // A builtin's own private symbol is described by what reads it.
         if !key.to_string().starts_with('#') {
-            return self.type_error(format!("{key} called on incompatible receiver"));
+            let receiver = self.describe(receiver);
+            return self.type_error(format!("Method {key} called on incompatible receiver {receiver}"));
         }
-        self.type_error(format!("Cannot {verb} private member {key} {preposition} an object whose class did not declare it"))
+        self.type_error(format!("Cannot read private member {key} from an object whose class did not declare it"))
     }
 
     /// `class` is `Class::Error` or one of its kin.

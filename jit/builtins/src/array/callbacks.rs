@@ -58,7 +58,7 @@ macro_rules! sorting {
             concat!(
                 "function (compare) {\n",
                 "if (compare !== void 0 && typeof compare !== 'function')\n",
-                "  $throwTypeError('The comparison function must be either a function or undefined');\n",
+                "  $throwTypeError('The comparison function must be either a function or undefined: ', compare);\n",
                 $prologue,
                 include_str!("js/sort.js"),
                 "}",
@@ -152,9 +152,11 @@ fn to_object(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(vm.to_object(args.get(0))?.value())
 }
 
+/// `$throwTypeError(message)`, or with a value that ends the message.
 fn throw_type_error(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let message = vm.to_string(args.get(0))?;
-    Err(vm.type_error(message.to_string()))
+    let culprit = args.values.get(1).map(|&value| vm.describe(value));
+    Err(vm.type_error(format!("{message}{}", culprit.unwrap_or_default())))
 }
 
 fn new_list(vm: &mut Vm, args: Args) -> JsResult<Value> {

@@ -88,9 +88,7 @@ fn flat(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 fn flat_map(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let this = ArrayLike::this(vm, args, Family::Array)?;
-    if !args.get(0).is_callable() {
-        return Err(vm.type_error("flatMap mapper function is not callable"));
-    }
+    vm.expect_function(args.get(0))?;
     let mut result = Filling::of_species(vm, this.object, 0, 0)?;
     for position in 0..this.length {
         if let Some(element) = this.get_present(vm, position)? {

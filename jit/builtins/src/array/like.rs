@@ -3,7 +3,9 @@
 use std::cell::{Cell, RefCell};
 
 use hotstep_layout::CellKind;
-use hotstep_runtime::{TypedArray, Args, JsObject, JsResult, JsString, StringBuilder, Value, ValueExt, Vm};
+use hotstep_runtime::{
+    Args, JsObject, JsResult, JsString, StringBuilder, TypedArray, Value, ValueExt, Vm,
+};
 
 use crate::object::{invoke, require_coercible};
 use crate::typed;
@@ -144,11 +146,11 @@ pub fn this_object(vm: &mut Vm, args: Args) -> JsResult<JsObject> {
     if let Some(object) = args.this.as_object() {
         return Ok(object);
     }
-    require_coercible(
-        vm,
-        args.this,
-        format_args!("Array.prototype.{}", args.callee.template().name),
-    )?;
+    // V8 names these two, and those that call back.
+    let name = &args.callee.template().name;
+    if matches!(&**name, "concat" | "indexOf") {
+        require_coercible(vm, args.this, format_args!("Array.prototype.{name}"))?;
+    }
     vm.to_object(args.this)
 }
 

@@ -49,7 +49,7 @@ fn operands(vm: &mut Vm, args: Args) -> JsResult<(OrderedTable, SetLike)> {
     let size = object.get(vm, vm.names.size)?;
     let size = vm.to_number(size)?.trunc();
     if size.is_nan() {
-        return Err(vm.type_error("The .size property must not be NaN"));
+        return Err(vm.type_error("The .size property is NaN"));
     }
     if size < 0.0 {
         let size = vm.describe(Value::number(size));

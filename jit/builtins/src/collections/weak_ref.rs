@@ -99,9 +99,7 @@ fn expect_token(vm: &mut Vm, token: Value) -> JsResult<Value> {
 
 fn construct_ref(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if args.is_construct() {
-        expect_weak(vm, args.get(0), |target| {
-            format!("Invalid WeakRef: {target} cannot be held weakly")
-        })?;
+        expect_weak(vm, args.get(0), |_| "WeakRef: invalid target".to_owned())?;
     }
     let prototype = prototype_for_required_new(vm, args, Class::WeakRef)?;
     let object = vm.new_object_of(CellKind::WeakRef, Some(prototype));

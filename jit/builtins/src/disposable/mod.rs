@@ -162,7 +162,7 @@ fn add_disposable(vm: &mut Vm, args: Args, kind: CellKind) -> JsResult<Value> {
             return Ok(value);
         }
     }
-    Err(vm.type_error(format!("{} is not a function", choices[0].0)))
+    Err(vm.type_error(format!("{dispose} is not a function")))
 }
 
 /// Marks the stack as disposed, and gives what it had.

@@ -4,7 +4,8 @@
 
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
-    Args, Class, JsIterator, JsObject, JsResult, Lazy, Method, Tuple, Value, ValueExt, Vm,
+    Args, Class, JsIterator, JsObject, JsResult, Lazy, MAX_SAFE_INTEGER, Method, Tuple, Value,
+    ValueExt, Vm,
 };
 
 use super::{call_back, callback, expect_object, flattenable, incompatible, this_with};
@@ -100,11 +101,16 @@ fn this_helper(vm: &mut Vm, args: Args) -> JsResult<Helper> {
 
 fn limit(vm: &mut Vm, value: Value) -> JsResult<Value> {
     let limit = vm.to_number(value)?.trunc();
-    if limit >= 0.0 {
+    if (0.0..=MAX_SAFE_INTEGER as f64).contains(&limit) || limit == f64::INFINITY {
         return Ok(Value::number(limit));
     }
     let value = vm.describe(value);
-    Err(vm.range_error(format!("{value} must be positive")))
+    let rule = if limit > 0.0 {
+        "is too large"
+    } else {
+        "must be positive"
+    };
+    Err(vm.range_error(format!("{value} {rule}")))
 }
 
 fn create(
@@ -124,7 +130,8 @@ pub fn concat(vm: &mut Vm, args: Args) -> JsResult<Value> {
     for &iterable in args.values {
         expect_object(vm, iterable, "Iterator.concat")?;
         let Some(method) = vm.get_method(iterable, vm.symbols.iterator)? else {
-            return Err(vm.not_iterable(iterable));
+            let iterable = vm.describe(iterable);
+            return Err(vm.type_error(format!("{iterable} is not iterable")));
         };
         parts.extend([iterable, method.value()]);
     }

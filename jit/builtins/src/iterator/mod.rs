@@ -158,7 +158,7 @@ fn set_own(vm: &mut Vm, args: Args, key: PropertyKey) -> JsResult<Value> {
     let this = this_object(vm, args)?;
     if this == vm.prototype(Class::Iterator) {
         return Err(vm.type_error(format!(
-            "Cannot assign to read only property '{key}' of object 'Iterator'"
+            "Cannot assign to read only property '{key}' of object '[object Object]'"
         )));
     }
     if this.has_own_property(vm, key)? {

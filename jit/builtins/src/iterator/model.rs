@@ -29,7 +29,7 @@ impl Model {
         vm.define_value(prototype, "next", next, Attributes::HIDDEN);
         vm.define_tag(prototype, self.tag);
         let model = vm.new_object_of(CellKind::Object, Some(prototype));
-        let description = vm.string("next method");
+        let description = vm.string(&format!("{}.prototype.next", self.tag));
         for name in self.slots {
             let symbol = JsSymbol::new_private(vm, description);
             vm.define_private(name, symbol.value());

@@ -233,7 +233,7 @@ impl JsObject {
         let property = match self.search(vm, key) {
             Ok(property) => property,
             Err(Some(proxy)) => return proxy.get(vm, key, receiver),
-            Err(None) if key.is_private() => return Err(vm.undeclared_private(key, "read", "from")),
+            Err(None) if key.is_private() => return Err(vm.undeclared_private(key, receiver)),
             Err(None) => return Ok(Value::UNDEFINED),
         };
         match property.accessors() {

@@ -4,3 +4,4 @@ mod caches;
 mod fixture;
 mod objects;
 mod strings;
+mod tables;
