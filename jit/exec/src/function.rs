@@ -63,7 +63,7 @@ impl Function {
     }
 
     pub fn header(&self) -> &FunctionHeader {
-        &self.script().unit.functions()[self.index.0 as usize]
+        &self.script().headers[self.index.0 as usize]
     }
 
     pub fn prepared(&self) -> &Rc<Prepared> {
@@ -143,7 +143,7 @@ impl Jit {
         }
         let script = function.script.get_or_init(|| self.load_builtin(function));
         let is_builtin = script.source.kind == SourceKind::Builtin;
-        let mut bytecode = script.unit.compile(function.index);
+        let mut bytecode = self.scripts.bytecode(script, function.index);
         let mut constants = vm.list::<Value>();
         for constant in &bytecode.constants {
             let value = match constant {

@@ -64,7 +64,7 @@ fn visible_variables(frame: &VirtualFrame) -> Vec<Visible<'_>> {
         let fresh = scope
             .variables
             .iter()
-            .filter(|variable| !is_hidden(variable))
+            .filter(|variable| !variable.kind.is_hidden())
             .filter(|variable| names.insert(&*variable.name));
         visible.extend(fresh.map(|variable| Visible {
             variable,
@@ -118,20 +118,19 @@ impl<'vm> Inspector<'vm> {
 
     /// By `FunctionIndex`: all of a source's functions, whether they have run or not.
     pub fn functions(&self, id: SourceId) -> Vec<FunctionHeader> {
-        self.jit.script(id).unit.functions().to_vec()
+        self.jit.script(id).headers.to_vec()
     }
 
     pub fn header(&self, id: FunctionId) -> FunctionHeader {
-        self.jit.script(id.source).unit.functions()[id.index.0 as usize].clone()
+        self.jit.script(id.source).headers[id.index.0 as usize].clone()
     }
 
     /// Those of one function, without the functions inside it, in the order of its bytecode.
     pub fn stop_points(&self, function: FunctionId) -> Vec<(StopPoint, Span)> {
         let bytecode = self
             .jit
-            .script(function.source)
-            .unit
-            .compile(function.index);
+            .scripts
+            .bytecode(&self.jit.script(function.source), function.index);
         let offsets = bytecode
             .iter()
             .filter(|(_, op)| op.is_stop_point())
@@ -201,7 +200,7 @@ impl<'vm> Inspector<'vm> {
     pub fn variable(&mut self, frame: &VirtualFrame, name: &str) -> Option<Value> {
         let (mut depth, mut is_own) = (0, true);
         for scope in frame.function.bytecode().scope_at(frame.offset?)?.chain() {
-            if scope.variables.iter().any(is_hidden) {
+            if scope.variables.iter().any(is_object) {
                 return None;
             }
             if let Some(variable) = scope.variables.iter().find(|it| &*it.name == name) {
@@ -358,7 +357,7 @@ impl<'vm> Inspector<'vm> {
     }
 }
 
-fn is_hidden(variable: &Variable) -> bool {
+fn is_object(variable: &Variable) -> bool {
     matches!(
         variable.kind,
         VariableKind::WithObject | VariableKind::EvalVariables

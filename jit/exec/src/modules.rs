@@ -39,7 +39,10 @@ impl Loaded {
     }
 
     pub fn interface(&self) -> &ModuleInterface {
-        todo!("TEMP1")
+        self.script
+            .interface
+            .as_ref()
+            .expect("it was parsed as a module")
     }
 
     pub fn export(&self, name: &[u16]) -> Option<&Export> {

@@ -1,11 +1,13 @@
 //! Turning text into closures: files, `eval`, the `Function` constructor and builtins.
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::fmt::Write;
 use std::rc::Rc;
 
 use hotstep_bytecode::{
-    Coroutine, FunctionId, FunctionIndex, FunctionKind, Source, SourceId, SourceKind,
+    Bytecode, Coroutine, FunctionHeader, FunctionId, FunctionIndex, FunctionKind, ModuleInterface,
+    Source, SourceId, SourceKind,
 };
 use hotstep_frontend::{Goal, SyntaxError, Unit};
 use hotstep_layout::Value;
@@ -18,10 +20,21 @@ use crate::function::Function;
 
 pub(crate) struct Script {
     pub source: Rc<Source>,
-    pub unit: Unit,
+    pub headers: Box<[FunctionHeader]>,
+    /// Of an ES module.
+    pub interface: Option<ModuleInterface>,
+    /// A syntax tree is some six times the size of its text. That of old `eval` code is dropped, and parsed again.
+    unit: RefCell<Option<Rc<Unit>>>,
+    /// How to do that; none for a file or a builtin, which keep theirs.
+    goal: Option<Goal<'static>>,
     /// By `FunctionIndex`, the `Function::owner` of those that have been needed.
     owners: Box<[Cell<Option<u32>>]>,
 }
+
+/// How much `eval` text keeps its syntax trees.
+const PARSED_EVAL_BYTES: usize = 2 << 20;
+/// What a tree costs however short its text, in bytes of text.
+const TREE_OVERHEAD: usize = 1024;
 
 /// What besides its text decides how `eval` code is compiled.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,6 +52,38 @@ pub(crate) struct Scripts {
     pub all: RefCell<Vec<Rc<Script>>>,
     /// A loop that evaluates one text compiles it once.
     evaluated: RefCell<FxHashMap<(EvalPlace, u64), Rc<Script>>>,
+    /// The `eval` code that has its tree, oldest first, and its size.
+    parsed: RefCell<(VecDeque<Rc<Script>>, usize)>,
+}
+
+impl Scripts {
+    pub fn bytecode(&self, script: &Rc<Script>, index: FunctionIndex) -> Bytecode {
+        let unit = script.unit.borrow().clone();
+        let unit = unit.unwrap_or_else(|| {
+            let goal = script
+                .goal
+                .clone()
+                .expect("only `eval` code loses its tree");
+            let unit = Rc::new(Unit::parse(script.source.clone(), goal).expect("it parsed before"));
+            script.unit.replace(Some(unit.clone()));
+            self.note_parsed(script);
+            unit
+        });
+        unit.compile(index)
+    }
+
+    fn note_parsed(&self, script: &Rc<Script>) {
+        let cost = |script: &Script| script.source.text.len() + TREE_OVERHEAD;
+        let (scripts, bytes) = &mut *self.parsed.borrow_mut();
+        // Texts over the limit are kept two at a time, so that calls between two of them do not parse each time.
+        while *bytes > PARSED_EVAL_BYTES && scripts.len() > 1 {
+            let oldest = scripts.pop_front().expect("there are some");
+            *bytes -= cost(&oldest);
+            oldest.unit.take();
+        }
+        *bytes += cost(script);
+        scripts.push_back(script.clone());
+    }
 }
 
 impl Jit {
@@ -51,13 +96,27 @@ impl Jit {
     ) -> Result<Rc<Script>, (Rc<Source>, SyntaxError)> {
         let id = SourceId(self.scripts.all.borrow().len() as u32);
         let source = Rc::new(Source::new(id, kind, name.to_owned(), text));
+        let lasting_goal = match goal {
+            Goal::Eval { ref scope, strict } => Some(Goal::Eval {
+                scope: scope.clone(),
+                strict,
+            }),
+            Goal::Function { parameters_end } => Some(Goal::Function { parameters_end }),
+            _ => None,
+        };
         let unit = Unit::parse(source.clone(), goal).map_err(|error| (source.clone(), error))?;
         let owners = unit.functions().iter().map(|_| Cell::new(None)).collect();
         let script = Rc::new(Script {
             source,
-            unit,
+            headers: unit.functions().into(),
+            interface: None, /*TEMP1*/
+            unit: RefCell::new(Some(Rc::new(unit))),
+            goal: lasting_goal,
             owners,
         });
+        if script.goal.is_some() {
+            self.scripts.note_parsed(&script);
+        }
         self.scripts.all.borrow_mut().push(script.clone());
         self.emit(|| Event::SourceLoaded(script.source.clone()));
         Ok(script)
@@ -169,7 +228,7 @@ impl Jit {
         if let Some(owner) = owner.get() {
             return self.function(owner);
         }
-        let header = &script.unit.functions()[index.0 as usize];
+        let header = &script.headers[index.0 as usize];
         let function = self.add_function(vm, index, None, |entry, body| FunctionTemplate {
             entry,
             name: header.name.to_string().into(),

@@ -90,9 +90,12 @@ impl Jit {
             frame.function.header(),
             position(frame),
         );
-        let place = match None::<()> /*TEMP4*/ {
+        let place = match frame.function.script().interface {
             _ if frame.is_builtin() => "<anonymous>".to_owned(),
-            Some(_) => format!("file://{}", describe_place(frame.source(), Span { start, end: start })),
+            Some(_) => format!(
+                "file://{}",
+                describe_place(frame.source(), Span { start, end: start })
+            ),
             None => describe_place(frame.source(), Span { start, end: start }),
         };
         let name = if template.name.is_empty() {

@@ -4,11 +4,11 @@ use hotstep_bytecode::Op;
 use hotstep_feedback::{Action, Seen, Site};
 use hotstep_layout::{ElementsKind, PropertySlot, ShapeId, TypedArrayKind, Value};
 use hotstep_runtime::{
-    Context, JsResult, LoadPlan, PropertyKey, StorePlan, Tuple, TypedArray, ValueExt, Vm,
+    Context, JsResult, JsSymbol, LoadPlan, PropertyKey, StorePlan, Tuple, TypedArray, ValueExt, Vm,
 };
 
-use super::is_strict;
 use super::operators::type_of_value;
+use super::{is_strict, owner};
 use crate::Jit;
 use crate::caches::{Assumptions, PlanKey};
 
@@ -49,6 +49,14 @@ pub fn set_keyed(
         let key = vm.to_property_key(key)?;
         return define_field(vm, site, object, key, value);
     }
+    // Only a builtin adds a private symbol by assigning to it.
+    if let Some(name) = key.as_symbol().map(JsSymbol::key)
+        && name.is_private()
+        && !owner(vm, site).is_builtin
+        && object.as_object().and_then(|it| it.own(vm, name)).is_none()
+    {
+        return Err(vm.undeclared_private(name, "write", "to"));
+    }
     let key = learn_key(vm, site, object, key, true);
     vm.set_element(object, key, value, is_strict(vm, site))
 }
@@ -62,6 +70,15 @@ fn define_field(
     key: PropertyKey,
     value: Value,
 ) -> JsResult<()> {
+    if key.is_private() && object.as_object().and_then(|it| it.own(vm, key)).is_some() {
+        let name = key.to_string();
+        let what = if name.starts_with("# ") {
+            "private methods"
+        } else {
+            &name
+        };
+        return Err(vm.type_error(format!("Cannot initialize {what} twice on the same object")));
+    }
     let has_room = site.with_cases(|cases| cases.count()) < Site::MAX_CASES;
     match store_action(vm, object, key)
         .filter(|(_, action, _)| has_room && action.new_shape().is_some())

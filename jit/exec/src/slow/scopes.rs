@@ -16,11 +16,15 @@ use crate::scripts::EvalPlace;
 
 pub fn check_initialized(vm: &mut Vm, site: &Site, value: Value) -> JsResult<Value> {
     operands!(site, Op::CheckInitialized(name));
-    if value.is_empty() {
-        Err(vm.not_initialized(name_key(&owner(vm, site).constants, name)))
-    } else {
-        Ok(value)
+    if !value.is_empty() {
+        return Ok(value);
     }
+    let name = name_key(&owner(vm, site).constants, name).to_string();
+    if name != "this" {
+        return Err(vm.not_initialized(name));
+    }
+    let message = "Must call super constructor in derived class before accessing 'this' or returning from derived constructor";
+    Err(vm.throw_error(hotstep_runtime::Class::ReferenceError, message))
 }
 
 pub fn push_context(vm: &mut Vm, site: &Site, parent: Value) -> Value {
