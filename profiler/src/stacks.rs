@@ -101,9 +101,8 @@ impl Stacks {
             EngineActivity::COLLECTOR => Activity::Collector,
             builtin => Activity::Builtin(*self.builtins.entry(builtin).or_insert_with(|| {
                 // SAFETY: it is no constant, and a profile's last drain comes before its engine goes.
-                names.push(Record::Builtin {
-                    name: unsafe { sampling::builtin_name(builtin) },
-                });
+                let name = unsafe { sampling::builtin_name(builtin) };
+                names.push(Record::Builtin { name });
                 next
             })),
         }

@@ -51,7 +51,7 @@ pub struct FunctionRow {
 pub struct LineRow {
     pub file: String,
     pub line: u32,
-    /// Samples in which it is the innermost line of any script.
+    /// Samples in which it is the innermost line of any script, but for those of the compiler.
     #[serde(rename = "self")]
     pub own: u64,
     /// Without its indentation, and cut if it is very long.

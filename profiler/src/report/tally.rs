@@ -164,7 +164,10 @@ impl Tally {
         let counts = entry(&mut self.functions, function.0);
         counts.own += 1;
         counts.total += u64::from(counts.depth == 0);
-        if let Some(line) = leaf.line.filter(|_| area != Area::Profiler) {
+        // Which line happens to trigger a compilation says nothing about that line.
+        if let Some(line) = leaf.line
+            && !matches!(area, Area::Compiler | Area::Profiler)
+        {
             *entry(&mut self.lines, line.0) += 1;
         }
         if let Some(native) = leaf.place.native {
