@@ -27,6 +27,7 @@ mod reflect;
 mod regexp;
 mod string;
 mod symbol;
+mod syntax;
 mod typed;
 mod uri;
 
@@ -62,4 +63,5 @@ pub fn install(vm: &mut Vm) {
     vm.define_lazy_global("Reflect", reflect::install);
     vm.define_lazy(promise::LAZY);
     coroutine::install(vm);
+    syntax::install(vm);
 }

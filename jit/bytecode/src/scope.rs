@@ -19,6 +19,8 @@ pub enum ScopeKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VariableKind {
     Parameter,
+    /// A parameter in a list that has defaults or computed keys: like a `let`, it cannot be used before its turn.
+    LateParameter,
     /// A `var`, a function declared at the top of a function, or `arguments`.
     Var,
     /// A `let`, or a function declared in a block.
@@ -33,6 +35,20 @@ pub enum VariableKind {
     WithObject,
     /// Hidden: likewise, but it is never a receiver.
     EvalVariables,
+    /// Hidden: a private name, `new.target`, what `super` needs, and the like.
+    Internal,
+}
+
+impl VariableKind {
+    /// Whether it is the front end's own, which no tool shows.
+    pub fn is_hidden(self) -> bool {
+        use VariableKind::*;
+        matches!(self, WithObject | EvalVariables | Internal)
+    }
+
+    pub fn is_parameter(self) -> bool {
+        matches!(self, VariableKind::Parameter | VariableKind::LateParameter)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

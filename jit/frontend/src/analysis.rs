@@ -6,9 +6,15 @@ use std::cell::{Cell, OnceCell};
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
-use hotstep_bytecode::{FunctionIndex, Home, Scope, ScopeKind, Slot, Variable, VariableKind};
-use oxc_ast::ast::{BindingIdentifier, Expression, IdentifierReference, Statement, StringLiteral};
+use hotstep_bytecode::{
+    FunctionIndex, Home, ModuleInterface, Scope, ScopeKind, Slot, Source, Variable, VariableKind,
+};
+use oxc_ast::ast::{
+    BindingIdentifier, ClassElement, Expression, FormalParameters, IdentifierReference, Statement,
+    StringLiteral,
+};
 use oxc_syntax::{reference::ReferenceId, scope::ScopeId as NodeScope, symbol::SymbolId};
+use rustc_hash::FxHashMap;
 
 /// A scope comes after those around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,6 +90,113 @@ pub enum Body<'a> {
     },
     /// Its value is returned.
     Expression(&'a Expression<'a>),
+    DefaultConstructor,
+    /// It defines those of the elements that are fields, static or not as its role says.
+    Fields(&'a [ClassElement<'a>]),
+}
+
+/// The names of hidden variables. None can be a script's.
+pub mod hidden {
+    /// In the scope of a class: the constructor, and the function that gives an instance its fields.
+    pub const CLASS: &str = "<class>";
+    pub const FIELDS: &str = "<fields>";
+    /// There too: the private symbols that mark what has the private methods.
+    pub const BRAND: &str = "<brand>";
+    pub const STATIC_BRAND: &str = "<static brand>";
+    /// There too: a field's computed key.
+    pub const KEY: &str = "<key>";
+    /// The prototype of a class, or an object literal: the object whose prototype `super` means.
+    pub const HOME: &str = "<home>";
+    pub const NEW_TARGET: &str = "<new.target>";
+    /// `undefined` until `super(…)` has returned.
+    pub const SUPER_CALLED: &str = "<super called>";
+    /// What `export default` exports, if that has no name.
+    pub const DEFAULT: &str = "<default>";
+}
+
+/// What a function with its own `this` is, which decides what `super`, `new.target` and `arguments` mean in it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Role {
+    /// A script or an ES module.
+    #[default]
+    TopLevel,
+    Function,
+    /// Also a base class's constructor.
+    Method,
+    /// Also a static block.
+    StaticMethod,
+    DerivedConstructor,
+    Field,
+    StaticField,
+}
+
+impl Role {
+    /// A function with a direct `eval` tells its role by a hidden variable with one of these names.
+    pub const MARKERS: [(Role, &str); 6] = [
+        (Role::Function, "<function>"),
+        (Role::Method, "<method>"),
+        (Role::StaticMethod, "<static method>"),
+        (Role::DerivedConstructor, "<derived constructor>"),
+        (Role::Field, "<field>"),
+        (Role::StaticField, "<static field>"),
+    ];
+
+    /// The variable, of the scope around the function, that holds its home object.
+    pub fn home(self) -> Option<&'static str> {
+        match self {
+            Role::TopLevel | Role::Function => None,
+            Role::Method | Role::DerivedConstructor | Role::Field => Some(hidden::HOME),
+            Role::StaticMethod | Role::StaticField => Some(hidden::CLASS),
+        }
+    }
+}
+
+/// What arrow functions and `eval` code share with the function around them. Variables are declared on demand.
+#[derive(Clone, Copy, Default)]
+pub struct Receiver {
+    pub role: Role,
+    /// The scope around the function: a method's is that of its class or object literal.
+    pub surroundings: Option<ScopeId>,
+    /// Declared only in a derived constructor, or if an arrow function or `eval` can see it.
+    pub this: Option<VariableId>,
+    pub new_target: Option<VariableId>,
+    pub super_called: Option<VariableId>,
+}
+
+/// The variables behind a `#name`.
+#[derive(Clone, Copy)]
+pub struct PrivateName {
+    /// The key of a field. For a method or an accessor it is the class's brand.
+    pub symbol: VariableId,
+    pub method: Option<VariableId>,
+    pub getter: Option<VariableId>,
+    pub setter: Option<VariableId>,
+}
+
+impl PrivateName {
+    pub fn is_field(self) -> bool {
+        self.method.or(self.getter).or(self.setter).is_none()
+    }
+}
+
+pub struct ClassInfo {
+    pub scope: ScopeId,
+    /// Its name, inside it.
+    pub own_name: Option<VariableId>,
+    pub constructor: FunctionIndex,
+    pub fields: Option<FunctionIndex>,
+    /// What runs once it is defined: each static block, and each run of static fields.
+    pub statics: Vec<FunctionIndex>,
+}
+
+pub struct ModuleInfo {
+    pub interface: ModuleInterface,
+    /// Around function 0. It has the variables that live in cells.
+    pub scope: ScopeId,
+    /// See [`hidden::DEFAULT`].
+    pub default: Option<VariableId>,
+    /// `export default function () {}`
+    pub default_function: Option<FunctionIndex>,
 }
 
 /// Where a function declaration puts its closure.
@@ -101,10 +214,19 @@ pub struct FunctionInfo<'a> {
     pub scope: ScopeId,
     /// No closure of it is made before its parent has run up to this place in the text.
     pub created_at: u32,
-    /// One that a later declaration shadows is in no scope.
+    /// A constructor's is not its header's, which is the whole class.
+    pub span: oxc_span::Span,
+    pub parameter_count: u32,
+    /// Those of a list of plain names. One that a later declaration shadows is in no scope.
     pub parameters: Vec<VariableId>,
-    /// Declared only if an arrow function or `eval` can see it.
-    pub this: Option<VariableId>,
+    /// Any other list.
+    pub patterns: Option<&'a FormalParameters<'a>>,
+    /// If the parameters have expressions, what the body declares is out of their sight, in here.
+    pub body_scope: Option<ScopeId>,
+    /// The nearest function that has its own `this`; none if that is outside this source.
+    pub receiver_function: Option<FunctionIndex>,
+    /// Its own, if it is that function.
+    pub receiver: Receiver,
     pub uses_this: bool,
     pub arguments: Option<VariableId>,
     /// Whether `arguments` is used in a way that could write to it.
@@ -164,14 +286,20 @@ pub struct OuterNames<'a> {
     pub consts: Vec<&'a str>,
 }
 
-#[derive(Default)]
 pub struct Analysis<'a> {
+    pub source: &'a Source,
     pub functions: Vec<FunctionInfo<'a>>,
     pub scopes: Vec<ScopeInfo>,
     pub variables: Vec<VariableInfo<'a>>,
     pub outer_names: OuterNames<'a>,
     /// The `EvalVariables` that gets the outer names, which otherwise are globals.
     pub outer_object: Option<VariableId>,
+    pub outer_receiver: Receiver,
+    /// These three go by where a node starts: a class's body, a `#name`, and a field with a computed key.
+    pub classes: FxHashMap<u32, ClassInfo>,
+    pub private_names: FxHashMap<u32, PrivateName>,
+    pub field_keys: FxHashMap<u32, VariableId>,
+    pub module: Option<ModuleInfo>,
     pub is_builtin: bool,
 }
 
@@ -197,7 +325,36 @@ index_by!(FunctionIndex, functions, FunctionInfo<'a>);
 index_by!(ScopeId, scopes, ScopeInfo);
 index_by!(VariableId, variables, VariableInfo<'a>);
 
-impl Analysis<'_> {
+impl<'a> Analysis<'a> {
+    pub fn new(source: &'a Source) -> Analysis<'a> {
+        Analysis {
+            source,
+            functions: Vec::new(),
+            scopes: Vec::new(),
+            variables: Vec::new(),
+            outer_names: OuterNames::default(),
+            outer_object: None,
+            outer_receiver: Receiver::default(),
+            classes: FxHashMap::default(),
+            private_names: FxHashMap::default(),
+            field_keys: FxHashMap::default(),
+            module: None,
+            is_builtin: false,
+        }
+    }
+
+    /// The receiver that a function's code sees.
+    pub fn receiver(&self, function: FunctionIndex) -> Receiver {
+        let owner = self[function].receiver_function;
+        owner.map_or(self.outer_receiver, |owner| self[owner].receiver)
+    }
+
+    /// The scope's own variable with one of the [`hidden`] names.
+    pub fn hidden(&self, scope: ScopeId, name: &str) -> Option<VariableId> {
+        let mut variables = self[scope].variables.iter().copied();
+        variables.find(|&variable| self[variable].name == name)
+    }
+
     /// A scope, then those around it.
     pub fn chain(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
         std::iter::successors(Some(scope), |&scope| self[scope].parent)
@@ -205,6 +362,17 @@ impl Analysis<'_> {
 
     pub fn owner(&self, variable: VariableId) -> Option<FunctionIndex> {
         self[self[variable].scope].function
+    }
+
+    /// For a `var` in a function's `body_scope`, the parameter or `arguments` whose name and first value it has.
+    pub fn first_value(&self, variable: VariableId) -> Option<VariableId> {
+        let info = &self[variable];
+        let function = &self[self.owner(variable)?];
+        info.shadows.filter(|&outer| {
+            info.kind == VariableKind::Var
+                && self[outer].scope == function.scope
+                && self[outer].kind != VariableKind::OwnName
+        })
     }
 
     /// Where a `var` or function of function 0 goes that has no variable.
@@ -245,7 +413,7 @@ impl Analysis<'_> {
             let is_block = self[id].kind == ScopeKind::Block;
             let first_slot = match parent {
                 Some(parent) if is_block => frame_ends[parent.0 as usize],
-                _ => Slot::parameter(self[function].parameters.len() as u32).0,
+                _ => Slot::parameter(self[function].parameter_count).0,
             };
             let frame_end = self.lay_out_scope(id, first_slot);
             frame_ends[id.0 as usize] = frame_end;
@@ -269,7 +437,10 @@ impl Analysis<'_> {
                 continue;
             }
             variable.home = match variable.kind {
-                VariableKind::Parameter => variable.home,
+                // A plain name stays where its argument arrives.
+                kind if kind.is_parameter() && variable.home != Home::Frame(Slot::CALLEE) => {
+                    variable.home
+                }
                 VariableKind::OwnName => Home::Frame(Slot::CALLEE),
                 VariableKind::This => Home::Frame(Slot::RECEIVER),
                 _ => {

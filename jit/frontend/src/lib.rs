@@ -9,13 +9,16 @@ mod analysis;
 mod generate;
 mod nesting;
 mod parse;
+mod pattern;
 mod resolve;
 mod syntax;
 
 use std::fmt;
 use std::rc::Rc;
 
-use hotstep_bytecode::{Bytecode, FunctionHeader, FunctionIndex, Scope, Source, Span};
+use hotstep_bytecode::{
+    Bytecode, FunctionHeader, FunctionIndex, ModuleInterface, Scope, Source, Span,
+};
 use oxc_allocator::Allocator;
 
 use analysis::Analysis;
@@ -28,6 +31,8 @@ pub enum Goal<'a> {
     Module {
         parameters: &'a [&'a str],
     },
+    /// See [`Unit::module_interface`].
+    EsModule,
     /// Function 0 is to be called as a closure over the context of `scope`, which is `None` for an indirect `eval`.
     ///
     /// To use a variable of `scope` that lives in a frame throws a `ReferenceError`. Sloppy `var`s stay local if the
@@ -51,6 +56,8 @@ pub enum Goal<'a> {
 pub struct SyntaxError {
     pub message: String,
     pub span: Span,
+    /// The text failed as CommonJS because it has `import`, `export`, `import.meta` or a top-level `await`.
+    pub has_module_syntax: bool,
 }
 
 impl SyntaxError {
@@ -58,6 +65,7 @@ impl SyntaxError {
         SyntaxError {
             message: message.into(),
             span: syntax::convert_span(span),
+            has_module_syntax: false,
         }
     }
 }
@@ -95,7 +103,7 @@ impl Unit {
         let mut headers = Vec::new();
         let tree = Tree::try_new(Storage { source, arena }, |Storage { source, arena }| {
             let root = parse::parse(arena, &source.text, &goal)?;
-            resolve::resolve(arena, root, &goal, &mut headers)
+            resolve::resolve(arena, source, root, &goal, &mut headers)
         })?;
         Ok(Unit { tree, headers })
     }
@@ -107,6 +115,12 @@ impl Unit {
     /// By [`FunctionIndex`].
     pub fn functions(&self) -> &[FunctionHeader] {
         &self.headers
+    }
+
+    /// That of a [`Goal::EsModule`].
+    pub fn module_interface(&self) -> Option<&ModuleInterface> {
+        self.tree
+            .with_dependent(|_, analysis| Some(&analysis.module.as_ref()?.interface))
     }
 
     pub fn compile(&self, index: FunctionIndex) -> Bytecode {

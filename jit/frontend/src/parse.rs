@@ -27,8 +27,34 @@ pub fn parse<'a>(
     };
     let span = Span::new(0, length);
     nesting::check(text)?;
+    read(arena, text, span, goal).map_err(|error| SyntaxError {
+        has_module_syntax: matches!(goal, Goal::Module { .. }) && looks_like_module(text),
+        ..error
+    })
+}
+
+/// For a text that is no CommonJS. If it is a valid module, only a top-level `await` can be the reason.
+fn looks_like_module(text: &str) -> bool {
+    let arena = Allocator::default();
+    let parsed = Parser::new(&arena, text, SourceType::mjs()).parse();
+    let as_script = || Parser::new(&arena, text, SourceType::cjs()).parse();
+    let is_valid =
+        |diagnostics: &oxc_diagnostics::Diagnostics| diagnostics.errors().next().is_none();
+    parsed.module_record.has_module_syntax
+        || (text.contains("await")
+            && is_valid(&parsed.diagnostics)
+            && !is_valid(&as_script().diagnostics))
+}
+
+fn read<'a>(
+    arena: &'a Allocator,
+    text: &'a str,
+    span: Span,
+    goal: &Goal,
+) -> Result<Root<'a>, SyntaxError> {
     let source_type = match goal {
         Goal::Module { .. } => SourceType::cjs(),
+        Goal::EsModule => SourceType::mjs(),
         _ => SourceType::script(),
     };
     let parser = Parser::new(arena, text, source_type).with_options(ParseOptions {
@@ -49,7 +75,7 @@ pub fn parse<'a>(
     }
 
     let parsed = parser.parse();
-    first_error(&parsed.diagnostics)?;
+    first_error(&parsed.diagnostics, goal)?;
     let program = arena.alloc(parsed.program);
     let last_directive = program.directives.len().checked_sub(1);
     if let Goal::Eval { strict: true, .. } = goal {
@@ -61,7 +87,7 @@ pub fn parse<'a>(
         .with_check_syntax_error(true)
         .with_stats(Stats::default())
         .build(program);
-    first_error(&checked.diagnostics)?;
+    first_error(&checked.diagnostics, goal)?;
 
     let body = match *goal {
         Goal::Function { parameters_end } => {
@@ -74,7 +100,7 @@ pub fn parse<'a>(
     };
     Ok(Root {
         body,
-        strict: program.has_use_strict_directive(),
+        strict: program.has_use_strict_directive() || source_type.is_module(),
         span,
     })
 }
@@ -107,9 +133,25 @@ fn constructed_function<'a>(
     Err(SyntaxError::new("Function body ends early", whole))
 }
 
-fn first_error(diagnostics: &oxc_diagnostics::Diagnostics) -> Result<(), SyntaxError> {
+/// How the errors start that depend on the code around a direct `eval`, which only the resolver knows.
+const CONTEXTUAL: [&str; 5] = [
+    "Unexpected new.target",
+    "'super' can only be referenced in members",
+    "Super calls are not permitted",
+    "Private identifier '#",
+    "Private field '#",
+];
+
+fn first_error(diagnostics: &oxc_diagnostics::Diagnostics, goal: &Goal) -> Result<(), SyntaxError> {
+    let is_direct_eval = matches!(goal, Goal::Eval { scope: Some(_), .. });
+    let is_contextual = |error: &SyntaxError| {
+        CONTEXTUAL
+            .iter()
+            .any(|start| error.message.starts_with(start))
+    };
     let errors = diagnostics.errors().map(convert);
     errors
+        .filter(|error| !(is_direct_eval && is_contextual(error)))
         .min_by_key(|error| error.span.start)
         .map_or(Ok(()), Err)
 }

@@ -1,9 +1,12 @@
 //! Small questions about oxc's syntax tree that both the resolver and the generator ask.
 
+use std::borrow::Cow;
+
 use hotstep_bytecode::{Span, Text};
 use oxc_ast::ast::{
-    BindingIdentifier, BindingPattern, CallExpression, Expression, Function, ObjectProperty,
-    PropertyKey, PropertyKind, Statement, VariableDeclaration,
+    BindingIdentifier, BindingPattern, CallExpression, Class, Declaration,
+    ExportDefaultDeclarationKind, Expression, Function, ObjectExpression, ObjectProperty,
+    ObjectPropertyKind, PropertyKey, PropertyKind, Statement, VariableDeclaration,
 };
 
 pub fn convert_span(span: oxc_span::Span) -> Span {
@@ -35,14 +38,55 @@ pub fn literal_text(text: &str, lone_surrogates: bool) -> Text {
     units.into()
 }
 
-/// The function that a statement declares, under any labels.
-pub fn declared_function<'a>(mut statement: &'a Statement<'a>) -> Option<&'a Function<'a>> {
-    loop {
-        match statement {
-            Statement::FunctionDeclaration(function) => return Some(function),
-            Statement::LabeledStatement(labeled) => statement = &labeled.body,
-            _ => return None,
+#[derive(Clone, Copy)]
+pub enum Declared<'a> {
+    Variables(&'a VariableDeclaration<'a>),
+    Function(&'a Function<'a>),
+    Class(&'a Class<'a>),
+}
+
+/// What a statement declares, with or without `export`. Only a default export can lack a name.
+pub fn declared<'a>(statement: &'a Statement<'a>) -> Option<Declared<'a>> {
+    let declaration = match statement {
+        Statement::ExportNamedDeclaration(export) => export.declaration.as_ref()?,
+        Statement::ExportDefaultDeclaration(export) => {
+            return match &export.declaration {
+                ExportDefaultDeclarationKind::FunctionDeclaration(node) => {
+                    Some(Declared::Function(node))
+                }
+                ExportDefaultDeclarationKind::ClassDeclaration(node) => Some(Declared::Class(node)),
+                _ => None,
+            };
         }
+        _ => statement.as_declaration()?,
+    };
+    match declaration {
+        Declaration::VariableDeclaration(node) => Some(Declared::Variables(node)),
+        Declaration::FunctionDeclaration(node) => Some(Declared::Function(node)),
+        Declaration::ClassDeclaration(node) => Some(Declared::Class(node)),
+        _ => None,
+    }
+}
+
+impl<'a> Declared<'a> {
+    pub fn names(self) -> Vec<&'a str> {
+        let id = match self {
+            Declared::Variables(declaration) => return bound_names(declaration).collect(),
+            Declared::Function(function) => &function.id,
+            Declared::Class(class) => &class.id,
+        };
+        id.iter().map(|id| id.name.as_str()).collect()
+    }
+}
+
+/// The named function that a statement declares, under any labels.
+pub fn declared_function<'a>(mut statement: &'a Statement<'a>) -> Option<&'a Function<'a>> {
+    while let Statement::LabeledStatement(labeled) = statement {
+        statement = &labeled.body;
+    }
+    match declared(statement)? {
+        Declared::Function(function) if function.id.is_some() => Some(function),
+        _ => None,
     }
 }
 
@@ -57,11 +101,19 @@ pub fn simple_binding<'a>(pattern: &'a BindingPattern<'a>) -> Option<&'a Binding
     }
 }
 
+pub fn bindings<'a>(
+    pattern: &'a BindingPattern<'a>,
+) -> impl Iterator<Item = &'a BindingIdentifier<'a>> {
+    let simple = simple_binding(pattern);
+    let nested = simple.map_or_else(|| pattern.get_binding_identifiers(), |_| Vec::new());
+    simple.into_iter().chain(nested)
+}
+
 pub fn bound_names<'a>(
     declaration: &'a VariableDeclaration<'a>,
 ) -> impl Iterator<Item = &'a str> + use<'a> {
     let declarators = declaration.declarations.iter();
-    declarators.filter_map(|declarator| Some(simple_binding(&declarator.id)?.name.as_str()))
+    declarators.flat_map(|declarator| bindings(&declarator.id).map(|id| id.name.as_str()))
 }
 
 fn calls_name(call: &CallExpression, name: &str) -> bool {
@@ -100,4 +152,50 @@ pub fn sets_prototype<'a>(property: &'a ObjectProperty<'a>) -> bool {
     property.kind == PropertyKind::Init
         && !(property.computed || property.shorthand || property.method)
         && key_name(&property.key) == Some("__proto__")
+}
+
+/// The function of a method, a getter or a setter.
+pub fn method_of<'a>(property: &'a ObjectProperty<'a>) -> Option<&'a Function<'a>> {
+    match &property.value {
+        Expression::FunctionExpression(function)
+            if property.method || property.kind != PropertyKind::Init =>
+        {
+            Some(function)
+        }
+        _ => None,
+    }
+}
+
+pub fn first_method<'a>(object: &'a ObjectExpression<'a>) -> Option<&'a Function<'a>> {
+    object.properties.iter().find_map(|kind| match kind {
+        ObjectPropertyKind::ObjectProperty(property) => method_of(property),
+        ObjectPropertyKind::SpreadProperty(_) => None,
+    })
+}
+
+/// The name that a key gives a function, if that is known before the code runs.
+pub fn function_name<'a>(key: &'a PropertyKey<'a>) -> Option<Cow<'a, str>> {
+    Some(match key {
+        PropertyKey::StaticIdentifier(key) => key.name.as_str().into(),
+        PropertyKey::PrivateIdentifier(key) => format!("#{}", key.name).into(),
+        PropertyKey::StringLiteral(key) if !key.lone_surrogates => key.value.as_str().into(),
+        PropertyKey::NumericLiteral(key) => {
+            ryu_js::Buffer::new().format(key.value).to_owned().into()
+        }
+        _ => return None,
+    })
+}
+
+/// A property's key, other than a private name.
+#[derive(Clone, Copy)]
+pub enum Key<'a> {
+    /// See [`key_name`].
+    Name(&'a str),
+    Computed(&'a Expression<'a>),
+}
+
+impl<'a> Key<'a> {
+    pub fn of(key: &'a PropertyKey<'a>) -> Key<'a> {
+        key_name(key).map_or_else(|| Key::Computed(key.to_expression()), Key::Name)
+    }
 }

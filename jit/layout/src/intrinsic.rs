@@ -27,4 +27,8 @@ pub enum Intrinsic {
     FunctionApply,
     /// `$call(f, this, ...arguments)`, which only builtins written in JavaScript can name.
     Call,
+    /// These three are privates that the front end's bytecode calls.
+    IteratesByIndex,
+    ParentOf,
+    GetSuper,
 }

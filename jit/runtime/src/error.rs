@@ -34,9 +34,12 @@ impl Vm {
         self.range_error("Maximum call stack size exceeded")
     }
 
-    /// For a private member that an object lacks: "read" and "from", or "write" and "to".
+    /// For a private member that an object lacks, which is read. A class's brand is described by `# ` and who has it.
     #[cold]
     pub fn undeclared_private(&mut self, key: PropertyKey, receiver: Value) -> Throw {
+        if let Some(branded) = key.to_string().strip_prefix("# ") {
+            return self.type_error(format!("Receiver must be {branded}"));
+        }
         // A builtin's own private symbol is described by what reads it.
         if !key.to_string().starts_with('#') {
             let receiver = self.describe(receiver);
@@ -138,7 +141,10 @@ impl Vm {
             Body::Script(id) => self.executor.function_source(id),
             Body::Native(_) => None,
         };
-        source.unwrap_or_else(|| format!("function {}() {{ [native code] }}", template.name))
+        // The text must parse, which it would not with the names of some of RegExp's getters.
+        let parses = !template.name.contains(['&', '+', '`', '\'']);
+        let name = if parses { &template.name } else { "" };
+        source.unwrap_or_else(|| format!("function {name}() {{ [native code] }}"))
     }
 
     /// How an error's message names a value. Runs no script.

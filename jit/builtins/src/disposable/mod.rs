@@ -144,22 +144,40 @@ fn add_callback(vm: &mut Vm, args: Args, kind: CellKind, resource: [Value; 3]) -
 
 fn add_disposable(vm: &mut Vm, args: Args, kind: CellKind) -> JsResult<Value> {
     let ((_, resources), value) = (this_pending(vm, args, kind)?, args.get(0));
+    let resource = resource_for(vm, value, kind)?;
+    push(vm, resources, resource);
+    Ok(value)
+}
+
+/// For `using`: what to call on `value`. For nothing to dispose of it is `undefined`, or `null` if that is still awaited.
+pub(crate) fn disposer_of(vm: &mut Vm, value: Value, is_async: bool) -> JsResult<Value> {
+    let kind = if is_async { AsyncDisposableStack } else { DisposableStack };
+    match resource_for(vm, value, kind)? {
+        [Value::UNDEFINED, ..] if is_async => Ok(Value::NULL),
+        [method, _, AS_RECEIVER] => Ok(method),
+        resource => {
+            vm.class_prototype(Class::AsyncDisposableStack);
+            let release = vm.private("$release").and_then(ValueExt::as_function).expect("it is installed");
+            Ok(vm.new_bound_function(release, Value::UNDEFINED, &resource)?.value())
+        }
+    }
+}
+
+fn resource_for(vm: &mut Vm, value: Value, kind: CellKind) -> JsResult<[Value; 3]> {
     let (dispose, async_dispose) = (vm.symbols.dispose, vm.symbols.async_dispose);
     let choices: &[_] = match kind {
         DisposableStack => &[(dispose, AS_RECEIVER)],
         _ => &[(async_dispose, AS_RECEIVER), (dispose, AS_RECEIVER_AT_ONCE)],
     };
     if value.is_nullish() {
-        push(vm, resources, [Value::UNDEFINED, value, AS_RECEIVER]);
-        return Ok(value);
+        return Ok([Value::UNDEFINED, value, AS_RECEIVER]);
     }
     if !value.is_object() {
         return Err(vm.type_error("An object is expected with `using` declarations"));
     }
     for &(key, manner) in choices {
         if let Some(method) = vm.get_method(value, key)? {
-            push(vm, resources, [method.value(), value, manner]);
-            return Ok(value);
+            return Ok([method.value(), value, manner]);
         }
     }
     Err(vm.type_error(format!("{dispose} is not a function")))
@@ -185,7 +203,7 @@ fn release(vm: &mut Vm, [function, value, manner]: [Value; 3]) -> JsResult<Value
     }
 }
 
-fn suppress(vm: &mut Vm, error: Value, suppressed: Value) -> JsResult<Value> {
+pub(crate) fn suppress(vm: &mut Vm, error: Value, suppressed: Value) -> JsResult<Value> {
     let class = vm.class_constructor(Class::SuppressedError).value();
     let message = vm.string("An error was suppressed during disposal").value();
     vm.construct(class, &[error, suppressed, message], class)

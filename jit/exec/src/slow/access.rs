@@ -8,7 +8,7 @@ use hotstep_runtime::{
 };
 
 use super::operators::type_of_value;
-use super::{is_strict, owner};
+use super::is_strict;
 use crate::Jit;
 use crate::caches::{Assumptions, PlanKey};
 
@@ -49,13 +49,15 @@ pub fn set_keyed(
         let key = vm.to_property_key(key)?;
         return define_field(vm, site, object, key, value);
     }
-    // Only a builtin adds a private symbol by assigning to it.
+    // Builtins add their own private symbols by assigning to them, which no script can do with a `#name`.
     if let Some(name) = key.as_symbol().map(JsSymbol::key)
         && name.is_private()
-        && !owner(vm, site).is_builtin
         && object.as_object().and_then(|it| it.own(vm, name)).is_none()
+        && name.to_string().starts_with('#')
     {
-        return Err(vm.undeclared_private(name, "write", "to"));
+        return Err(vm.type_error(format!(
+            "Cannot write private member {name} to an object whose class did not declare it"
+        )));
     }
     let key = learn_key(vm, site, object, key, true);
     vm.set_element(object, key, value, is_strict(vm, site))

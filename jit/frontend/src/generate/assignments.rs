@@ -2,34 +2,44 @@
 
 use hotstep_bytecode::{Op, UnaryOp};
 use oxc_ast::ast::{
-    AssignmentExpression, AssignmentTarget, Expression, LogicalOperator, MemberExpression,
+    AssignmentExpression, Expression, LogicalOperator, MemberExpression, PrivateIdentifier,
     SimpleAssignmentTarget, UpdateExpression, UpdateOperator,
 };
 use oxc_span::{GetSpan, Span};
 
 use super::Generator;
-use super::expressions::{Key, Want, binary_op, key_of};
+use super::expressions::{Want, binary_op, key_of};
+use super::patterns::Mode;
 use super::variables::Access;
 use crate::analysis::Name;
+use crate::pattern::Target;
+use crate::syntax::Key;
 
 #[derive(Clone, Copy)]
 pub(super) enum Place<'a> {
     Static(Name<'a>),
+    /// A `let`, a `const` or a parameter that gets its first value.
+    Declared(Name<'a>),
     /// `base`: the object that binds the name, or `undefined`.
     Dynamic(Name<'a>),
     /// `object`
     Named(&'a str),
     /// `object key`
     Keyed,
+    /// `object`, for a private method or accessor.
+    Private(&'a PrivateIdentifier<'a>),
+    /// `this key parent`
+    Super,
 }
 
 impl Place<'_> {
     /// How many entries it has on the stack.
     fn width(self) -> u32 {
         match self {
-            Place::Static(_) => 0,
-            Place::Dynamic(_) | Place::Named(_) => 1,
+            Place::Static(_) | Place::Declared(_) => 0,
+            Place::Dynamic(_) | Place::Named(_) | Place::Private(_) => 1,
             Place::Keyed => 2,
+            Place::Super => 3,
         }
     }
 }
@@ -55,8 +65,25 @@ impl<'a> Generator<'a, '_> {
         Place::Dynamic(name)
     }
 
-    fn member_place(&mut self, member: &'a MemberExpression<'a>, is_read: bool) -> Place<'a> {
+    pub(super) fn member_place(
+        &mut self,
+        member: &'a MemberExpression<'a>,
+        is_read: bool,
+    ) -> Place<'a> {
+        if member.object().is_super() {
+            self.super_reference(member);
+            if is_read && matches!(key_of(member), Key::Computed(_)) {
+                self.emit_all(
+                    [Op::Pick(0), Op::Pick(2), Op::PrepareKey, Op::Put(1)],
+                    member.span(),
+                );
+            }
+            return Place::Super;
+        }
         self.value(member.object());
+        if let MemberExpression::PrivateFieldExpression(node) = member {
+            return self.private_place(&node.field);
+        }
         match key_of(member) {
             Key::Name(name) => return Place::Named(name),
             Key::Computed(key) if is_read && !is_primitive(key) => {
@@ -87,10 +114,6 @@ impl<'a> Generator<'a, '_> {
             Some(name) => self.name_place(name),
             None => self.member_place(target.to_member_expression(), is_read),
         }
-    }
-
-    pub(super) fn target_place(&mut self, target: &'a AssignmentTarget<'a>) -> Place<'a> {
-        self.place(target.to_simple_assignment_target(), false, Want::Effect)
     }
 
     /// Copies the top of the stack to below the place's operands, as the expression's result.
@@ -124,7 +147,14 @@ impl<'a> Generator<'a, '_> {
     /// `operands → operands value`
     fn load(&mut self, place: Place<'a>, span: Span) {
         match place {
-            Place::Static(name) => self.read_static(name, Access::Value),
+            Place::Static(name) | Place::Declared(name) => self.read_static(name, Access::Value),
+            Place::Private(name) => {
+                self.emit(Op::Pick(0), span);
+                self.load_private(name, span);
+            }
+            Place::Super => {
+                self.call_private("$getSuper", &[Op::Pick(2), Op::Pick(1), Op::Pick(0)], span)
+            }
             Place::Dynamic(name) => self.on_base(
                 0,
                 span,
@@ -143,6 +173,17 @@ impl<'a> Generator<'a, '_> {
     pub(super) fn store(&mut self, place: Place<'a>, span: Span) {
         match place {
             Place::Static(name) => self.write_static(name, span),
+            Place::Declared(name) => self.initialize(name, span),
+            Place::Private(name) => self.store_private(name, span),
+            Place::Super => {
+                let strict = Op::Boolean(self.header.strict);
+                self.call_private(
+                    "$setSuper",
+                    &[Op::Pick(3), Op::Pick(2), Op::Pick(1), Op::Pick(0), strict],
+                    span,
+                );
+                self.pop(5, span);
+            }
             Place::Dynamic(name) => self.on_base(
                 1,
                 span,
@@ -171,7 +212,18 @@ impl<'a> Generator<'a, '_> {
     }
 
     pub(super) fn assignment(&mut self, node: &'a AssignmentExpression<'a>, want: Want) {
-        let target = node.left.to_simple_assignment_target();
+        let Some(target) = node.left.as_simple_assignment_target() else {
+            self.value(&node.right);
+            if want == Want::Value {
+                self.emit(Op::Pick(0), node.span);
+            }
+            return self.bind(
+                &Target::assignment(&node.left),
+                Mode::Assign,
+                Some(node.right.span()),
+                node.span,
+            );
+        };
         let place = self.place(target, !node.operator.is_assign(), want);
         if !node.operator.is_assign() {
             self.load(place, target.span());
@@ -215,7 +267,7 @@ impl<'a> Generator<'a, '_> {
         let place = self.place(&node.argument, true, want);
         self.load(place, node.argument.span());
         if !node.prefix && want == Want::Value {
-            self.emit(Op::Unary(UnaryOp::ToNumber), node.span);
+            self.emit(Op::Unary(UnaryOp::ToNumeric), node.span);
             self.keep(place, want, node.span);
         }
         let step = match node.operator {

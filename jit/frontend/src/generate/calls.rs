@@ -1,18 +1,19 @@
 //! Members and calls, which may be the links of an optional chain.
 
-use hotstep_bytecode::Op;
+use hotstep_bytecode::{Constant, ErrorClass, Op, TypeName};
 use oxc_ast::ast::{
     Argument, CallExpression, ChainElement, ChainExpression, Expression, MemberExpression,
-    NewExpression,
+    NewExpression, TaggedTemplateExpression,
 };
 use oxc_span::{GetSpan, Span};
 
 use super::Generator;
 use super::emitter::Label;
-use super::expressions::{Key, key_of};
+use super::expressions::key_of;
+use super::literals::Item;
 use super::variables::Access;
 use crate::analysis::Name;
-use crate::syntax::{is_call_intrinsic, is_direct_eval};
+use crate::syntax::{Key, is_call_intrinsic, is_direct_eval, literal_text, utf16};
 
 /// The optional chain that an expression is a link of.
 #[derive(Clone, Copy)]
@@ -55,7 +56,9 @@ impl<'a> Generator<'a, '_> {
             Expression::Identifier(node) if access != Access::Value => {
                 self.read_name(Name::used(node), access);
             }
-            Expression::StaticMemberExpression(_) | Expression::ComputedMemberExpression(_) => {
+            Expression::StaticMemberExpression(_)
+            | Expression::ComputedMemberExpression(_)
+            | Expression::PrivateFieldExpression(_) => {
                 self.member(expression.to_member_expression(), access, chain);
             }
             Expression::ChainExpression(node) => self.chain(node, access),
@@ -88,8 +91,7 @@ impl<'a> Generator<'a, '_> {
     fn leave_if_nullish(&mut self, chain: Option<Chain>, entries: u32, span: Span) {
         let chain = chain.expect("`?.` is inside a chain");
         let present = self.code.label();
-        self.emit_all([Op::Pick(0), Op::IsNullish], span);
-        self.code.jump_if(false, present, span);
+        self.jump_if_nullish(Op::Pick(0), false, present, span);
         self.pop(chain.pushed + entries, span);
         self.code.jump(chain.exit, span);
         self.code.bind(present);
@@ -102,12 +104,18 @@ impl<'a> Generator<'a, '_> {
         chain: Option<Chain>,
     ) {
         let span = member.span();
+        if member.object().is_super() {
+            return self.super_member(member, access);
+        }
         self.access(member.object(), Access::Value, chain);
         if member.optional() {
             self.leave_if_nullish(chain, 1, span);
         }
         if access == Access::Callee {
             self.emit(Op::Pick(0), span);
+        }
+        if let MemberExpression::PrivateFieldExpression(node) = member {
+            return self.load_private(&node.field, span);
         }
         match key_of(member) {
             Key::Name(name) if access != Access::Delete => {
@@ -122,14 +130,33 @@ impl<'a> Generator<'a, '_> {
         }
     }
 
-    fn arguments(&mut self, arguments: &'a [Argument<'a>]) -> u16 {
-        for argument in arguments {
-            self.value(argument.to_expression());
+    /// Pushes the arguments and gives their number; or, if one is spread, an array of them.
+    pub(super) fn arguments(&mut self, arguments: &'a [Argument<'a>], span: Span) -> Option<u16> {
+        if !arguments.iter().any(Argument::is_spread) {
+            arguments
+                .iter()
+                .for_each(|argument| self.value(argument.to_expression()));
+            return Some(arguments.len() as u16);
         }
-        arguments.len() as u16
+        if let [Argument::SpreadElement(spread)] = arguments {
+            self.begin_private("$argumentList", spread.span);
+            self.value(&spread.argument);
+            let quoted = self.text(self.quote(spread.argument.span()));
+            self.emit_all([quoted, Op::Call(2)], spread.span);
+            return None;
+        }
+        let items = arguments.iter().map(|argument| match argument {
+            Argument::SpreadElement(spread) => Item::Spread(spread),
+            _ => Item::Value(argument.to_expression()),
+        });
+        self.list(items, span);
+        None
     }
 
     pub(super) fn call(&mut self, call: &'a CallExpression<'a>, chain: Option<Chain>) {
+        if call.callee.is_super() {
+            return self.super_call(call);
+        }
         let mut arguments = &call.arguments[..];
         if self.analysis.is_builtin && is_call_intrinsic(call) {
             self.value(arguments[1].to_expression());
@@ -141,7 +168,9 @@ impl<'a> Generator<'a, '_> {
         if call.optional {
             self.leave_if_nullish(chain, 2, call.span);
         }
-        let count = self.arguments(arguments);
+        let Some(count) = self.arguments(arguments, call.span) else {
+            return self.spread_call(call);
+        };
         if is_direct_eval(call) {
             // The first copy is of the callee; that puts the first argument at the same depth.
             let (pick, put) = (Op::Pick(count.into()), Op::Put(count.into()));
@@ -150,10 +179,56 @@ impl<'a> Generator<'a, '_> {
         self.emit(Op::Call(count), call.span);
     }
 
+    /// `receiver callee array → result`
+    fn spread_call(&mut self, call: &'a CallExpression<'a>) {
+        let (is_callable, span) = (self.code.label(), call.span);
+        if is_direct_eval(call) {
+            self.emit_all([Op::Pick(1), Op::Pick(1), Op::Int32(0), Op::GetKeyed], span);
+            self.emit_all([Op::ResolveEval, Op::Put(1)], span);
+        }
+        self.jump_if_type(Op::Pick(1), TypeName::Function, true, is_callable, span);
+        let message = format!("{} is not a function", self.quote(call.callee.span()));
+        self.throw_error(ErrorClass::Type, &message, span);
+        self.code.bind(is_callable);
+        let apply = Op::Constant(self.code.private("$applyList"));
+        self.emit_all(
+            [Op::Pick(1), apply, Op::Pick(4), Op::Pick(3), Op::Call(2)],
+            span,
+        );
+        self.drop_below(3, span);
+    }
+
     pub(super) fn construct(&mut self, node: &'a NewExpression<'a>) {
         self.emit(Op::Undefined, node.span);
         self.value(&node.callee);
-        let count = self.arguments(&node.arguments);
-        self.emit(Op::New(count), node.span);
+        match self.arguments(&node.arguments, node.span) {
+            Some(count) => self.emit(Op::New(count), node.span),
+            None => {
+                self.call_private(
+                    "$constructList",
+                    &[Op::Pick(1), Op::Pick(1), Op::Pick(0)],
+                    node.span,
+                );
+                self.drop_below(3, node.span);
+            }
+        }
+    }
+
+    pub(super) fn tagged_template(&mut self, node: &'a TaggedTemplateExpression<'a>) {
+        self.access(&node.tag, Access::Callee, None);
+        let parts = node.quasi.quasis.iter().map(|part| {
+            let cooked = part
+                .value
+                .cooked
+                .map(|text| literal_text(&text, part.lone_surrogates));
+            (cooked, utf16(&part.value.raw))
+        });
+        let strings = self.code.constant(Constant::Template(parts.collect()));
+        self.emit(Op::Constant(strings), node.quasi.span);
+        node.quasi
+            .expressions
+            .iter()
+            .for_each(|expression| self.value(expression));
+        self.emit(Op::Call(node.quasi.quasis.len() as u16), node.span);
     }
 }

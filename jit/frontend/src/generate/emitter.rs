@@ -19,6 +19,17 @@ pub struct Label(u32);
 struct LabelState {
     is_used: bool,
     offset: BytecodeOffset,
+    depth: u32,
+}
+
+/// The slots of a function, and those that its entry fills.
+#[derive(Clone, Copy, Default)]
+pub struct Frame {
+    pub parameter_count: u32,
+    pub slot_count: u32,
+    pub arguments: Option<Slot>,
+    pub rest: Option<Slot>,
+    pub new_target: Option<Slot>,
 }
 
 #[derive(Default)]
@@ -27,7 +38,11 @@ pub struct Emitter<'a> {
     spans: Vec<hotstep_bytecode::Span>,
     constants: Vec<Constant>,
     strings: FxHashMap<&'a str, ConstantIndex>,
+    privates: FxHashMap<&'static str, ConstantIndex>,
     labels: Vec<LabelState>,
+    depth: u32,
+    /// By depth, what pushed each entry of the expression stack last.
+    producers: Vec<Span>,
     switches: Vec<SwitchTable>,
     handlers: Vec<Handler>,
     scopes: Vec<(BytecodeOffset, Option<Rc<Scope>>)>,
@@ -48,7 +63,26 @@ impl<'a> Emitter<'a> {
             self.ops.push(op);
             self.spans.push(convert_span(span));
             self.is_dead = !op.falls_through();
+            let (pops, pushes) = op.stack_effect();
+            self.depth = self.depth - pops + pushes;
+            if pushes > 0 {
+                self.producers
+                    .resize(self.producers.len().max(self.depth as usize), span);
+                self.producers[self.depth as usize - 1] = span;
+            }
         }
+    }
+
+    /// For each entry of the expression stack, from the bottom, the span of what pushed it.
+    pub fn stack(&self) -> &[Span] {
+        &self.producers[..if self.is_dead { 0 } else { self.depth as usize }]
+    }
+
+    pub fn private(&mut self, name: &'static str) -> ConstantIndex {
+        *self.privates.entry(name).or_insert_with(|| {
+            self.constants.push(Constant::Private(name));
+            ConstantIndex(self.constants.len() as u32 - 1)
+        })
     }
 
     pub fn constant(&mut self, constant: Constant) -> ConstantIndex {
@@ -72,16 +106,27 @@ impl<'a> Emitter<'a> {
         let offset = self.offset();
         let state = &mut self.labels[label.0 as usize];
         state.offset = offset;
-        self.is_dead &= !state.is_used;
+        if state.is_used {
+            (self.is_dead, self.depth) = (false, state.depth);
+        }
     }
 
-    fn refer(&mut self, label: Label) -> BytecodeOffset {
-        self.labels[label.0 as usize].is_used |= !self.is_dead;
+    /// Makes what follows reachable, with an empty stack, though no jump leads there yet.
+    pub fn revive(&mut self) {
+        (self.is_dead, self.depth) = (false, 0);
+    }
+
+    /// For a jump that first pops this many entries.
+    fn refer(&mut self, label: Label, pops: u32) -> BytecodeOffset {
+        if !self.is_dead {
+            let state = &mut self.labels[label.0 as usize];
+            (state.is_used, state.depth) = (true, self.depth - pops);
+        }
         BytecodeOffset(label.0)
     }
 
     pub fn jump(&mut self, label: Label, span: Span) {
-        let target = self.refer(label);
+        let target = self.refer(label, 0);
         self.emit(Op::Jump(target), span);
     }
 
@@ -91,7 +136,7 @@ impl<'a> Emitter<'a> {
         } else {
             Op::JumpIfFalse
         };
-        let target = self.refer(label);
+        let target = self.refer(label, 1);
         self.emit(op(target), span);
     }
 
@@ -101,8 +146,8 @@ impl<'a> Emitter<'a> {
         }
         let table = SwitchTable {
             first,
-            targets: targets.iter().map(|&label| self.refer(label)).collect(),
-            default: self.refer(default),
+            targets: targets.iter().map(|&label| self.refer(label, 1)).collect(),
+            default: self.refer(default, 1),
         };
         self.switches.push(table);
         self.emit(Op::Switch(self.switches.len() as u32 - 1), span);
@@ -118,7 +163,7 @@ impl<'a> Emitter<'a> {
     /// The jump marks the loop's extent, so it stays even if nothing reaches it.
     pub fn end_loop(&mut self, header: Option<BytecodeOffset>, span: Span) {
         if let Some(header) = header {
-            self.is_dead = false;
+            self.revive();
             self.emit(Op::JumpLoop(header), span);
         }
     }
@@ -138,7 +183,7 @@ impl<'a> Emitter<'a> {
                 target: self.offset(),
                 is_finally,
             });
-            self.is_dead = false;
+            self.revive();
             self.emit(Op::Catch, span);
         }
     }
@@ -152,13 +197,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    pub fn finish(
-        mut self,
-        header: FunctionHeader,
-        parameter_count: u32,
-        slot_count: u32,
-        arguments: Option<Slot>,
-    ) -> Bytecode {
+    pub fn finish(mut self, header: FunctionHeader, frame: Frame) -> Bytecode {
         let patch = |target: &mut BytecodeOffset| *target = self.labels[target.index()].offset;
         for op in &mut self.ops {
             if let Op::Jump(target) | Op::JumpIfTrue(target) | Op::JumpIfFalse(target) = op {
@@ -174,11 +213,11 @@ impl<'a> Emitter<'a> {
         self.ops.shrink_to_fit();
         Bytecode {
             header,
-            parameter_count,
-            slot_count,
-            arguments,
-            rest: None,
-            new_target: None,
+            parameter_count: frame.parameter_count,
+            slot_count: frame.slot_count,
+            arguments: frame.arguments,
+            rest: frame.rest,
+            new_target: frame.new_target,
             ops: self.ops,
             spans: self.spans.into(),
             constants: self.constants,

@@ -1,15 +1,15 @@
 //! Expressions, for their value or only for their effect.
 
-use hotstep_bytecode::{BinaryOp, CompareOp, Op, UnaryOp};
+use hotstep_bytecode::{BinaryOp, CompareOp, Constant, Op, UnaryOp};
 use oxc_ast::ast::{
     BinaryExpression, BinaryOperator, Expression, MemberExpression, UnaryExpression, UnaryOperator,
 };
-use oxc_span::GetSpan;
+use oxc_span::{GetSpan, Span};
 
 use super::Generator;
 use super::variables::Access;
 use crate::analysis::{Name, function_of};
-use crate::syntax::string_name;
+use crate::syntax::{Key, string_name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Want {
@@ -18,18 +18,13 @@ pub(super) enum Want {
     Effect,
 }
 
-pub(super) enum Key<'a> {
-    Name(&'a str),
-    Computed(&'a Expression<'a>),
-}
-
 pub(super) fn key_of<'a>(member: &'a MemberExpression<'a>) -> Key<'a> {
     match member {
         MemberExpression::StaticMemberExpression(node) => Key::Name(node.property.name.as_str()),
         MemberExpression::ComputedMemberExpression(node) => {
             string_name(&node.expression).map_or(Key::Computed(&node.expression), Key::Name)
         }
-        MemberExpression::PrivateFieldExpression(_) => unreachable!("the resolver refuses it"),
+        MemberExpression::PrivateFieldExpression(_) => unreachable!("a private name is no key"),
     }
 }
 
@@ -56,7 +51,7 @@ pub(super) fn binary_op(operator: BinaryOperator) -> Op {
         BinaryOperator::BitwiseAnd => Op::Binary(BinaryOp::BitAnd),
         BinaryOperator::In => Op::In,
         BinaryOperator::Instanceof => Op::InstanceOf,
-        BinaryOperator::Exponential => unreachable!("the resolver refuses it"),
+        BinaryOperator::Exponential => Op::Binary(BinaryOp::Exponent),
     }
 }
 
@@ -101,7 +96,9 @@ impl<'a> Generator<'a, '_> {
             }
             Expression::Identifier(node) => self.read_name(Name::used(node), Access::Value),
             Expression::ThisExpression(_) => self.this(span),
-            Expression::StaticMemberExpression(_) | Expression::ComputedMemberExpression(_) => {
+            Expression::StaticMemberExpression(_)
+            | Expression::ComputedMemberExpression(_)
+            | Expression::PrivateFieldExpression(_) => {
                 self.member(expression.to_member_expression(), Access::Value, None);
             }
             Expression::CallExpression(node) => self.call(node, None),
@@ -117,10 +114,60 @@ impl<'a> Generator<'a, '_> {
             Expression::ArrayExpression(node) => self.array(node),
             Expression::TemplateLiteral(node) => self.template(node),
             Expression::RegExpLiteral(node) => self.regexp(node),
-            _ => unreachable!("the resolver refuses it"),
+            _ => self.rare_expression(expression),
         }
         if want == Want::Effect {
             self.emit(Op::Pop, span);
+        }
+    }
+
+    /// Apart from the others, to keep the frames of deep recursion small.
+    #[inline(never)]
+    fn rare_expression(&mut self, expression: &'a Expression<'a>) {
+        let (span, source) = (
+            expression.span(),
+            Op::Int32(self.analysis.source.id.0 as i32),
+        );
+        match expression {
+            Expression::BigIntLiteral(node) => {
+                let index = self
+                    .code
+                    .constant(Constant::BigInt(node.value.as_str().into()));
+                self.emit(Op::Constant(index), span);
+            }
+            Expression::ClassExpression(node) => self.class(node, None),
+            Expression::TaggedTemplateExpression(node) => self.tagged_template(node),
+            Expression::PrivateInExpression(node) => {
+                self.read_variable(self.private_name(&node.left).symbol, node.left.span);
+                self.value(&node.right);
+                self.emit(Op::In, span);
+            }
+            Expression::MetaProperty(node) if node.meta.name == "new" => self.new_target(span),
+            Expression::MetaProperty(_) => self.call_private("$importMeta", &[source], span),
+            Expression::ImportExpression(node) => {
+                self.begin_private("$import", span);
+                self.emit(source, span);
+                self.value(&node.source);
+                self.value_or_undefined(node.options.as_ref(), span);
+                self.emit(Op::Call(3), span);
+            }
+            Expression::AwaitExpression(node) => {
+                self.value(&node.argument);
+                self.await_(span);
+            }
+            Expression::YieldExpression(node) => self.yield_expression(node),
+            _ => unreachable!("the resolver refuses it"),
+        }
+    }
+
+    pub(super) fn value_or_undefined(
+        &mut self,
+        expression: Option<&'a Expression<'a>>,
+        span: Span,
+    ) {
+        match expression {
+            Some(expression) => self.value(expression),
+            None => self.emit(Op::Undefined, span),
         }
     }
 

@@ -3,17 +3,19 @@
 use hotstep_bytecode::{BinaryOp, Constant, Definition, Literal, Op};
 use oxc_ast::ast::{
     ArrayExpression, ArrayExpressionElement, Expression, ObjectExpression, ObjectProperty,
-    ObjectPropertyKind, PropertyKind, RegExpLiteral, StringLiteral, TemplateElement,
-    TemplateLiteral, UnaryOperator,
+    ObjectPropertyKind, PropertyKey, PropertyKind, RegExpLiteral, SpreadElement, StringLiteral,
+    TemplateElement, TemplateLiteral, UnaryOperator,
 };
 use oxc_span::{GetSpan, Span};
 
 use super::Generator;
-use crate::analysis::Name;
-use crate::syntax::{key_name, literal_text, sets_prototype, utf16};
+use crate::analysis::{Name, function_of, hidden};
+use crate::syntax::{
+    Key, first_method, function_name, key_name, literal_text, sets_prototype, utf16,
+};
 
 /// The most values of one literal that wait on the stack, which bounds frames and frame states.
-const BATCH: usize = 64;
+pub(super) const BATCH: usize = 64;
 
 /// The value of an expression that needs no code to evaluate.
 #[derive(Clone, Copy)]
@@ -34,6 +36,14 @@ impl Folded<'_> {
             Folded::String(string) => !string.value.is_empty(),
         }
     }
+}
+
+/// A part of an array literal, or of a list of arguments.
+#[derive(Clone, Copy)]
+pub(super) enum Item<'a> {
+    Hole(Span),
+    Value(&'a Expression<'a>),
+    Spread(&'a SpreadElement<'a>),
 }
 
 pub(super) fn as_int32(number: f64) -> Option<i32> {
@@ -142,7 +152,7 @@ impl<'a> Generator<'a, '_> {
 
     fn constant_element(&self, element: &'a ArrayExpressionElement<'a>) -> Option<Literal> {
         let Some(expression) = element.as_expression() else {
-            return Some(Literal::Hole);
+            return element.is_elision().then_some(Literal::Hole);
         };
         Some(match self.fold(expression)? {
             Folded::Undefined => return None,
@@ -164,26 +174,59 @@ impl<'a> Generator<'a, '_> {
             let index = self.code.constant(Constant::Elements(elements));
             return self.emit(Op::ConstantArray(index), node.span);
         }
-        let mut collect: fn(u16) -> Op = Op::ArrayLiteral;
-        for batch in node.elements.chunks(BATCH) {
-            for element in batch {
-                match element.as_expression() {
-                    Some(expression) => self.value(expression),
-                    None => self.emit(Op::Empty, element.span()),
+        let items = node.elements.iter().map(|element| match element {
+            ArrayExpressionElement::Elision(hole) => Item::Hole(hole.span),
+            ArrayExpressionElement::SpreadElement(spread) => Item::Spread(spread),
+            _ => Item::Value(element.to_expression()),
+        });
+        self.list(items, node.span);
+    }
+
+    /// `→ array`
+    pub(super) fn list(&mut self, items: impl Iterator<Item = Item<'a>>, span: Span) {
+        let mut is_made = false;
+        let mut collect = |this: &mut Self, waiting: &mut u16| match (
+            std::mem::replace(&mut is_made, true),
+            std::mem::take(waiting),
+        ) {
+            (false, count) => this.emit(Op::ArrayLiteral(count), span),
+            (true, 0) => {}
+            (true, count) => this.emit(Op::AppendElements(count), span),
+        };
+        let mut waiting = 0;
+        for item in items {
+            match item {
+                Item::Hole(span) => self.emit(Op::Empty, span),
+                Item::Value(expression) => self.value(expression),
+                Item::Spread(spread) => {
+                    collect(self, &mut waiting);
+                    self.value(&spread.argument);
+                    let quoted = self.text(self.quote(spread.argument.span()));
+                    self.apply_private("$spread", &[Op::Pick(1), Op::Pick(0), quoted], spread.span);
+                    continue;
                 }
             }
-            self.emit(collect(batch.len() as u16), node.span);
-            collect = Op::AppendElements;
+            waiting += 1;
+            if usize::from(waiting) == BATCH {
+                collect(self, &mut waiting);
+            }
         }
+        collect(self, &mut waiting);
     }
 
     pub(super) fn object(&mut self, node: &'a ObjectExpression<'a>) {
-        let properties = node.properties.iter().map(|property| match property {
-            ObjectPropertyKind::ObjectProperty(property) => &**property,
-            ObjectPropertyKind::SpreadProperty(_) => unreachable!("the resolver refuses it"),
+        let analysis = self.analysis;
+        let scope = first_method(node).and_then(|method| {
+            analysis[function_of(&method.scope_id)]
+                .receiver
+                .surroundings
         });
+        self.enter_scope(scope, node.span);
         let mut names = Vec::new();
-        for property in properties.clone().take(BATCH) {
+        for kind in node.properties.iter().take(BATCH) {
+            let ObjectPropertyKind::ObjectProperty(property) = kind else {
+                break;
+            };
             let is_plain = property.kind == PropertyKind::Init && !sets_prototype(property);
             match key_name(&property.key) {
                 Some(name) if is_plain && !names.contains(&name) => names.push(name),
@@ -194,33 +237,82 @@ impl<'a> Generator<'a, '_> {
         let keys = Constant::Keys(names.iter().map(|name| utf16(name)).collect());
         let (keys, count) = (self.code.constant(keys), names.len() as u16);
         self.emit(Op::ObjectLiteral { keys, count }, node.span);
-        for property in properties.skip(names.len()) {
-            self.define(property);
+        for kind in &node.properties[names.len()..] {
+            match kind {
+                ObjectPropertyKind::ObjectProperty(property) => self.define(property),
+                ObjectPropertyKind::SpreadProperty(spread) => {
+                    self.value(&spread.argument);
+                    self.apply_private("$copyProperties", &[Op::Pick(1), Op::Pick(0)], spread.span);
+                }
+            }
         }
+        if let Some(home) = scope.and_then(|scope| analysis.hidden(scope, hidden::HOME)) {
+            self.emit(Op::Pick(0), node.span);
+            self.write_variable(home, node.span);
+        }
+        self.leave_scope(scope, node.span);
     }
 
+    /// `object → object`
     fn define(&mut self, property: &'a ObjectProperty<'a>) {
         if sets_prototype(property) {
             self.value(&property.value);
             return self.emit(Op::SetLiteralPrototype, property.span);
         }
-        let key_span = property.key.span();
-        match key_name(&property.key) {
-            Some(name) => self.emit_named(Op::Constant, name, key_span),
-            None if property.computed => {
-                // The key is converted before the value is evaluated.
-                self.emit(Op::Pick(0), key_span);
-                self.value(property.key.to_expression());
-                self.emit(Op::PrepareKey, key_span);
+        let (definition, prefix) = match (property.kind, key_name(&property.key)) {
+            (PropertyKind::Init, Some(name)) => {
+                self.emit(Op::Pick(0), property.span);
+                self.value(&property.value);
+                return self.emit_named(Op::DefineNamed, name, property.span);
             }
-            None => self.value(property.key.to_expression()),
-        }
-        self.value(&property.value);
-        let definition = match property.kind {
-            PropertyKind::Init => Definition::Value,
-            PropertyKind::Get => Definition::Getter,
-            PropertyKind::Set => Definition::Setter,
+            (PropertyKind::Init, None) => (Definition::Value, ""),
+            (PropertyKind::Get, _) => (Definition::Getter, "get "),
+            (PropertyKind::Set, _) => (Definition::Setter, "set "),
         };
+        self.key(Key::of(&property.key), Op::Pick(0), property.key.span());
+        self.keyed_value(&property.key, &property.value, prefix);
         self.emit(Op::Define(definition), property.span);
+    }
+
+    /// `→ key`, converted now if it is an object. `object` pushes something that is not nullish.
+    pub(super) fn key(&mut self, key: Key<'a>, object: Op, span: Span) {
+        match key {
+            Key::Name(name) => self.emit_named(Op::Constant, name, span),
+            Key::Computed(key) if self.fold(key).is_some() => self.value(key),
+            Key::Computed(key) => {
+                self.emit(object, span);
+                self.value(key);
+                self.emit(Op::PrepareKey, span);
+            }
+        }
+    }
+
+    /// `key → key value`, where the key names a function or class that has no name.
+    pub(super) fn keyed_value(
+        &mut self,
+        key: &'a PropertyKey<'a>,
+        value: &'a Expression<'a>,
+        prefix: &str,
+    ) {
+        match value {
+            _ if !value.is_anonymous_function_definition() || function_name(key).is_some() => {
+                self.value(value)
+            }
+            Expression::ClassExpression(class) => {
+                self.emit(Op::Pick(0), key.span());
+                let name = self.stash(key.span());
+                self.class(class, Some(name));
+            }
+            _ => {
+                self.value(value);
+                self.name_function(Op::Pick(1), prefix, key.span());
+            }
+        }
+    }
+
+    /// `function → function`
+    pub(super) fn name_function(&mut self, key: Op, prefix: &str, span: Span) {
+        let prefix = self.text(prefix);
+        self.run_private("$nameFunction", &[Op::Pick(0), key, prefix], span);
     }
 }

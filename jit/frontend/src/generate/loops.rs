@@ -2,24 +2,26 @@
 
 use hotstep_bytecode::{Home, Op, VariableKind};
 use oxc_ast::ast::{
-    DoWhileStatement, ForInStatement, ForStatement, ForStatementInit, ForStatementLeft, Statement,
-    WhileStatement,
+    DoWhileStatement, Expression, ForInStatement, ForStatement, ForStatementInit, ForStatementLeft,
+    Statement, WhileStatement,
 };
 use oxc_span::{GetSpan, Span};
 
 use super::Generator;
 use super::emitter::Label;
-use super::statements::{bound_name, has_effect, head};
+use super::patterns::Mode;
+use super::statements::{has_effect, head};
 use crate::analysis::ScopeId;
+use crate::pattern::Target;
 
 impl<'a> Generator<'a, '_> {
     /// `iteration` gets the labels of `break` and `continue`, and binds the second.
     fn repeat(&mut self, span: Span, iteration: impl FnOnce(&mut Self, Label, Label)) {
         self.clear_completion(span);
         let (done, next) = self.begin_loop();
-        let header = self.code.begin_loop(span);
+        let header = self.loop_header(span);
         iteration(self, done, next);
-        self.code.end_loop(header, span);
+        self.loop_end(header, span);
         self.end_breakable(done);
     }
 
@@ -49,6 +51,17 @@ impl<'a> Generator<'a, '_> {
         let scope = ScopeId::of(&node.scope_id);
         let span = Span::new(node.span.start, node.body.span().start);
         self.enter_scope(scope, span);
+        let declaration = match &node.init {
+            Some(ForStatementInit::VariableDeclaration(declaration)) => Some(&**declaration),
+            _ => None,
+        };
+        self.with_resources(declaration.into_iter(), span, |this| {
+            this.for_loop(node, scope, span)
+        });
+        self.leave_scope(scope, span);
+    }
+
+    fn for_loop(&mut self, node: &'a ForStatement<'a>, scope: Option<ScopeId>, span: Span) {
         let init = node.init.as_ref().filter(|init| match init {
             ForStatementInit::VariableDeclaration(declaration) => has_effect(declaration),
             _ => true,
@@ -78,7 +91,6 @@ impl<'a> Generator<'a, '_> {
                 this.effect(update);
             }
         });
-        self.leave_scope(scope, span);
     }
 
     /// Gives the captured `let`s of a `for` head a new context, so that each iteration's closures keep their own.
@@ -112,41 +124,64 @@ impl<'a> Generator<'a, '_> {
             // Annex B.3.5: `for (var x = 0 in o)`.
             self.declaration(declaration);
         }
-        // The object is evaluated with the loop's own `let` in sight, uninitialized.
-        self.enter_scope(scope, span);
-        self.value(&node.right);
-        self.leave_scope(scope, span);
+        self.loop_subject(&node.right, scope, span);
         let enumerator = self.temporary();
         self.emit_all([Op::ForInStart, Op::SetLocal(enumerator)], span);
         self.repeat(span, |this, done, next| {
             let (target, has_key) = (node.left.span(), this.code.label());
             this.stop_point(target);
             this.emit_all([Op::GetLocal(enumerator), Op::ForInNext], span);
-            this.emit_all([Op::Pick(0), Op::IsNullish], span);
-            this.code.jump_if(false, has_key, span);
+            this.jump_if_nullish(Op::Pick(0), false, has_key, span);
             this.emit(Op::Pop, span);
             this.code.jump(done, span);
             this.code.bind(has_key);
-            this.enter_scope(scope, target);
-            this.assign_key(&node.left);
-            this.statement(&node.body);
-            this.leave_scope(scope, span);
+            this.iteration(&node.left, &node.body, scope, span);
             this.code.bind(next);
         });
     }
 
-    /// `key →`
-    fn assign_key(&mut self, left: &'a ForStatementLeft<'a>) {
-        let place = match left {
-            ForStatementLeft::VariableDeclaration(declaration) => {
-                let name = bound_name(&declaration.declarations[0].id);
-                if !declaration.kind.is_var() {
-                    return self.initialize(name, left.span());
-                }
-                self.name_place(name)
-            }
-            _ => self.target_place(left.to_assignment_target()),
-        };
-        self.store_from_below(place, left.span());
+    /// What a loop goes through is evaluated with the loop's own `let` in sight, uninitialized.
+    pub(super) fn loop_subject(
+        &mut self,
+        subject: &'a Expression<'a>,
+        scope: Option<ScopeId>,
+        span: Span,
+    ) {
+        self.enter_scope(scope, span);
+        self.value(subject);
+        self.leave_scope(scope, span);
+    }
+
+    /// `item →`: one turn of a `for … in` or a `for … of`.
+    pub(super) fn iteration(
+        &mut self,
+        left: &'a ForStatementLeft<'a>,
+        body: &'a Statement<'a>,
+        scope: Option<ScopeId>,
+        span: Span,
+    ) {
+        self.enter_scope(scope, left.span());
+        if let ForStatementLeft::VariableDeclaration(declaration) = left {
+            let declarator = &declaration.declarations[0];
+            self.with_resources(std::iter::once(&**declaration), span, |this| {
+                this.acquire(declarator);
+                this.bind(
+                    &Target::binding(&declarator.id),
+                    Mode::of(declaration),
+                    None,
+                    left.span(),
+                );
+                this.statement(body);
+            });
+        } else {
+            self.bind(
+                &Target::assignment(left.to_assignment_target()),
+                Mode::Assign,
+                None,
+                left.span(),
+            );
+            self.statement(body);
+        }
+        self.leave_scope(scope, span);
     }
 }

@@ -1,72 +1,100 @@
-//! The generator: one function's syntax tree to bytecode. This file has the frame, the prologue and scopes.
+//! The generator: one function's syntax tree to bytecode. This file has its state, and the tools that all parts use.
+//!
+//! What has no operation of its own is a call of a private: see `syntax` in the builtins, and the bytecode's `coroutine`.
 
 mod assignments;
 mod calls;
+mod classes;
 mod conditions;
 mod control;
+mod coroutines;
 mod emitter;
 mod expressions;
+mod function;
+mod iteration;
 mod literals;
 mod loops;
+mod patterns;
+mod receivers;
+mod resources;
+mod scopes;
 mod statements;
 mod variables;
 
-use std::rc::Rc;
-
 use hotstep_bytecode::{
-    Bytecode, Constant, ConstantIndex, Declarations, FunctionHeader, FunctionIndex, FunctionKind,
-    Home, Op, Scope, Slot, Text, VariableKind,
+    Bytecode, Constant, ConstantIndex, ErrorClass, FunctionHeader, FunctionIndex, FunctionKind, Op,
+    Slot, TypeName,
 };
-use oxc_ast::ast::{Function, Statement};
-use oxc_span::{GetSpan, Span};
-use rustc_hash::FxHashSet;
+use oxc_span::Span;
 
-use crate::analysis::{
-    Analysis, Body, FunctionInfo, Name, ScopeId, VarHome, VariableId, function_of,
-};
-use crate::syntax::{declared_function, declared_name, utf16};
+use crate::analysis::{Analysis, FunctionInfo, Receiver, ScopeId};
+use crate::syntax::utf16;
 use control::Control;
-use emitter::Emitter;
+use coroutines::{Plan, Suspensions};
+use emitter::{Emitter, Frame, Label};
+use resources::Resource;
 
 struct Generator<'a, 'r> {
     analysis: &'r Analysis<'a>,
     index: FunctionIndex,
     function: &'r FunctionInfo<'a>,
     header: &'r FunctionHeader,
+    receiver: Receiver,
     code: Emitter<'a>,
+    frame: Frame,
     scope: ScopeId,
     controls: Vec<Control<'a>>,
     /// The labels of the statement that is about to be generated.
     labels: Vec<&'a str>,
+    /// Those of the scopes that the current statement is in.
+    resources: Vec<Resource>,
     /// The completion value of a script or of `eval` code.
     completion: Option<Slot>,
+    /// Where a derived constructor checks what it returns.
+    epilogue: Option<Label>,
+    suspensions: Option<Suspensions>,
     /// Temporaries are a stack above the variables.
     next_temporary: u32,
-    slot_count: u32,
 }
 
 pub fn generate(analysis: &Analysis, index: FunctionIndex, header: &FunctionHeader) -> Bytecode {
     let function = &analysis[index];
-    let mut generator = Generator {
-        analysis,
-        index,
-        function,
-        header,
-        code: Emitter::default(),
-        scope: function.scope,
-        controls: Vec::new(),
-        labels: Vec::new(),
-        completion: None,
-        next_temporary: function.slot_count,
-        slot_count: function.slot_count,
+    let run = |plan: Option<Plan>| {
+        let mut generator = Generator {
+            analysis,
+            index,
+            function,
+            header,
+            receiver: analysis.receiver(index),
+            code: Emitter::default(),
+            frame: Frame {
+                parameter_count: function.parameter_count,
+                slot_count: function.slot_count,
+                ..Frame::default()
+            },
+            scope: function.scope,
+            controls: Vec::new(),
+            labels: Vec::new(),
+            resources: Vec::new(),
+            completion: None,
+            epilogue: None,
+            suspensions: None,
+            next_temporary: function.slot_count,
+        };
+        generator.function(plan);
+        generator
     };
-    let arguments = generator.prologue(Span::empty(header.span.start));
-    generator.body();
-    let parameter_count = function.parameters.len() as u32;
-    let Generator {
-        code, slot_count, ..
-    } = generator;
-    code.finish(header.clone(), parameter_count, slot_count, arguments)
+    // The start of a coroutine depends on the rest of it, which a first run finds out.
+    let is_coroutine = header.coroutine.is_some() || header.kind == FunctionKind::EsModule;
+    let plan = is_coroutine.then(|| run(Some(Plan::default())).into_plan());
+    let Generator { code, frame, .. } = run(plan);
+    code.finish(header.clone(), frame)
+}
+
+/// The expression stack, while it waits in temporaries.
+struct Spilled {
+    first: u32,
+    producers: Vec<Span>,
 }
 
 impl<'a> Generator<'a, '_> {
@@ -89,6 +117,80 @@ impl<'a> Generator<'a, '_> {
         (0..count).for_each(|_| self.emit(Op::Pop, span));
     }
 
+    /// Drops this many entries from under the top one.
+    fn drop_below(&mut self, count: u32, span: Span) {
+        if let Some(others) = count.checked_sub(1) {
+            self.emit(Op::Put(others), span);
+            self.pop(others, span);
+        }
+    }
+
+    /// The operation that pushes a string that is not in the source.
+    fn text(&mut self, text: &str) -> Op {
+        Op::Constant(self.code.constant(Constant::String(utf16(text))))
+    }
+
+    /// An expression as a message quotes it.
+    fn quote(&self, span: Span) -> &'a str {
+        const LONGEST: usize = 100;
+        let text = span.source_text(&self.analysis.source.text);
+        if text.len() > LONGEST || text.contains('\n') {
+            "(intermediate value)"
+        } else {
+            text
+        }
+    }
+
+    fn throw_error(&mut self, class: ErrorClass, message: &str, span: Span) {
+        let message = self.code.constant(Constant::String(utf16(message)));
+        self.emit(Op::ThrowError(class, message), span);
+    }
+
+    /// `→ undefined private`, for arguments and a `Call` to follow.
+    fn begin_private(&mut self, name: &'static str, span: Span) {
+        let callee = self.code.private(name);
+        self.emit_all([Op::Undefined, Op::Constant(callee)], span);
+    }
+
+    /// `→ result`. Each argument is an operation that only pushes; a `Pick` counts from the stack as it is now.
+    fn call_private(&mut self, name: &'static str, arguments: &[Op], span: Span) {
+        self.begin_private(name, span);
+        for (pushed, &argument) in (2..).zip(arguments) {
+            match argument {
+                Op::Pick(depth) => self.emit(Op::Pick(depth + pushed), span),
+                _ => self.emit(argument, span),
+            }
+        }
+        self.emit(Op::Call(arguments.len() as u16), span);
+    }
+
+    /// Likewise, but the result replaces all the entries down to the deepest that is picked.
+    fn apply_private(&mut self, name: &'static str, arguments: &[Op], span: Span) {
+        self.call_private(name, arguments, span);
+        let picked = arguments.iter().filter_map(|op| match op {
+            Op::Pick(depth) => Some(depth + 1),
+            _ => None,
+        });
+        self.drop_below(picked.max().unwrap_or(0), span);
+    }
+
+    /// Likewise, but it leaves the stack as it is.
+    fn run_private(&mut self, name: &'static str, arguments: &[Op], span: Span) {
+        self.call_private(name, arguments, span);
+        self.emit(Op::Pop, span);
+    }
+
+    /// Jumps if what `value` pushes is nullish, or if it is not.
+    fn jump_if_nullish(&mut self, value: Op, when: bool, target: Label, span: Span) {
+        self.emit_all([value, Op::IsNullish], span);
+        self.code.jump_if(when, target, span);
+    }
+
+    fn jump_if_type(&mut self, value: Op, name: TypeName, when: bool, target: Label, span: Span) {
+        self.emit_all([value, Op::TypeOfIs(name)], span);
+        self.code.jump_if(when, target, span);
+    }
+
     fn stop_point(&mut self, span: Span) {
         if !self.analysis.is_builtin {
             self.emit(Op::Statement, span);
@@ -98,236 +200,29 @@ impl<'a> Generator<'a, '_> {
     /// It is free again when the statement that asked for it ends.
     fn temporary(&mut self) -> Slot {
         self.next_temporary += 1;
-        self.slot_count = self.slot_count.max(self.next_temporary);
+        self.frame.slot_count = self.frame.slot_count.max(self.next_temporary);
         Slot(self.next_temporary - 1)
     }
 
-    /// Gives the slot that receives the `arguments` object.
-    fn prologue(&mut self, span: Span) -> Option<Slot> {
-        let (analysis, function) = (self.analysis, self.function);
-        let scope = &analysis[function.scope];
-        if scope.context_size > 0 {
-            self.hide_variables(scope.parent);
-            self.emit(Op::PushContext(scope.context_size), span);
-        }
-        self.set_scope(function.scope);
-        if function.uses_this && !self.header.strict {
-            let receiver = Slot::RECEIVER;
-            let (get, set) = (Op::GetLocal(receiver), Op::SetLocal(receiver));
-            self.emit_all([get, Op::CoerceReceiver, set], span);
-        }
-        for (index, &parameter) in (0..).zip(&function.parameters) {
-            self.capture(Slot::parameter(index), parameter, span);
-        }
-        for &variable in &scope.variables {
-            let info = &analysis[variable];
-            let first_value = match info.kind {
-                VariableKind::OwnName => {
-                    self.capture(Slot::CALLEE, variable, span);
-                    continue;
-                }
-                VariableKind::This => {
-                    self.capture(Slot::RECEIVER, variable, span);
-                    continue;
-                }
-                VariableKind::EvalVariables => Op::NewEvalVariables,
-                _ if info.preset => continue,
-                // Frame slots start as `undefined`, and context slots empty.
-                VariableKind::Var if matches!(info.home, Home::Context(_)) => Op::Undefined,
-                VariableKind::Let | VariableKind::Const if matches!(info.home, Home::Frame(_)) => {
-                    Op::Empty
-                }
-                _ => continue,
-            };
-            self.emit(first_value, span);
-            self.write_variable(variable, span);
-        }
-        if self.index == FunctionIndex(0) {
-            self.declare_outer_names(span);
-        }
-        function
-            .arguments
-            .map(|variable| self.arguments_object(variable, span))
-    }
-
-    /// Copies a value that arrives in the frame to its variable, if that lives in the context.
-    fn capture(&mut self, slot: Slot, variable: VariableId, span: Span) {
-        if let Home::Context(_) = self.analysis[variable].home {
-            self.emit(Op::GetLocal(slot), span);
-            self.write_variable(variable, span);
-        }
-    }
-
-    fn arguments_object(&mut self, variable: VariableId, span: Span) -> Slot {
-        let slot = match self.analysis[variable].home {
-            Home::Frame(slot) => slot,
-            Home::Context(_) | Home::Cell(_) => self.temporary(),
-        };
-        if self.function.maps_arguments {
-            let parameters = self.function.parameters.iter();
-            let aliases = parameters.map(|&parameter| match self.analysis[parameter].home {
-                Home::Context(index) | Home::Cell(index) => Some(index),
-                Home::Frame(_) => None,
-            });
-            let aliases = self.code.constant(Constant::Aliases(aliases.collect()));
-            self.emit_all([Op::GetLocal(slot), Op::MapArguments(aliases)], span);
-        }
-        self.capture(slot, variable, span);
+    /// `value →`
+    fn stash(&mut self, span: Span) -> Slot {
+        let slot = self.temporary();
+        self.emit(Op::SetLocal(slot), span);
         slot
     }
 
-    fn declare_outer_names(&mut self, span: Span) {
-        let names = &self.analysis.outer_names;
-        if let Some(object) = self.analysis.outer_object {
-            let lists = [&names.functions, &names.vars, &names.block_functions];
-            for name in lists.into_iter().flatten() {
-                self.read_variable(object, span);
-                self.emit_named(Op::DeclareEvalVariable, name, span);
-            }
-            return;
-        }
-        let mut seen = FxHashSet::default();
-        let mut distinct = |names: &[&'a str]| -> Vec<Text> {
-            let names = names.iter().filter(|&&name| seen.insert(name));
-            names.map(|name| utf16(name)).collect()
-        };
-        let declarations = Declarations {
-            functions: distinct(&names.functions),
-            vars: distinct(&names.vars),
-            block_functions: distinct(&names.block_functions),
-            lets: distinct(&names.lets),
-            consts: distinct(&names.consts),
-        };
-        if !seen.is_empty() {
-            let declarations = Constant::Declarations(Box::new(declarations));
-            let declarations = self.code.constant(declarations);
-            self.emit(Op::DeclareGlobals(declarations), span);
-        }
+    /// Empties the expression stack, for a loop, a handler or a suspension inside an expression.
+    fn spill(&mut self, span: Span) -> Spilled {
+        let (first, producers) = (self.next_temporary, self.code.stack().to_vec());
+        producers.iter().for_each(|_| _ = self.stash(span));
+        Spilled { first, producers }
     }
 
-    fn body(&mut self) {
-        let (statements, last_directive) = match self.function.body {
-            Body::Statements {
-                statements,
-                last_directive,
-            } => (statements, last_directive),
-            Body::Expression(expression) => {
-                if self.header.kind == FunctionKind::Arrow {
-                    self.stop_point(expression.span());
-                }
-                self.value(expression);
-                return self.emit(Op::Return, expression.span());
-            }
-        };
-        if matches!(self.header.kind, FunctionKind::Script | FunctionKind::Eval) {
-            let completion = self.temporary();
-            self.completion = Some(completion);
-            if let Some(string) = last_directive {
-                self.string(string.value.as_str(), string.lone_surrogates, string.span);
-                self.emit(Op::SetLocal(completion), string.span);
-            }
+    /// Also frees the temporaries since the spill. Each entry keeps its span, by which an error names a callee.
+    fn reload(&mut self, Spilled { first, producers }: Spilled) {
+        for (slot, span) in (first..first + producers.len() as u32).rev().zip(producers) {
+            self.emit(Op::GetLocal(Slot(slot)), span);
         }
-        self.hoist_functions(statements);
-        self.statements(statements);
-        let end = self.header.span.end;
-        let span = match self.index {
-            FunctionIndex(0) => Span::empty(end),
-            _ => Span::new(end - 1, end),
-        };
-        let result = self.completion.map_or(Op::Undefined, Op::GetLocal);
-        self.emit_all([result, Op::Return], span);
-    }
-
-    fn hoist_functions(&mut self, statements: &'a [Statement<'a>]) {
-        for function in statements.iter().filter_map(declared_function) {
-            let name = Name::bound(declared_name(function));
-            let closure = Op::Closure(function_of(&function.scope_id));
-            let outer_home = self.analysis.outer_home();
-            let home = name.variable.map_or(outer_home, VarHome::Variable);
-            self.set_var(home, function, Op::DeclareGlobalFunction, |this| {
-                this.emit(closure, function.span);
-            });
-        }
-    }
-
-    /// Stores a declared function, past any `with` object.
-    fn set_var(
-        &mut self,
-        home: VarHome,
-        function: &'a Function<'a>,
-        set_global: fn(ConstantIndex) -> Op,
-        push_value: impl FnOnce(&mut Self),
-    ) {
-        let (name, span) = (declared_name(function).name.as_str(), function.span);
-        if let VarHome::EvalObject(object) = home {
-            self.read_variable(object, span);
-        }
-        push_value(self);
-        match home {
-            VarHome::Variable(variable) => self.write_variable(variable, span),
-            VarHome::EvalObject(_) => self.emit_named(Op::SetNamed, name, span),
-            VarHome::Global => self.emit_named(set_global, name, span),
-        }
-    }
-
-    fn set_scope(&mut self, scope: ScopeId) {
-        self.scope = scope;
-        self.code.set_scope(self.analysis.export(scope));
-    }
-
-    /// For the few operations at which the context slot fits none of this function's scopes.
-    fn hide_variables(&mut self, parent: Option<ScopeId>) {
-        self.code.set_scope(Rc::new(Scope {
-            kind: self.analysis[self.function.scope].kind,
-            parent: parent.map(|parent| self.analysis.export(parent)),
-            has_context: false,
-            variables: Vec::new(),
-        }));
-    }
-
-    /// Enters a block's scope. A `catch` parameter or `with` object is taken from the stack.
-    ///
-    /// Frame slots are set first, so that no variable shows what an earlier block left there.
-    fn enter_scope(&mut self, id: Option<ScopeId>, span: Span) {
-        let Some(id) = id else { return };
-        let (analysis, scope) = (self.analysis, &self.analysis[id]);
-        let is_on_stack = |variable: VariableId| {
-            let kind = analysis[variable].kind;
-            matches!(
-                kind,
-                VariableKind::CatchParameter | VariableKind::WithObject
-            )
-        };
-        for &variable in &scope.variables {
-            if let Home::Frame(slot) = analysis[variable].home {
-                if !is_on_stack(variable) {
-                    self.emit(Op::Empty, span);
-                }
-                self.emit(Op::SetLocal(slot), span);
-            }
-        }
-        if scope.context_size > 0 {
-            self.emit(Op::PushContext(scope.context_size), span);
-        }
-        self.set_scope(id);
-        if scope.context_size > 0 && is_on_stack(scope.variables[0]) {
-            self.write_variable(scope.variables[0], span);
-        }
-    }
-
-    fn leave_scope(&mut self, id: Option<ScopeId>, span: Span) {
-        if let Some(parent) = id.and_then(|id| self.analysis[id].parent) {
-            self.unwind_to(parent, span);
-        }
-    }
-
-    fn unwind_to(&mut self, outer: ScopeId, span: Span) {
-        while self.scope != outer {
-            let scope = &self.analysis[self.scope];
-            if scope.context_size > 0 {
-                self.emit(Op::PopContext, span);
-            }
-            self.set_scope(scope.parent.expect("the outer scope is in the chain"));
-        }
+        self.next_temporary = first;
     }
 }

@@ -2,7 +2,7 @@
 
 use hotstep_bytecode::{CompareOp, Op};
 use oxc_ast::ast::{
-    BindingPattern, BlockStatement, Expression, Function, IfStatement, LabeledStatement, Statement,
+    BlockStatement, Expression, Function, IfStatement, LabeledStatement, Statement,
     SwitchStatement, VariableDeclaration, WithStatement,
 };
 use oxc_span::{GetSpan, Span};
@@ -10,8 +10,10 @@ use oxc_span::{GetSpan, Span};
 use super::Generator;
 use super::emitter::Label;
 use super::literals::{Folded, as_int32};
+use super::patterns::Mode;
 use crate::analysis::{Name, ScopeId, function_of};
-use crate::syntax::{declared_name, simple_binding};
+use crate::pattern::Target;
+use crate::syntax::{Declared, declared, declared_name};
 
 /// Fewer cases are as quick to compare one by one.
 const MIN_TABLE_CASES: usize = 4;
@@ -21,10 +23,6 @@ const MAX_ENTRIES_PER_CASE: usize = 8;
 /// A statement from its start to the end of what it evaluates first.
 pub(super) fn head(statement: Span, last: &impl GetSpan) -> Span {
     Span::new(statement.start, last.span().end)
-}
-
-pub(super) fn bound_name<'a>(pattern: &'a BindingPattern<'a>) -> Name<'a> {
-    Name::bound(simple_binding(pattern).expect("the resolver refuses patterns"))
 }
 
 /// All but `var x;` do something.
@@ -58,12 +56,11 @@ impl<'a> Generator<'a, '_> {
                     None => self.effect(&node.expression),
                 }
             }
-            Statement::VariableDeclaration(node) if has_effect(node) => {
+            Statement::ExportDefaultDeclaration(node) if node.declaration.is_expression() => {
                 self.stop_point(span);
-                self.declaration(node);
+                self.value(node.declaration.to_expression());
+                self.export_default(span);
             }
-            Statement::VariableDeclaration(_) => {}
-            Statement::FunctionDeclaration(node) => self.promote(node),
             Statement::BlockStatement(node) => self.block(node),
             Statement::IfStatement(node) => self.if_statement(node),
             Statement::LabeledStatement(node) => self.labeled(node),
@@ -73,6 +70,7 @@ impl<'a> Generator<'a, '_> {
             Statement::DoWhileStatement(node) => self.do_while(node),
             Statement::ForStatement(node) => self.for_statement(node),
             Statement::ForInStatement(node) => self.for_in(node),
+            Statement::ForOfStatement(node) => self.for_of(node),
             Statement::TryStatement(node) => self.try_statement(node),
             Statement::BreakStatement(node) => self.break_statement(node),
             Statement::ContinueStatement(node) => self.continue_statement(node),
@@ -82,9 +80,32 @@ impl<'a> Generator<'a, '_> {
                 self.value(&node.argument);
                 self.emit(Op::Throw, span);
             }
-            _ => unreachable!("the resolver refuses it"),
+            // What else imports or exports is the linker's work.
+            _ => declared(statement)
+                .into_iter()
+                .for_each(|declared| self.declared(declared, span)),
         }
         self.next_temporary = temporaries;
+    }
+
+    fn declared(&mut self, declared: Declared<'a>, span: Span) {
+        match declared {
+            Declared::Variables(node) if has_effect(node) => {
+                self.stop_point(span);
+                self.declaration(node);
+            }
+            Declared::Variables(_) => {}
+            Declared::Function(node) => self.promote(node),
+            Declared::Class(node) => {
+                let span = Span::new(span.start, node.body.span.start);
+                self.stop_point(span);
+                self.class(node, None);
+                match &node.id {
+                    Some(id) => self.initialize(Name::bound(id), span),
+                    None => self.export_default(span),
+                }
+            }
+        }
     }
 
     /// A compound statement in which nothing gives a value completes with `undefined`.
@@ -96,18 +117,21 @@ impl<'a> Generator<'a, '_> {
 
     pub(super) fn declaration(&mut self, declaration: &'a VariableDeclaration<'a>) {
         for declarator in &declaration.declarations {
-            let (name, span) = (bound_name(&declarator.id), declarator.span);
-            if !declaration.kind.is_var() {
-                match &declarator.init {
-                    Some(init) => self.value(init),
-                    None => self.emit(Op::Undefined, span),
-                }
-                self.initialize(name, span);
-            } else if let Some(init) = &declarator.init {
-                let place = self.name_place(name);
-                self.value(init);
-                self.store(place, span);
+            let (init, span) = (declarator.init.as_ref(), declarator.span);
+            if init.is_none() && declaration.kind.is_var() {
+                continue;
             }
+            let source = init.map(GetSpan::span);
+            self.assign(
+                &Target::binding(&declarator.id),
+                Mode::of(declaration),
+                source,
+                span,
+                |this| {
+                    this.value_or_undefined(init, span);
+                    this.acquire(declarator);
+                },
+            );
         }
     }
 
@@ -127,7 +151,7 @@ impl<'a> Generator<'a, '_> {
         if scope.is_some() {
             self.hoist_functions(statements);
         }
-        self.statements(statements);
+        self.statements_with_resources(statements, span);
         self.leave_scope(scope, span);
     }
 

@@ -1,11 +1,10 @@
 //! Reads and writes names. Inside `with`, or beside sloppy `eval`, objects are asked before the name's own home.
 
-use hotstep_bytecode::{Constant, ContextSlot, ErrorClass, Home, Op, Slot, VariableKind};
+use hotstep_bytecode::{ContextSlot, ErrorClass, Home, Op, Slot, VariableKind};
 use oxc_span::Span;
 
 use super::Generator;
 use crate::analysis::{Name, VariableId};
-use crate::syntax::utf16;
 
 /// What is done with a name that is read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,11 +19,6 @@ pub(super) enum Access {
 }
 
 impl<'a> Generator<'a, '_> {
-    fn throw_error(&mut self, class: ErrorClass, message: &str, span: Span) {
-        let message = self.code.constant(Constant::String(utf16(message)));
-        self.emit(Op::ThrowError(class, message), span);
-    }
-
     fn access_variable(
         &mut self,
         variable: VariableId,
@@ -46,7 +40,7 @@ impl<'a> Generator<'a, '_> {
                 let slot = ContextSlot {
                     depth: depth as u16,
                     index,
-                    assigned_once: info.assigned_once,
+                    assigned_once: info.assigned_once || info.home == Home::Cell(index),
                 };
                 self.emit(context(slot), span);
             }
@@ -56,30 +50,18 @@ impl<'a> Generator<'a, '_> {
     /// `→ value`, with no check.
     pub(super) fn read_variable(&mut self, variable: VariableId, span: Span) {
         self.access_variable(variable, Op::GetLocal, Op::GetContext, span);
+        if let Home::Cell(_) = self.analysis[variable].home {
+            self.emit(Op::GetField(0), span);
+        }
     }
 
     /// `value →`, with no check.
     pub(super) fn write_variable(&mut self, variable: VariableId, span: Span) {
-        self.access_variable(variable, Op::SetLocal, Op::SetContext, span);
-    }
-
-    pub(super) fn this(&mut self, span: Span) {
-        let analysis = self.analysis;
-        if self.function.uses_this {
-            return self.emit(Op::GetLocal(Slot::RECEIVER), span);
-        }
-        let this = analysis.chain(self.scope).find_map(|scope| {
-            let scope = &analysis[scope];
-            match scope.function {
-                Some(function) => analysis[function].this,
-                None => (scope.variables.iter().copied())
-                    .find(|&variable| analysis[variable].kind == VariableKind::This),
-            }
-        });
-        match this {
-            Some(this) => self.read_variable(this, span),
-            None => self.emit_all([Op::Undefined, Op::CoerceReceiver], span),
-        }
+        let Home::Cell(_) = self.analysis[variable].home else {
+            return self.access_variable(variable, Op::SetLocal, Op::SetContext, span);
+        };
+        self.access_variable(variable, Op::GetLocal, Op::GetContext, span);
+        self.emit_all([Op::Pick(1), Op::SetField(0), Op::Pop], span);
     }
 
     /// The objects that may bind a name before its static home does, innermost first.
@@ -173,6 +155,16 @@ impl<'a> Generator<'a, '_> {
             .may_be_uninitialized(variable, self.index, name.span.start)
     }
 
+    fn is_unbound_parameter(&self, variable: VariableId, name: Name) -> bool {
+        let (info, end) = (
+            &self.analysis[variable],
+            Slot::parameter(self.function.parameter_count),
+        );
+        matches!(info.home, Home::Frame(slot) if slot < end)
+            && info.scope == self.function.scope
+            && self.needs_check(variable, name)
+    }
+
     pub(super) fn read_static(&mut self, name: Name<'a>, access: Access) {
         let Name { text, span, .. } = name;
         if access == Access::Callee {
@@ -183,6 +175,11 @@ impl<'a> Generator<'a, '_> {
             (None, Access::TypeOf) => self.emit_named(Op::GetGlobalOrUndefined, text, span),
             (None, _) => self.emit_named(Op::GetGlobal, text, span),
             (Some(_), Access::Delete) => self.emit(Op::Boolean(false), span),
+            // Its slot holds the argument already, but parameters are bound in the order of the text.
+            (Some(variable), _) if self.is_unbound_parameter(variable, name) => {
+                self.emit(Op::Empty, span);
+                self.emit_named(Op::CheckInitialized, text, span);
+            }
             (Some(variable), _) => {
                 self.read_variable(variable, span);
                 if self.needs_check(variable, name) {

@@ -2,26 +2,26 @@
 
 use hotstep_bytecode::{FunctionIndex, FunctionKind, ScopeKind, VariableKind};
 use oxc_ast::ast::{
-    Expression, ForStatementInit, ForStatementLeft, Function, Statement, VariableDeclaration,
-    VariableDeclarationKind,
+    BindingIdentifier, Expression, ForStatementInit, ForStatementLeft, Function, Statement,
+    VariableDeclaration, VariableDeclarationKind,
 };
 use oxc_span::{GetSpan, Span};
 
 use super::{OuterVars, Resolved, Resolver};
 use crate::SyntaxError;
 use crate::analysis::{ScopeId, VarHome, VariableId, record_binding};
-use crate::syntax::{bound_names, declared_function, declared_name, simple_binding};
+use crate::syntax::{Declared, bindings, bound_names, declared, declared_function, declared_name};
 
-fn lexical_declaration<'a>(statement: &'a Statement<'a>) -> Option<&'a VariableDeclaration<'a>> {
-    match statement {
-        Statement::VariableDeclaration(declaration) if !declaration.kind.is_var() => {
-            Some(declaration)
-        }
-        _ => None,
-    }
+/// A class, or a declaration of variables other than `var`.
+fn lexical_declaration<'a>(statement: &'a Statement<'a>) -> Option<Declared<'a>> {
+    declared(statement).filter(|declared| match declared {
+        Declared::Variables(declaration) => !declaration.kind.is_var(),
+        Declared::Function(_) => false,
+        Declared::Class(_) => true,
+    })
 }
 
-fn redeclared(name: &str, span: Span) -> SyntaxError {
+pub(super) fn redeclared(name: &str, span: Span) -> SyntaxError {
     let message = format!("Identifier `{name}` has already been declared");
     SyntaxError::new(message, span)
 }
@@ -35,11 +35,13 @@ impl<'a> Resolver<'a, '_> {
                 continue;
             }
             let names = &mut self.analysis.outer_names;
-            match declaration.kind {
-                VariableDeclarationKind::Const => names.consts.extend(bound_names(declaration)),
-                _ => names.lets.extend(bound_names(declaration)),
+            match declaration {
+                Declared::Variables(node) if node.kind.is_const() => {
+                    names.consts.extend(bound_names(node))
+                }
+                _ => names.lets.extend(declaration.names()),
             }
-            self.global_lexicals.extend(bound_names(declaration));
+            self.global_lexicals.extend(declaration.names());
         }
         let mut block_names = Vec::new();
         for statement in statements {
@@ -74,15 +76,27 @@ impl<'a> Resolver<'a, '_> {
             OuterVars::Global => ScopeId(0),
             OuterVars::Caller(scope) => scope,
         };
+        if name == "arguments" && self.analysis[self.position.function].body_scope.is_some() {
+            // The body's variable starts as a copy of the one that the parameters see.
+            self.use_arguments(true);
+        }
         let mut next = self.declared_since(var_scope, name);
         while let Some(variable) = next.filter(|&id| self.analysis[id].scope >= var_scope) {
             match self.analysis[variable].kind {
-                VariableKind::Let | VariableKind::Const => return Err(redeclared(name, span)),
+                VariableKind::Let | VariableKind::Const | VariableKind::LateParameter => {
+                    return Err(redeclared(name, span));
+                }
                 VariableKind::Var | VariableKind::Parameter => return Ok(Some(variable)),
                 _ => next = self.analysis[variable].shadows,
             }
         }
-        Ok((outer_vars == OuterVars::Local).then(|| self.declare(name, VariableKind::Var)))
+        Ok((outer_vars == OuterVars::Local).then(|| {
+            let variable = self.declare(name, VariableKind::Var);
+            if self.analysis.first_value(variable).is_some() {
+                self.note_write(variable);
+            }
+            variable
+        }))
     }
 
     /// `block_names` holds what the blocks around the statement declare.
@@ -93,8 +107,12 @@ impl<'a> Resolver<'a, '_> {
     ) -> Resolved {
         let outer_names = block_names.len();
         match statement {
-            Statement::VariableDeclaration(declaration) if declaration.kind.is_var() => {
-                self.hoist_declaration(declaration, block_names)?;
+            Statement::VariableDeclaration(_) | Statement::ExportNamedDeclaration(_) => {
+                if let Some(Declared::Variables(declaration)) = declared(statement)
+                    && declaration.kind.is_var()
+                {
+                    self.hoist_declaration(declaration, block_names)?;
+                }
             }
             Statement::FunctionDeclaration(function) => self.promote(function, block_names),
             Statement::BlockStatement(block) => self.hoist_block(block.body.iter(), block_names)?,
@@ -111,10 +129,10 @@ impl<'a> Resolver<'a, '_> {
                 self.hoist_vars(&node.body, block_names)?;
             }
             Statement::ForInStatement(node) => {
-                if let ForStatementLeft::VariableDeclaration(declaration) = &node.left {
-                    self.hoist_declaration(declaration, block_names)?;
-                }
-                self.hoist_vars(&node.body, block_names)?;
+                self.hoist_loop(&node.left, &node.body, block_names)?
+            }
+            Statement::ForOfStatement(node) => {
+                self.hoist_loop(&node.left, &node.body, block_names)?
             }
             Statement::WhileStatement(node) => self.hoist_vars(&node.body, block_names)?,
             Statement::DoWhileStatement(node) => self.hoist_vars(&node.body, block_names)?,
@@ -125,16 +143,38 @@ impl<'a> Resolver<'a, '_> {
                 self.hoist_block(statements, block_names)?;
             }
             Statement::TryStatement(node) => {
-                let handler = node.handler.as_ref().map(|handler| &handler.body);
-                let blocks = [Some(&node.block), handler, node.finalizer.as_ref()];
-                for block in blocks.into_iter().flatten() {
+                for block in [Some(&node.block), node.finalizer.as_ref()]
+                    .into_iter()
+                    .flatten()
+                {
                     self.hoist_block(block.body.iter(), block_names)?;
+                }
+                if let Some(clause) = &node.handler {
+                    // Annex B.3.4 lets a `var` have the name of a plain parameter only.
+                    let patterns = clause.param.iter().map(|parameter| &parameter.pattern);
+                    let ids = patterns
+                        .filter(|pattern| !pattern.is_binding_identifier())
+                        .flat_map(bindings);
+                    block_names.extend(ids.map(|id| id.name.as_str()));
+                    self.hoist_block(clause.body.body.iter(), block_names)?;
                 }
             }
             _ => {}
         }
         block_names.truncate(outer_names);
         Ok(())
+    }
+
+    fn hoist_loop(
+        &mut self,
+        left: &'a ForStatementLeft<'a>,
+        body: &'a Statement<'a>,
+        block_names: &mut Vec<&'a str>,
+    ) -> Resolved {
+        if let ForStatementLeft::VariableDeclaration(declaration) = left {
+            self.hoist_declaration(declaration, block_names)?;
+        }
+        self.hoist_vars(body, block_names)
     }
 
     fn hoist_declaration(
@@ -165,7 +205,7 @@ impl<'a> Resolver<'a, '_> {
                 self.promote(function, &block_names[..outer_names]);
                 block_names.push(declared_name(function).name.as_str());
             } else if let Some(declaration) = lexical_declaration(statement) {
-                block_names.extend(bound_names(declaration));
+                block_names.extend(declaration.names());
             }
         }
         for statement in statements.filter(|statement| declared_function(statement).is_none()) {
@@ -178,9 +218,12 @@ impl<'a> Resolver<'a, '_> {
     /// Annex B.3.2: a function in a block of sloppy code is a `var` too, wherever a `var` would be no error.
     fn promote(&mut self, function: &'a Function<'a>, block_names: &[&'a str]) {
         let name = declared_name(function).name.as_str();
-        let is_parameter = |id: VariableId| self.analysis[id].kind == VariableKind::Parameter;
-        let own = self.declared_since(self.current_scope(), name);
+        let is_parameter = |id: VariableId| self.analysis[id].kind.is_parameter();
+        let own = self.declared_since(self.analysis[self.position.function].scope, name);
+        let own = own.map(|variable| self.analysis.first_value(variable).unwrap_or(variable));
         if self.header().strict
+            || function.generator
+            || function.r#async
             || block_names.contains(&name)
             || own.is_some_and(is_parameter)
             || (self.header().kind == FunctionKind::Script && self.global_lexicals.contains(name))
@@ -199,29 +242,37 @@ impl<'a> Resolver<'a, '_> {
     }
 
     /// No use before `not_before` counts as initialized.
-    pub(super) fn declare_lexicals(
-        &mut self,
-        declaration: &'a VariableDeclaration<'a>,
-        not_before: u32,
-    ) {
+    pub(super) fn declare_lexicals(&mut self, declared: Declared<'a>, not_before: u32) {
+        let mut declare = |id: &'a BindingIdentifier<'a>, kind, initialized_at: u32| {
+            let variable = self.declare(id.name.as_str(), kind);
+            self.analysis[variable].initialized_at = initialized_at.max(not_before);
+        };
+        let declaration = match declared {
+            Declared::Variables(declaration) => declaration,
+            Declared::Class(class) => {
+                return class
+                    .id
+                    .iter()
+                    .for_each(|id| declare(id, VariableKind::Let, class.span.end));
+            }
+            Declared::Function(_) => unreachable!("a function is initialized with its scope"),
+        };
         let kind = match declaration.kind {
-            VariableDeclarationKind::Const => VariableKind::Const,
-            _ => VariableKind::Let,
+            VariableDeclarationKind::Let => VariableKind::Let,
+            _ => VariableKind::Const,
         };
         for declarator in &declaration.declarations {
-            let Some(id) = simple_binding(&declarator.id) else {
-                continue;
-            };
             let initialized_at = match &declarator.init {
                 // Nothing can call the function before it is stored.
                 Some(
                     init @ (Expression::FunctionExpression(_)
                     | Expression::ArrowFunctionExpression(_)),
-                ) => init.span().start,
+                ) if declarator.id.is_binding_identifier() && !declaration.kind.is_using() => {
+                    init.span().start
+                }
                 _ => declarator.span.end,
             };
-            let variable = self.declare(id.name.as_str(), kind);
-            self.analysis[variable].initialized_at = initialized_at.max(not_before);
+            bindings(&declarator.id).for_each(|id| declare(id, kind, initialized_at));
         }
     }
 

@@ -1,21 +1,23 @@
 //! Resolves expressions, in the order of the text.
 
-use std::borrow::Cow;
-
-use hotstep_bytecode::FunctionKind;
+use hotstep_bytecode::{Coroutine, FunctionKind, ScopeKind};
 use oxc_ast::ast::{
-    Argument, ArrayExpressionElement, AssignmentExpression, AssignmentOperator, AssignmentTarget,
-    BinaryOperator, CallExpression, ChainElement, Expression, IdentifierReference,
-    MemberExpression, ObjectProperty, ObjectPropertyKind, PropertyKey, PropertyKind,
-    SimpleAssignmentTarget, UnaryOperator,
+    Argument, ArrayExpressionElement, AssignmentExpression, AssignmentTarget, CallExpression,
+    ChainElement, Expression, IdentifierReference, MemberExpression, NewExpression,
+    ObjectExpression, ObjectProperty, ObjectPropertyKind, PropertyKind, SimpleAssignmentTarget,
+    UnaryOperator,
 };
 use oxc_span::{GetSpan, Span};
 
 use super::functions::{Naming, owner_name};
-use super::{Resolved, Resolver, unsupported};
+use super::receivers::misplaced_super;
+use super::{Resolved, Resolver, unexpected};
 use crate::SyntaxError;
-use crate::analysis::{VariableId, record_use};
-use crate::syntax::{is_direct_eval, literal_text, sets_prototype, string_name};
+use crate::analysis::{Role, VariableId, hidden, record_use};
+use crate::pattern::Target;
+use crate::syntax::{
+    first_method, function_name, is_direct_eval, method_of, sets_prototype, string_name,
+};
 
 impl<'a> Resolver<'a, '_> {
     pub(super) fn expression(&mut self, expression: &'a Expression<'a>) -> Resolved {
@@ -23,6 +25,7 @@ impl<'a> Resolver<'a, '_> {
             Expression::BooleanLiteral(_)
             | Expression::NullLiteral(_)
             | Expression::NumericLiteral(_)
+            | Expression::BigIntLiteral(_)
             | Expression::StringLiteral(_)
             | Expression::RegExpLiteral(_) => Ok(()),
             Expression::Identifier(node) => self.identifier(node, true).map(drop),
@@ -30,25 +33,32 @@ impl<'a> Resolver<'a, '_> {
                 self.use_this();
                 Ok(())
             }
-            Expression::StaticMemberExpression(_) | Expression::ComputedMemberExpression(_) => {
+            Expression::StaticMemberExpression(_)
+            | Expression::ComputedMemberExpression(_)
+            | Expression::PrivateFieldExpression(_) => {
                 self.member(expression.to_member_expression(), false)
             }
             Expression::CallExpression(node) => self.call(node),
             Expression::NewExpression(node) => {
+                self.check_not_import(node)?;
                 self.expression(&node.callee)?;
                 self.arguments(&node.arguments, node.span)
             }
             Expression::ChainExpression(node) => match &node.expression {
                 ChainElement::CallExpression(call) => self.call(call),
+                ChainElement::TSNonNullExpression(node) => unexpected(node.span),
                 element => self.member(element.to_member_expression(), true),
             },
             Expression::AssignmentExpression(node) => self.assignment(node),
-            Expression::UpdateExpression(node) => self.simple_target(&node.argument),
+            Expression::UpdateExpression(node) => self.target(&match &node.argument {
+                SimpleAssignmentTarget::AssignmentTargetIdentifier(id) => Target::Identifier(id),
+                member => Target::Member(member),
+            }),
             Expression::UnaryExpression(node) if node.operator == UnaryOperator::Delete => {
                 self.reference(&node.argument)
             }
             Expression::UnaryExpression(node) => self.expression(&node.argument),
-            Expression::BinaryExpression(node) if node.operator != BinaryOperator::Exponential => {
+            Expression::BinaryExpression(node) => {
                 self.expression(&node.left)?;
                 self.expression(&node.right)
             }
@@ -66,20 +76,78 @@ impl<'a> Resolver<'a, '_> {
             Expression::ArrayExpression(node) => {
                 node.elements.iter().try_for_each(|element| match element {
                     ArrayExpressionElement::Elision(_) => Ok(()),
-                    ArrayExpressionElement::SpreadElement(node) => unsupported("Spread", node.span),
+                    ArrayExpressionElement::SpreadElement(node) => self.expression(&node.argument),
                     _ => self.expression(element.to_expression()),
                 })
             }
-            Expression::ObjectExpression(node) => {
-                node.properties.iter().try_for_each(|kind| match kind {
-                    ObjectPropertyKind::ObjectProperty(property) => self.property(property),
-                    ObjectPropertyKind::SpreadProperty(node) => unsupported("Spread", node.span),
-                })
+            Expression::ObjectExpression(node) => self.object(node),
+            Expression::FunctionExpression(_)
+            | Expression::ArrowFunctionExpression(_)
+            | Expression::ClassExpression(_) => self.named_expression(expression, Naming::None),
+            _ => self.rare_expression(expression),
+        }
+    }
+
+    /// Apart from the others, to keep the frames of deep recursion small.
+    #[inline(never)]
+    fn rare_expression(&mut self, expression: &'a Expression<'a>) -> Resolved {
+        match expression {
+            Expression::TaggedTemplateExpression(node) => {
+                if node.quasi.expressions.len() >= usize::from(u16::MAX) {
+                    return Err(too_many_arguments(node.span));
+                }
+                self.reference(&node.tag)?;
+                self.expressions(&node.quasi.expressions)
             }
-            Expression::FunctionExpression(_) | Expression::ArrowFunctionExpression(_) => {
-                self.named_expression(expression, Naming::None)
+            Expression::PrivateInExpression(node) => {
+                self.private_name(&node.left)?;
+                self.expression(&node.right)
             }
-            _ => refuse(expression),
+            Expression::MetaProperty(node) if node.meta.name == "new" => {
+                self.use_new_target(node.span)
+            }
+            Expression::MetaProperty(_) => Ok(()),
+            Expression::ImportExpression(node) if node.phase.is_none() => {
+                self.expression(&node.source)?;
+                self.optional(&node.options)
+            }
+            Expression::AwaitExpression(node) => {
+                self.use_await(node.span)?;
+                self.expression(&node.argument)
+            }
+            Expression::YieldExpression(node)
+                if matches!(
+                    self.header().coroutine,
+                    Some(Coroutine::Generator | Coroutine::AsyncGenerator)
+                ) =>
+            {
+                self.optional(&node.argument)
+            }
+            Expression::Super(node) => Err(misplaced_super(node.span)),
+            _ => unexpected(expression.span()),
+        }
+    }
+
+    /// oxc takes `new import(x).p` for `new (import(x).p)`.
+    fn check_not_import(&self, node: &NewExpression) -> Resolved {
+        let (mut first, start) = (&node.callee, node.callee.span().start);
+        loop {
+            first = match first {
+                Expression::TaggedTemplateExpression(tagged) => &tagged.tag,
+                _ if first.is_member_expression() => first.to_member_expression().object(),
+                _ => break,
+            };
+        }
+        let is_bare = || {
+            !Span::new(node.span.start, start)
+                .source_text(&self.analysis.source.text)
+                .contains('(')
+        };
+        match first {
+            Expression::ImportExpression(import) if import.span.start == start && is_bare() => {
+                Err(SyntaxError::new("Cannot use new with import", import.span))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -94,37 +162,49 @@ impl<'a> Resolver<'a, '_> {
         naming: Naming,
     ) -> Resolved {
         match expression {
-            Expression::FunctionExpression(node) => self
-                .function(node, FunctionKind::Ordinary, naming, node.span)
-                .map(drop),
+            Expression::FunctionExpression(node) => self.plain_function(node, naming).map(drop),
+            Expression::ClassExpression(node) => self.class(node, naming),
             Expression::ArrowFunctionExpression(node) => self.arrow(node, naming),
             _ => self.expression(expression),
         }
     }
 
     /// `escapes` says whether the value, if it is the `arguments` object, could be written to through this use.
-    fn identifier(
+    pub(super) fn identifier(
         &mut self,
         identifier: &'a IdentifierReference<'a>,
         escapes: bool,
     ) -> Resolved<Option<VariableId>> {
-        let name = identifier.name.as_str();
-        if name == "arguments" {
-            self.use_arguments(escapes);
-        }
-        let variable = self.use_name(name, identifier.span)?;
+        let variable = self.use_identifier(identifier.name.as_str(), escapes, identifier.span)?;
         record_use(variable, identifier);
         Ok(variable)
+    }
+
+    pub(super) fn use_identifier(
+        &mut self,
+        name: &'a str,
+        escapes: bool,
+        span: Span,
+    ) -> Resolved<Option<VariableId>> {
+        if name == "arguments" {
+            if matches!(self.receiver().role, Role::Field | Role::StaticField) {
+                let message = "'arguments' is not allowed in class field initializer or static initialization block";
+                return Err(SyntaxError::new(message, span));
+            }
+            self.use_arguments(escapes);
+        }
+        self.use_name(name, span)
     }
 
     fn operand(&mut self, expression: &'a Expression<'a>, escapes: bool) -> Resolved {
         match expression {
             Expression::Identifier(node) => self.identifier(node, escapes).map(drop),
+            Expression::Super(node) => self.super_property(node.span),
             _ => self.expression(expression),
         }
     }
 
-    fn member(&mut self, member: &'a MemberExpression<'a>, escapes: bool) -> Resolved {
+    pub(super) fn member(&mut self, member: &'a MemberExpression<'a>, escapes: bool) -> Resolved {
         match member {
             MemberExpression::StaticMemberExpression(node) => self.operand(&node.object, escapes),
             MemberExpression::ComputedMemberExpression(node) => {
@@ -132,7 +212,8 @@ impl<'a> Resolver<'a, '_> {
                 self.expression(&node.expression)
             }
             MemberExpression::PrivateFieldExpression(node) => {
-                unsupported("A private name", node.span)
+                self.expression(&node.object)?;
+                self.private_name(&node.field)
             }
         }
     }
@@ -146,7 +227,10 @@ impl<'a> Resolver<'a, '_> {
     }
 
     fn call(&mut self, call: &'a CallExpression<'a>) -> Resolved {
-        self.reference(&call.callee)?;
+        match &call.callee {
+            Expression::Super(node) => self.super_call(node.span)?,
+            callee => self.reference(callee)?,
+        }
         if is_direct_eval(call) {
             self.direct_eval();
         }
@@ -162,20 +246,16 @@ impl<'a> Resolver<'a, '_> {
 
     fn arguments(&mut self, arguments: &'a [Argument<'a>], call: Span) -> Resolved {
         if arguments.len() > usize::from(u16::MAX) {
-            let message = "Too many arguments in function call (only 65535 allowed)";
-            return Err(SyntaxError::new(message, call));
+            return Err(too_many_arguments(call));
         }
         arguments.iter().try_for_each(|argument| match argument {
-            Argument::SpreadElement(node) => unsupported("Spread", node.span),
+            Argument::SpreadElement(node) => self.expression(&node.argument),
             _ => self.expression(argument.to_expression()),
         })
     }
 
     fn assignment(&mut self, node: &'a AssignmentExpression<'a>) -> Resolved {
-        if node.operator == AssignmentOperator::Exponential {
-            return unsupported("`**=`", node.span);
-        }
-        self.assignment_target(&node.left)?;
+        self.target(&Target::assignment(&node.left))?;
         let naming = match &node.left {
             _ if !(node.operator.is_assign() || node.operator.is_logical()) => Naming::None,
             // In parentheses, the target names nothing.
@@ -198,24 +278,21 @@ impl<'a> Resolver<'a, '_> {
         self.named_expression(&node.right, naming)
     }
 
-    pub(super) fn assignment_target(&mut self, target: &'a AssignmentTarget<'a>) -> Resolved {
-        match target.as_simple_assignment_target() {
-            Some(target) => self.simple_target(target),
-            None => unsupported("Destructuring", target.span()),
+    /// One with methods has a scope, for the variable that `super` needs.
+    fn object(&mut self, node: &'a ObjectExpression<'a>) -> Resolved {
+        let scope = first_method(node).map(|_| self.enter_scope(ScopeKind::Block, node.span.start));
+        let home = scope.map(|_| self.declare_hidden(hidden::HOME));
+        node.properties.iter().try_for_each(|kind| match kind {
+            ObjectPropertyKind::ObjectProperty(property) => self.property(property),
+            ObjectPropertyKind::SpreadProperty(spread) => self.expression(&spread.argument),
+        })?;
+        self.leave_block(scope);
+        if let Some((scope, home)) = scope.zip(home)
+            && !(self.analysis[home].captured || self.analysis[scope].seen_by_eval)
+        {
+            self.analysis[scope].variables.clear();
         }
-    }
-
-    fn simple_target(&mut self, target: &'a SimpleAssignmentTarget<'a>) -> Resolved {
-        if let SimpleAssignmentTarget::AssignmentTargetIdentifier(identifier) = target {
-            if let Some(variable) = self.identifier(identifier, true)? {
-                self.note_write(variable);
-            }
-            return Ok(());
-        }
-        match target.as_member_expression() {
-            Some(member) => self.member(member, true),
-            None => Err(SyntaxError::new("Unexpected token", target.span())),
-        }
+        Ok(())
     }
 
     fn property(&mut self, property: &'a ObjectProperty<'a>) -> Resolved {
@@ -225,50 +302,24 @@ impl<'a> Resolver<'a, '_> {
         if !property.value.is_anonymous_function_definition() || sets_prototype(property) {
             return self.expression(&property.value);
         }
-        let key = match &property.key {
-            PropertyKey::StaticIdentifier(key) => Cow::from(key.name.as_str()),
-            PropertyKey::StringLiteral(key) => {
-                String::from_utf16_lossy(&literal_text(&key.value, key.lone_surrogates)).into()
-            }
-            PropertyKey::NumericLiteral(key) => {
-                ryu_js::Buffer::new().format(key.value).to_owned().into()
-            }
-            key => return unsupported("A function named by a computed key", key.span()),
-        };
-        let name = match property.kind {
+        let name = function_name(&property.key).map(|key| match property.kind {
             PropertyKind::Init => key,
             PropertyKind::Get => format!("get {key}").into(),
             PropertyKind::Set => format!("set {key}").into(),
+        });
+        let naming = name.as_deref().map_or(Naming::None, Naming::Named);
+        let Some(method) = method_of(property) else {
+            return self.named_expression(&property.value, naming);
         };
-        let naming = Naming::Named(&name);
-        match &property.value {
-            Expression::FunctionExpression(function)
-                if property.method || property.kind != PropertyKind::Init =>
-            {
-                self.function(function, FunctionKind::Method, naming, property.span)
-                    .map(drop)
-            }
-            value => self.named_expression(value, naming),
-        }
+        let header = self.new_header(FunctionKind::Method, naming, property.span);
+        self.function(method, header, Role::Method, property.span)
+            .map(drop)
     }
 }
 
-fn refuse(expression: &Expression) -> Resolved {
-    let what = match expression {
-        Expression::BinaryExpression(_) => "`**`",
-        Expression::BigIntLiteral(_) => "BigInt",
-        Expression::ClassExpression(_) => "A class",
-        Expression::TaggedTemplateExpression(_) => "A tagged template",
-        Expression::MetaProperty(node) if node.meta.name == "new" => "`new.target`",
-        Expression::MetaProperty(_) => "`import.meta`",
-        Expression::ImportExpression(_) => "`import()`",
-        Expression::Super(_) => "`super`",
-        Expression::AwaitExpression(_) => "`await`",
-        Expression::YieldExpression(_) => "`yield`",
-        Expression::PrivateFieldExpression(_) | Expression::PrivateInExpression(_) => {
-            "A private name"
-        }
-        _ => return Err(SyntaxError::new("Unexpected token", expression.span())),
-    };
-    unsupported(what, expression.span())
+fn too_many_arguments(call: Span) -> SyntaxError {
+    SyntaxError::new(
+        "Too many arguments in function call (only 65535 allowed)",
+        call,
+    )
 }

@@ -1,17 +1,20 @@
-//! Resolves functions: their names, parameters, `this` and `arguments`, and what a direct `eval` does to them.
+//! Resolves functions: their names, their parameters and their bodies.
 
 use std::rc::Rc;
 
 use hotstep_bytecode::{
-    FunctionHeader, FunctionIndex, FunctionKind, Home, ScopeKind, Slot, VariableKind,
+    Coroutine, FunctionHeader, FunctionIndex, FunctionKind, Home, ScopeKind, Slot, VariableKind,
 };
-use oxc_ast::ast::{ArrowFunctionExpression, Expression, FormalParameters, Function};
-use oxc_span::Span;
+use oxc_ast::ast::{
+    ArrowFunctionExpression, Expression, FormalParameter, FormalParameters, Function,
+};
+use oxc_span::{GetSpan, Span};
 
-use super::{Position, Resolved, Resolver, unsupported};
+use super::{Position, Resolved, Resolver, unexpected};
 use crate::SyntaxError;
-use crate::analysis::{Body, FunctionInfo, VarHome, record_function};
-use crate::syntax::{convert_span, simple_binding};
+use crate::analysis::{Body, FunctionInfo, Receiver, Role, VarHome, record_function};
+use crate::pattern::{Element, Target};
+use crate::syntax::{bindings, convert_span, simple_binding};
 
 /// What the place where a function is written says about its name.
 #[derive(Clone, Copy)]
@@ -24,54 +27,110 @@ pub(super) enum Naming<'n> {
         owner: Option<&'n str>,
         property: &'n str,
     },
+    /// A member of a class, which stacks and profiles show with the class's name.
+    Member {
+        class: Option<&'n str>,
+        name: &'n str,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Parameters<'a, 'p> {
+    Names(&'p [&'a str]),
+    Formal(&'a FormalParameters<'a>),
+}
+
+/// All of a function that is not in its header.
+pub(super) struct Code<'a, 'p> {
+    pub parameters: Parameters<'a, 'p>,
+    pub body: Body<'a>,
+    pub own_name: Option<&'a str>,
+    /// An arrow function's does not count.
+    pub role: Role,
+    pub span: Span,
+}
+
+fn length(parameters: &FormalParameters) -> u32 {
+    let required = parameters
+        .items
+        .iter()
+        .take_while(|item| item.initializer.is_none());
+    required.count() as u32
+}
+
+fn plain_name<'a>(parameter: &'a FormalParameter<'a>) -> Option<&'a str> {
+    let id = simple_binding(&parameter.pattern).filter(|_| parameter.initializer.is_none());
+    id.map(|id| id.name.as_str())
 }
 
 impl<'a> Resolver<'a, '_> {
-    pub(super) fn function_declaration(&mut self, function: &'a Function<'a>) -> Resolved {
+    pub(super) fn function_declaration(
+        &mut self,
+        function: &'a Function<'a>,
+    ) -> Resolved<FunctionIndex> {
         let created_at = self.analysis[self.current_scope()].start;
-        let kind = FunctionKind::Ordinary;
-        let index = self.function(function, kind, Naming::None, function.span)?;
+        let index = self.plain_function(function, Naming::Named("default"))?;
         let promoted_to = self.promotions.remove(&function.span.start);
         if let Some(VarHome::Variable(variable)) = promoted_to {
             self.note_write(variable);
         }
         let info = &mut self.analysis[index];
         (info.created_at, info.promoted_to) = (created_at, promoted_to);
-        Ok(())
+        Ok(index)
     }
 
-    /// A method's `span` includes its key.
+    pub(super) fn plain_function(
+        &mut self,
+        function: &'a Function<'a>,
+        naming: Naming,
+    ) -> Resolved<FunctionIndex> {
+        let naming = function
+            .id
+            .as_ref()
+            .map_or(naming, |id| Naming::Named(&id.name));
+        let header = self.new_header(FunctionKind::Ordinary, naming, function.span);
+        self.function(function, header, Role::Function, function.span)
+    }
+
+    /// Completes a header from [`Self::new_header`]. A method's `span` includes its key.
     pub(super) fn function(
         &mut self,
         function: &'a Function<'a>,
-        kind: FunctionKind,
-        naming: Naming,
+        mut header: FunctionHeader,
+        role: Role,
         span: Span,
     ) -> Resolved<FunctionIndex> {
-        if function.r#async {
-            return unsupported("An async function", span);
-        }
-        if function.generator {
-            return unsupported("A generator", span);
-        }
         let Some(body) = &function.body else {
             return Err(SyntaxError::new("A function needs a body", span));
         };
-        let name = function.id.as_ref().map(|id| id.name.as_str());
-        let naming = name.map_or(naming, Naming::Named);
+        if function.declare || function.type_parameters.is_some() || function.return_type.is_some()
+        {
+            return unexpected(span);
+        }
         // The `Function` constructor's `anonymous` is a name, but not a variable.
         let is_constructed = !self.analysis.is_builtin
             && self.position.function == FunctionIndex(0)
             && matches!(self.analysis[FunctionIndex(0)].body, Body::Expression(_));
-        let own_name = name.filter(|_| function.is_expression() && !is_constructed);
-        let parameters = parameter_names(&function.params)?;
-        let strict = body.has_use_strict_directive();
-        let header = self.new_header(kind, naming, &parameters, strict, span);
-        let body = Body::Statements {
-            statements: &body.statements,
-            last_directive: None,
+        let name = function.id.as_ref().map(|id| id.name.as_str());
+        header.strict |= body.has_use_strict_directive();
+        header.length = length(&function.params);
+        header.coroutine = match (function.r#async, function.generator) {
+            (false, false) => None,
+            (false, true) => Some(Coroutine::Generator),
+            (true, false) => Some(Coroutine::Async),
+            (true, true) => Some(Coroutine::AsyncGenerator),
         };
-        let index = self.function_code(header, &parameters, body, own_name, span.start)?;
+        let code = Code {
+            parameters: Parameters::Formal(&function.params),
+            body: Body::Statements {
+                statements: &body.statements,
+                last_directive: None,
+            },
+            own_name: name.filter(|_| function.is_expression() && !is_constructed),
+            role,
+            span,
+        };
+        let index = self.function_code(header, code)?;
         record_function(index, &function.scope_id);
         Ok(index)
     }
@@ -81,52 +140,56 @@ impl<'a> Resolver<'a, '_> {
         arrow: &'a ArrowFunctionExpression<'a>,
         naming: Naming,
     ) -> Resolved {
-        if arrow.r#async {
-            return unsupported("An async function", arrow.span);
-        }
         self.declare_this();
-        let parameters = parameter_names(&arrow.params)?;
-        let strict = arrow.body.has_use_strict_directive();
-        let header = self.new_header(FunctionKind::Arrow, naming, &parameters, strict, arrow.span);
-        let body = arrow.get_expression().map_or(
-            Body::Statements {
-                statements: &arrow.body.statements,
-                last_directive: None,
-            },
-            Body::Expression,
-        );
-        let index = self.function_code(header, &parameters, body, None, arrow.span.start)?;
+        let mut header = self.new_header(FunctionKind::Arrow, naming, arrow.span);
+        header.strict |= arrow.body.has_use_strict_directive();
+        header.length = length(&arrow.params);
+        header.coroutine = arrow.r#async.then_some(Coroutine::Async);
+        let statements = Body::Statements {
+            statements: &arrow.body.statements,
+            last_directive: None,
+        };
+        let code = Code {
+            parameters: Parameters::Formal(&arrow.params),
+            body: arrow.get_expression().map_or(statements, Body::Expression),
+            own_name: None,
+            role: Role::Function,
+            span: arrow.span,
+        };
+        let index = self.function_code(header, code)?;
         record_function(index, &arrow.scope_id);
         Ok(())
     }
 
-    fn new_header(
+    pub(super) fn new_header(
         &self,
         kind: FunctionKind,
         naming: Naming,
-        parameters: &[&str],
-        strict: bool,
         span: Span,
     ) -> FunctionHeader {
+        let qualified = |owner: Option<&str>, name: &str| -> Rc<str> {
+            owner.map_or_else(|| name.into(), |owner| format!("{owner}.{name}").into())
+        };
         let (name, display_name) = match naming {
-            Naming::None | Naming::Named("") => (self.no_name.clone(), self.anonymous.clone()),
+            Naming::None | Naming::Named("") | Naming::Member { name: "", .. } => {
+                (self.no_name.clone(), self.anonymous.clone())
+            }
             Naming::Named(name) => {
                 let name = Rc::<str>::from(name);
                 (name.clone(), name)
             }
             Naming::Property { owner, property } => {
-                let qualified = owner.map(|owner| format!("{owner}.{property}"));
-                let display_name = qualified.as_deref().unwrap_or(property).into();
-                (self.no_name.clone(), display_name)
+                (self.no_name.clone(), qualified(owner, property))
             }
+            Naming::Member { class, name } => (name.into(), qualified(class, name)),
         };
         FunctionHeader {
             kind,
             coroutine: None,
             name,
             display_name,
-            length: parameters.len() as u32,
-            strict: strict || self.header().strict,
+            length: 0,
+            strict: self.position.strict,
             span: convert_span(span),
         }
     }
@@ -134,13 +197,10 @@ impl<'a> Resolver<'a, '_> {
     pub(super) fn function_code(
         &mut self,
         header: FunctionHeader,
-        parameters: &[&'a str],
-        body: Body<'a>,
-        own_name: Option<&'a str>,
-        created_at: u32,
+        code: Code<'a, '_>,
     ) -> Resolved<FunctionIndex> {
         let index = FunctionIndex(self.headers.len() as u32);
-        let outer = self.position;
+        let (outer, surroundings) = (self.position, self.scope);
         let (scope_kind, receiver_function) = match header.kind {
             FunctionKind::Script | FunctionKind::Eval => (ScopeKind::Program, None),
             FunctionKind::Arrow => (ScopeKind::Function, outer.receiver_function),
@@ -150,25 +210,29 @@ impl<'a> Resolver<'a, '_> {
             function: index,
             receiver_function,
             loop_depth: 0,
+            in_parameters: false,
+            strict: header.strict,
+            ..outer
         };
-        let scope = self.enter_scope(scope_kind, header.span.start);
+        let scope = self.enter_scope(scope_kind, code.span.start);
+        self.position.var_scope = scope;
         self.headers.push(header);
-        if let Some(name) = own_name {
-            self.declare(name, VariableKind::OwnName);
-        }
-        let declare_parameter = |(index, &name)| {
-            let variable = self.declare(name, VariableKind::Parameter);
-            self.analysis[variable].home = Home::Frame(Slot::parameter(index));
-            variable
-        };
-        let parameters = (0..).zip(parameters).map(declare_parameter).collect();
         self.analysis.functions.push(FunctionInfo {
-            body,
+            body: code.body,
             parent: (index != outer.function).then_some(outer.function),
             scope,
-            created_at,
-            parameters,
-            this: None,
+            created_at: code.span.start,
+            span: code.span,
+            parameter_count: 0,
+            parameters: Vec::new(),
+            patterns: None,
+            body_scope: None,
+            receiver_function,
+            receiver: Receiver {
+                role: code.role,
+                surroundings,
+                ..Receiver::default()
+            },
             uses_this: false,
             arguments: None,
             arguments_escape: false,
@@ -177,17 +241,107 @@ impl<'a> Resolver<'a, '_> {
             slot_count: 0,
             has_block_contexts: false,
         });
-        match body {
+        if let Some(name) = code.own_name {
+            self.declare(name, VariableKind::OwnName);
+        }
+        self.begin_constructor();
+        match code.parameters {
+            Parameters::Names(names) => self.plain_parameters(names.iter().copied()),
+            Parameters::Formal(list) => self.formal_parameters(list)?,
+        }
+        match code.body {
             Body::Statements { statements, .. } => {
                 self.hoist(statements)?;
+                if self.header().kind == FunctionKind::EsModule {
+                    self.link(statements)?;
+                }
                 self.statements(statements)?;
             }
             Body::Expression(expression) => self.expression(expression)?,
+            Body::DefaultConstructor => self.default_constructor()?,
+            Body::Fields(elements) => self.fields(elements)?,
         }
         self.decide_mapping();
+        self.leave_block(self.analysis[index].body_scope);
         self.leave_scope();
         self.position = outer;
         Ok(index)
+    }
+
+    fn plain_parameters(&mut self, names: impl Iterator<Item = &'a str>) {
+        let declare = |(index, name)| {
+            let variable = self.declare(name, VariableKind::Parameter);
+            self.analysis[variable].home = Home::Frame(Slot::parameter(index));
+            variable
+        };
+        let parameters: Vec<_> = (0..).zip(names).map(declare).collect();
+        let info = &mut self.analysis[self.position.function];
+        (info.parameter_count, info.parameters) = (parameters.len() as u32, parameters);
+    }
+
+    fn formal_parameters(&mut self, list: &'a FormalParameters<'a>) -> Resolved {
+        if list.items.len() > usize::from(u16::MAX) {
+            let message = "Too many parameters (only 65535 allowed)";
+            return Err(SyntaxError::new(message, list.span));
+        }
+        for item in &list.items {
+            if item.has_modifier()
+                || item.optional
+                || item.type_annotation.is_some()
+                || !item.decorators.is_empty()
+            {
+                return unexpected(item.span);
+            }
+        }
+        if list.rest.is_some() || list.items.iter().any(|item| plain_name(item).is_none()) {
+            return self.parameter_patterns(list);
+        }
+        self.plain_parameters(list.items.iter().filter_map(plain_name));
+        Ok(())
+    }
+
+    fn parameter_patterns(&mut self, list: &'a FormalParameters<'a>) -> Resolved {
+        let index = self.position.function;
+        let elements: Vec<_> = list.items.iter().map(Element::parameter).collect();
+        let rest = list.rest.as_ref().map(|rest| &rest.rest.argument);
+        let rest_target = rest.map(Target::binding);
+        let has_expressions = elements.iter().any(Element::has_expressions)
+            || rest_target.as_ref().is_some_and(Target::has_expressions);
+        let kind = if has_expressions {
+            VariableKind::LateParameter
+        } else {
+            VariableKind::Parameter
+        };
+        let items = (0..)
+            .zip(&list.items)
+            .map(|(position, item)| (&item.pattern, item.span, Some(position)));
+        for (pattern, span, position) in items.chain(rest.map(|rest| (rest, rest.span(), None))) {
+            for id in bindings(pattern) {
+                let variable = self.declare(id.name.as_str(), kind);
+                let info = &mut self.analysis[variable];
+                // Binding it counts as its first write.
+                (info.writes, info.initialized_at) =
+                    (0, if has_expressions { span.end } else { 0 });
+                if let Some(position) = position.filter(|_| pattern.is_binding_identifier()) {
+                    info.home = Home::Frame(Slot::parameter(position));
+                }
+            }
+        }
+        let info = &mut self.analysis[index];
+        (info.parameter_count, info.patterns) = (elements.len() as u32, Some(list));
+        self.position.in_parameters = true;
+        elements
+            .iter()
+            .try_for_each(|element| self.element(element))?;
+        rest_target
+            .iter()
+            .try_for_each(|target| self.target(target))?;
+        self.position.in_parameters = false;
+        if has_expressions {
+            self.position.var_scope = self.enter_scope(ScopeKind::Block, list.span.end);
+            self.analysis[index].body_scope = self.scope;
+        }
+        Ok(())
     }
 
     /// Sloppy `arguments` aliases the parameters, which shows only if one side or the other is written.
@@ -208,88 +362,6 @@ impl<'a> Resolver<'a, '_> {
         }
         analysis[index].maps_arguments = true;
     }
-
-    fn declare_this(&mut self) {
-        if let Some(function) = self.position.receiver_function
-            && self.analysis[function].this.is_none()
-        {
-            let this = self.declare_in(self.analysis[function].scope, "this", VariableKind::This);
-            self.analysis[function].this = Some(this);
-        }
-    }
-
-    pub(super) fn use_this(&mut self) {
-        if let Some(function) = self.position.receiver_function {
-            self.analysis[function].uses_this = true;
-            if let Some(this) = self.analysis[function].this {
-                self.use_variable(this);
-            }
-        }
-    }
-
-    /// Makes `arguments` name the nearest function's object, unless a declaration other than a `var` hides it.
-    pub(super) fn use_arguments(&mut self, escapes: bool) {
-        let Some(function) = self.position.receiver_function else {
-            return;
-        };
-        let scope = self.analysis[function].scope;
-        let variable = self
-            .declared_since(scope, "arguments")
-            .unwrap_or_else(|| self.declare_in(scope, "arguments", VariableKind::Var));
-        let info = &mut self.analysis[variable];
-        if info.scope != scope || info.kind != VariableKind::Var {
-            return;
-        }
-        if self.analysis[function]
-            .arguments
-            .replace(variable)
-            .is_none()
-        {
-            let info = &mut self.analysis[variable];
-            (info.preset, info.writes) = (true, info.writes.saturating_add(1));
-        }
-        self.analysis[function].arguments_escape |= escapes;
-    }
-
-    /// The text may use, and assign, anything in scope; in sloppy code it may also add `var`s.
-    pub(super) fn direct_eval(&mut self) {
-        self.declare_this();
-        self.use_this();
-        self.use_arguments(true);
-        let scope = self.analysis[self.position.function].scope;
-        let info = &self.analysis[scope];
-        if !self.header().strict && info.kind == ScopeKind::Function && info.object.is_none() {
-            self.declare_in(scope, "<eval>", VariableKind::EvalVariables);
-        }
-        let mut next = self.scope;
-        while let Some(scope) = next.filter(|&scope| !self.analysis[scope].seen_by_eval) {
-            self.analysis[scope].seen_by_eval = true;
-            next = self.analysis[scope].parent;
-        }
-    }
-}
-
-fn parameter_names<'a>(parameters: &'a FormalParameters<'a>) -> Resolved<Vec<&'a str>> {
-    if let Some(rest) = &parameters.rest {
-        return unsupported("A rest parameter", rest.span);
-    }
-    if parameters.items.len() > usize::from(u16::MAX) {
-        let message = "Too many parameters (only 65535 allowed)";
-        return Err(SyntaxError::new(message, parameters.span));
-    }
-    let names = parameters.items.iter().map(|parameter| {
-        if parameter.initializer.is_some() {
-            return unsupported("A default parameter", parameter.span);
-        }
-        if parameter.has_modifier() || !parameter.decorators.is_empty() {
-            return Err(SyntaxError::new("Unexpected token", parameter.span));
-        }
-        match simple_binding(&parameter.pattern) {
-            Some(identifier) => Ok(identifier.name.as_str()),
-            None => unsupported("Destructuring", parameter.span),
-        }
-    });
-    names.collect()
 }
 
 /// The `A` of `A.f = …` and `A.prototype.f = …`.

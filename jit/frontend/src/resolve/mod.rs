@@ -1,32 +1,37 @@
-//! The resolver: one walk that binds every name, finds what closures capture, and refuses unsupported syntax.
+//! The resolver: one walk that binds every name, finds what closures capture, and refuses what oxc should have.
 //!
 //! A scope's declarations are collected as it is entered, so each use is one lookup in a table of visible names.
 
+mod classes;
 mod declarations;
 mod expressions;
 mod functions;
+mod modules;
+mod patterns;
+mod receivers;
 mod statements;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
 use hotstep_bytecode::{
-    FunctionHeader, FunctionIndex, FunctionKind, Home, Scope, ScopeKind, Slot, VariableKind,
+    FunctionHeader, FunctionIndex, FunctionKind, Home, Scope, ScopeKind, Slot, Source, VariableKind,
 };
 use oxc_allocator::Allocator;
 use oxc_span::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{Analysis, ScopeId, ScopeInfo, VarHome, VariableId, VariableInfo};
+use crate::analysis::{Analysis, Role, ScopeId, ScopeInfo, VarHome, VariableId, VariableInfo};
 use crate::parse::Root;
 use crate::syntax::convert_span;
 use crate::{Goal, SyntaxError};
+use functions::{Code, Parameters};
 
 type Resolved<T = ()> = Result<T, SyntaxError>;
 
-fn unsupported<T>(what: &str, span: Span) -> Resolved<T> {
-    let message = format!("{what} is not supported yet");
-    Err(SyntaxError::new(message, span))
+/// For the TypeScript, the decorators and the proposals that oxc lets through.
+fn unexpected<T>(span: Span) -> Resolved<T> {
+    Err(SyntaxError::new("Unexpected token", span))
 }
 
 /// Where the `var`s of function 0 go.
@@ -44,10 +49,16 @@ struct Position {
     function: FunctionIndex,
     /// The nearest function that has its own `this` and `arguments`.
     receiver_function: Option<FunctionIndex>,
+    /// Where its `var`s go.
+    var_scope: ScopeId,
     loop_depth: u32,
+    in_parameters: bool,
+    /// All of a class is strict, even in a sloppy function.
+    strict: bool,
 }
 
 struct Resolver<'a, 'h> {
+    arena: &'a Allocator,
     analysis: Analysis<'a>,
     headers: &'h mut Vec<FunctionHeader>,
     visible: FxHashMap<&'a str, VariableId>,
@@ -64,19 +75,24 @@ struct Resolver<'a, 'h> {
 
 pub fn resolve<'a>(
     arena: &'a Allocator,
+    source: &'a Source,
     root: Root<'a>,
     goal: &Goal,
     headers: &mut Vec<FunctionHeader>,
 ) -> Resolved<Analysis<'a>> {
     let mut resolver = Resolver {
-        analysis: Analysis::default(),
+        arena,
+        analysis: Analysis::new(source),
         headers,
         visible: FxHashMap::default(),
         scope: None,
         position: Position {
             function: FunctionIndex(0),
             receiver_function: None,
+            var_scope: ScopeId(0),
             loop_depth: 0,
+            in_parameters: false,
+            strict: root.strict,
         },
         outer_vars: OuterVars::Local,
         global_lexicals: FxHashSet::default(),
@@ -84,7 +100,7 @@ pub fn resolve<'a>(
         no_name: "".into(),
         anonymous: "<anonymous>".into(),
     };
-    resolver.root(arena, &root, goal)?;
+    resolver.root(&root, goal)?;
     let mut analysis = resolver.analysis;
     analysis.lay_out();
     let mut scopes = analysis.scopes.iter();
@@ -95,17 +111,23 @@ pub fn resolve<'a>(
 }
 
 impl<'a> Resolver<'a, '_> {
-    fn root(&mut self, arena: &'a Allocator, root: &Root<'a>, goal: &Goal) -> Resolved {
+    fn root(&mut self, root: &Root<'a>, goal: &Goal) -> Resolved {
         let (mut kind, mut parameters) = (FunctionKind::Script, Vec::new());
+        let mut role = Role::TopLevel;
         match goal {
             Goal::Script => self.outer_vars = OuterVars::Global,
             Goal::Module { parameters: names } => {
-                kind = FunctionKind::Module;
-                parameters.extend(names.iter().map(|name| arena.alloc_str(name)));
+                (kind, role) = (FunctionKind::Module, Role::Function);
+                parameters.extend(names.iter().map(|name| self.arena.alloc_str(name)));
+            }
+            Goal::EsModule => {
+                kind = FunctionKind::EsModule;
+                self.begin_module();
             }
             Goal::Eval { scope, .. } => {
                 kind = FunctionKind::Eval;
-                self.import_scopes(arena, scope.as_ref());
+                self.import_scopes(scope.as_ref());
+                self.import_receiver();
                 if !root.strict {
                     self.find_outer_vars();
                 }
@@ -122,12 +144,20 @@ impl<'a> Resolver<'a, '_> {
             strict: root.strict,
             span: convert_span(root.span),
         };
-        self.function_code(header, &parameters, root.body, None, 0)?;
+        let code = Code {
+            parameters: Parameters::Names(&parameters),
+            body: root.body,
+            own_name: None,
+            role,
+            span: root.span,
+        };
+        self.function_code(header, code)?;
+        self.finish_module();
         Ok(())
     }
 
     /// Enters the scopes around a direct `eval`, whose variables already have their homes.
-    fn import_scopes(&mut self, arena: &'a Allocator, innermost: Option<&Rc<Scope>>) {
+    fn import_scopes(&mut self, innermost: Option<&Rc<Scope>>) {
         let chain: Vec<_> = std::iter::successors(innermost, |s| s.parent.as_ref()).collect();
         let mut context_depth = 0;
         for scope in chain.into_iter().rev() {
@@ -137,10 +167,13 @@ impl<'a> Resolver<'a, '_> {
             (info.function, info.context_depth) = (None, context_depth);
             info.exported = OnceCell::from(scope.clone());
             for variable in &scope.variables {
-                let id = self.declare(arena.alloc_str(&variable.name), variable.kind);
+                let id = self.declare(self.arena.alloc_str(&variable.name), variable.kind);
                 let info = &mut self.analysis[id];
                 (info.home, info.assigned_once) = (variable.home, variable.assigned_once);
-                if matches!(variable.kind, VariableKind::Let | VariableKind::Const) {
+                if matches!(
+                    variable.kind,
+                    VariableKind::Let | VariableKind::Const | VariableKind::LateParameter
+                ) {
                     info.initialized_at = u32::MAX;
                 }
             }
@@ -149,8 +182,12 @@ impl<'a> Resolver<'a, '_> {
 
     fn find_outer_vars(&mut self) {
         let analysis = &mut self.analysis;
-        let is_function = |scope: &ScopeInfo| scope.kind == ScopeKind::Function;
-        self.outer_vars = match analysis.scopes.iter().rposition(is_function) {
+        // The body of a function may have a scope of its own.
+        let takes_vars = |scope: &ScopeInfo| {
+            let object = scope.object.map(|object| analysis[object].kind);
+            scope.kind == ScopeKind::Function || object == Some(VariableKind::EvalVariables)
+        };
+        self.outer_vars = match analysis.scopes.iter().rposition(takes_vars) {
             None => OuterVars::Global,
             Some(index) => {
                 analysis.outer_object = analysis.scopes[index].object;
@@ -212,7 +249,7 @@ impl<'a> Resolver<'a, '_> {
         let mut shadows = None;
         if matches!(kind, VariableKind::WithObject | VariableKind::EvalVariables) {
             analysis[scope].object = Some(id);
-        } else {
+        } else if !name.starts_with('<') {
             shadows = self.visible.insert(name, id);
         }
         if let Some(replaced) = shadows.filter(|&other| analysis[other].scope == scope) {
@@ -237,6 +274,10 @@ impl<'a> Resolver<'a, '_> {
             assigned_once: false,
         });
         id
+    }
+
+    fn declare_hidden(&mut self, name: &'a str) -> VariableId {
+        self.declare(name, VariableKind::Internal)
     }
 
     /// The visible variable of this name, if `scope` or one inside it declares it.

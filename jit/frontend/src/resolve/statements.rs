@@ -2,21 +2,16 @@
 
 use hotstep_bytecode::{ScopeKind, VariableKind};
 use oxc_ast::ast::{
-    BindingIdentifier, BindingPattern, BlockStatement, CatchClause, Expression, ForInStatement,
-    ForStatement, ForStatementInit, ForStatementLeft, Statement, SwitchStatement,
-    VariableDeclaration, WithStatement,
+    BlockStatement, CatchClause, Expression, ForStatement, ForStatementInit, ForStatementLeft,
+    Statement, SwitchStatement, VariableDeclaration, WithStatement,
 };
 use oxc_span::GetSpan;
 
 use super::functions::Naming;
-use super::{Resolved, Resolver, unsupported};
-use crate::SyntaxError;
+use super::{Resolved, Resolver, unexpected};
 use crate::analysis::{ScopeId, record_binding};
-use crate::syntax::simple_binding;
-
-fn binding<'a>(pattern: &'a BindingPattern<'a>) -> Resolved<&'a BindingIdentifier<'a>> {
-    simple_binding(pattern).map_or_else(|| unsupported("Destructuring", pattern.span()), Ok)
-}
+use crate::pattern::Target;
+use crate::syntax::{Declared, bindings, declared, simple_binding};
 
 impl<'a> Resolver<'a, '_> {
     pub(super) fn statements(&mut self, statements: &'a [Statement<'a>]) -> Resolved {
@@ -25,14 +20,35 @@ impl<'a> Resolver<'a, '_> {
     }
 
     fn statement(&mut self, statement: &'a Statement<'a>) -> Resolved {
+        match declared(statement) {
+            Some(Declared::Variables(node)) => return self.declaration(node, false),
+            Some(Declared::Function(node)) => {
+                let index = self.function_declaration(node)?;
+                if node.id.is_none() {
+                    self.module().default_function = Some(index);
+                }
+                return Ok(());
+            }
+            Some(Declared::Class(node)) => {
+                node.id
+                    .iter()
+                    .try_for_each(|id| self.target(&Target::Binding(id)))?;
+                return self.class(node, Naming::Named("default"));
+            }
+            None => {}
+        }
         match statement {
             Statement::EmptyStatement(_)
+            | Statement::ImportDeclaration(_)
+            | Statement::ExportAllDeclaration(_)
             | Statement::DebuggerStatement(_)
             | Statement::BreakStatement(_)
             | Statement::ContinueStatement(_) => Ok(()),
             Statement::ExpressionStatement(node) => self.expression(&node.expression),
-            Statement::VariableDeclaration(node) => self.declaration(node, false),
-            Statement::FunctionDeclaration(node) => self.function_declaration(node),
+            Statement::ExportNamedDeclaration(node) if node.declaration.is_none() => Ok(()),
+            Statement::ExportDefaultDeclaration(node) if node.declaration.is_expression() => {
+                self.named_expression(node.declaration.to_expression(), Naming::Named("default"))
+            }
             Statement::BlockStatement(node) => self.block(node),
             Statement::ReturnStatement(node) => self.optional(&node.argument),
             Statement::ThrowStatement(node) => self.expression(&node.argument),
@@ -51,7 +67,23 @@ impl<'a> Resolver<'a, '_> {
                 this.expression(&node.test)
             }),
             Statement::ForStatement(node) => self.for_statement(node),
-            Statement::ForInStatement(node) => self.for_in(node),
+            Statement::ForInStatement(node) => {
+                ScopeId::record(
+                    self.for_each(&node.left, &node.right, &node.body)?,
+                    &node.scope_id,
+                );
+                Ok(())
+            }
+            Statement::ForOfStatement(node) => {
+                if node.r#await {
+                    self.use_await(node.span)?;
+                }
+                ScopeId::record(
+                    self.for_each(&node.left, &node.right, &node.body)?,
+                    &node.scope_id,
+                );
+                Ok(())
+            }
             Statement::SwitchStatement(node) => self.switch(node),
             Statement::WithStatement(node) => self.with(node),
             Statement::TryStatement(node) => {
@@ -59,16 +91,11 @@ impl<'a> Resolver<'a, '_> {
                 node.handler.iter().try_for_each(|node| self.catch(node))?;
                 node.finalizer.iter().try_for_each(|node| self.block(node))
             }
-            Statement::ForOfStatement(node) => unsupported("`for … of`", node.span),
-            Statement::ClassDeclaration(node) => unsupported("A class", node.span),
-            _ if statement.is_module_declaration() => {
-                unsupported("ES module syntax", statement.span())
-            }
-            _ => Err(SyntaxError::new("Unexpected token", statement.span())),
+            _ => unexpected(statement.span()),
         }
     }
 
-    fn optional(&mut self, expression: &'a Option<Expression<'a>>) -> Resolved {
+    pub(super) fn optional(&mut self, expression: &'a Option<Expression<'a>>) -> Resolved {
         expression.iter().try_for_each(|node| self.expression(node))
     }
 
@@ -79,7 +106,7 @@ impl<'a> Resolver<'a, '_> {
         Ok(())
     }
 
-    fn leave_block(&mut self, scope: Option<ScopeId>) {
+    pub(super) fn leave_block(&mut self, scope: Option<ScopeId>) {
         if scope.is_some() {
             self.leave_scope();
         }
@@ -109,29 +136,25 @@ impl<'a> Resolver<'a, '_> {
         declaration: &'a VariableDeclaration<'a>,
         is_loop_target: bool,
     ) -> Resolved {
-        if declaration.kind.is_using() {
-            return unsupported("`using`", declaration.span);
+        if declaration.declare {
+            return unexpected(declaration.span);
+        }
+        if declaration.kind.is_await() {
+            self.use_await(declaration.span)?;
         }
         for declarator in &declaration.declarations {
-            let id = binding(&declarator.id)?;
-            let name = id.name.as_str();
-            if name == "arguments" {
-                self.use_arguments(false);
+            if declarator.definite || declarator.type_annotation.is_some() {
+                return unexpected(declarator.span);
             }
-            let variable = self.use_name(name, id.span)?;
-            record_binding(variable, id);
-            if let Some(variable) = variable {
-                if declarator.init.is_some() {
-                    self.note_write(variable);
+            let id = simple_binding(&declarator.id);
+            match id {
+                Some(id) if declarator.init.is_none() && !is_loop_target => {
+                    record_binding(self.use_identifier(id.name.as_str(), false, id.span)?, id);
                 }
-                if is_loop_target {
-                    // A `let` has a new instance for each key.
-                    let writes = &mut self.analysis[variable].writes;
-                    *writes = writes.saturating_add(1 + u8::from(declaration.kind.is_var()));
-                }
+                _ => self.target(&Target::binding(&declarator.id))?,
             }
             if let Some(init) = &declarator.init {
-                self.named_expression(init, Naming::Named(name))?;
+                self.named_expression(init, id.map_or(Naming::None, |id| Naming::Named(&id.name)))?;
             }
         }
         Ok(())
@@ -146,7 +169,7 @@ impl<'a> Resolver<'a, '_> {
             return None;
         }
         let scope = self.enter_scope(ScopeKind::Block, declaration.span.start);
-        self.declare_lexicals(declaration, not_before);
+        self.declare_lexicals(Declared::Variables(declaration), not_before);
         Some(scope)
     }
 
@@ -170,20 +193,27 @@ impl<'a> Resolver<'a, '_> {
         Ok(())
     }
 
-    fn for_in(&mut self, node: &'a ForInStatement<'a>) -> Resolved {
+    /// `for … in` or `for … of`. Its `let` is inside the loop, as each iteration has a new one.
+    fn for_each(
+        &mut self,
+        left: &'a ForStatementLeft<'a>,
+        right: &'a Expression<'a>,
+        body: &'a Statement<'a>,
+    ) -> Resolved<Option<ScopeId>> {
         let mut scope = None;
-        match &node.left {
-            ForStatementLeft::VariableDeclaration(declaration) => {
-                scope = self.enter_loop_head(declaration, node.right.span().end);
-                self.declaration(declaration, true)?;
+        self.in_loop(|this| {
+            match left {
+                ForStatementLeft::VariableDeclaration(declaration) => {
+                    scope = this.enter_loop_head(declaration, right.span().end);
+                    this.declaration(declaration, true)?;
+                }
+                _ => this.target(&Target::assignment(left.to_assignment_target()))?,
             }
-            left => self.in_loop(|this| this.assignment_target(left.to_assignment_target()))?,
-        }
-        ScopeId::record(scope, &node.scope_id);
-        self.expression(&node.right)?;
-        self.in_loop(|this| this.statement(&node.body))?;
+            this.expression(right)?;
+            this.statement(body)
+        })?;
         self.leave_block(scope);
-        Ok(())
+        Ok(scope)
     }
 
     fn switch(&mut self, node: &'a SwitchStatement<'a>) -> Resolved {
@@ -215,9 +245,16 @@ impl<'a> Resolver<'a, '_> {
     fn catch(&mut self, clause: &'a CatchClause<'a>) -> Resolved {
         let mut scope = None;
         if let Some(parameter) = &clause.param {
-            let id = binding(&parameter.pattern)?;
             scope = Some(self.enter_scope(ScopeKind::Block, clause.span.start));
-            self.declare(id.name.as_str(), VariableKind::CatchParameter);
+            if let Some(id) = simple_binding(&parameter.pattern) {
+                self.declare(id.name.as_str(), VariableKind::CatchParameter);
+            } else {
+                for id in bindings(&parameter.pattern) {
+                    let variable = self.declare(id.name.as_str(), VariableKind::Let);
+                    self.analysis[variable].initialized_at = parameter.span.end;
+                }
+                self.target(&Target::binding(&parameter.pattern))?;
+            }
         }
         ScopeId::record(scope, &clause.scope_id);
         self.block(&clause.body)?;

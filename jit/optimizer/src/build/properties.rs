@@ -185,6 +185,11 @@ impl Builder<'_> {
         let case_for = |shape: ShapeId| {
             let action = match cases.iter().find(|case| case.shape == shape) {
                 Some(case) => case.action,
+                // A definition does what an assignment does only if that adds the property.
+                None if matches!(self.code(), hotstep_bytecode::Op::DefineNamed(_)) => {
+                    let action = self.snapshot.store_action(shape, key);
+                    action.filter(|action| action.new_shape().is_some())?
+                }
                 None if access.value.is_some() => self.snapshot.store_action(shape, key)?,
                 None => self.snapshot.load_action(shape, key)?,
             };

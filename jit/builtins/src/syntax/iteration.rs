@@ -1,0 +1,215 @@
+//! Array patterns, spread elements and arguments, and the checks of `for … of`.
+//!
+//! Where a private takes a `text`, that is the source of the iterable for a message, or `undefined`.
+
+use hotstep_layout::Intrinsic;
+use hotstep_runtime::{
+    Args, Context, JsIterator, JsObject, JsResult, Method, Original, Value, ValueExt, Vm,
+};
+
+use super::object;
+
+pub const PRIVATES: &[Method] = &[
+    Method::new("$iteratesByIndex", 1, |vm, args| {
+        Ok(iterates_by_index(vm, args.get(0)).into())
+    })
+    .intrinsic(Intrinsic::IteratesByIndex),
+    Method::new("$expectIterator", 1, |vm, args| {
+        match args.get(0).is_object() {
+            true => Ok(Value::UNDEFINED),
+            false => Err(vm.type_error("Result of the Symbol.iterator method is not an object")),
+        }
+    }),
+    Method::new("$expectIteratorResult", 1, |vm, args| {
+        Ok(vm.expect_iterator_result(args.get(0))?.value())
+    }),
+    Method::new("$openIterator", 3, open),
+    Method::new("$stepIterator", 2, |vm, args| {
+        let item = Record::of(args.get(0)).step(vm, args.get(1).to_boolean())?;
+        Ok(item.unwrap_or(Value::UNDEFINED))
+    }),
+    Method::new("$restElements", 3, rest),
+    Method::new("$finishIterator", 2, finish),
+    Method::new("$spread", 3, |vm, args| {
+        let method = method_of(vm, args.get(1), args.get(2))?;
+        spread(vm, object(args.get(0)), args.get(1), method)
+    }),
+    Method::new("$argumentList", 2, argument_list),
+    Method::new("$applyList", 2, |vm, args| {
+        let values = vm.list_from_array_like(args.get(1))?;
+        vm.call(args.this, args.get(0), &values)
+    })
+    .intrinsic(Intrinsic::FunctionApply),
+    Method::new("$constructList", 3, |vm, args| {
+        let values = vm.list_from_array_like(args.get(2))?;
+        vm.construct(args.get(1), &values, args.get(0))
+    }),
+    // The `callee` of a function whose parameters are not plain names throws, even in sloppy code.
+    Method::new("$strictArguments", 1, |vm, args| {
+        let values = vm.list_from_array_like(args.get(0))?;
+        Ok(vm.new_arguments(None, &values).value())
+    }),
+];
+
+/// Whether the iterator that `method` makes would only read `length` and the elements, and has nothing to close.
+fn iterates_by_index(vm: &mut Vm, method: Value) -> bool {
+    method == vm.original(Original::ArrayValues) && vm.array_iterators_are_untouched()
+}
+
+fn expect_method(vm: &mut Vm, iterable: Value, method: Value, text: Value) -> JsResult<JsObject> {
+    method.as_function().ok_or_else(|| match text.as_string() {
+        Some(text) => vm.type_error(format!("{text} is not iterable")),
+        None => vm.not_iterable(iterable),
+    })
+}
+
+fn method_of(vm: &mut Vm, iterable: Value, text: Value) -> JsResult<JsObject> {
+    let method = match iterable.is_nullish() {
+        true => iterable,
+        false => vm.get_property(iterable, vm.symbols.iterator)?,
+    };
+    expect_method(vm, iterable, method, text)
+}
+
+/// The iterator of an array pattern, which is empty once it is done or has thrown, and its `next`.
+#[derive(Clone, Copy)]
+struct Record(Context);
+
+impl Record {
+    const ITERATOR: u32 = 0;
+    const NEXT: u32 = 1;
+
+    fn of(value: Value) -> Record {
+        Record(Context::from_value(value).expect("`$openIterator` made it"))
+    }
+
+    /// Leaves it done.
+    fn take(self, vm: &mut Vm) -> Option<JsIterator> {
+        let object = Some(self.0.get(Record::ITERATOR))
+            .filter(|it| !it.is_empty())
+            .map(object)?;
+        self.0.set(vm, Record::ITERATOR, Value::EMPTY);
+        Some(JsIterator {
+            object,
+            next: self.0.get(Record::NEXT),
+        })
+    }
+
+    fn step(self, vm: &mut Vm, reads: bool) -> JsResult<Option<Value>> {
+        let Some(iterator) = self.take(vm) else {
+            return Ok(None);
+        };
+        let item = if reads {
+            iterator.step(vm)?
+        } else {
+            let result = vm.call(iterator.next, iterator.object.value(), &[])?;
+            let done = vm.expect_iterator_result(result)?.get(vm, vm.names.done)?;
+            (!done.to_boolean()).then_some(Value::UNDEFINED)
+        };
+        if item.is_some() {
+            self.0.set(vm, Record::ITERATOR, iterator.object.value());
+        }
+        Ok(item)
+    }
+}
+
+/// `(iterable, method, text)`
+fn open(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let method = expect_method(vm, args.get(0), args.get(1), args.get(2))?;
+    let iterator = vm.iterator_from_method(args.get(0), method)?;
+    let record = Context::new(vm, Value::UNDEFINED, 2);
+    record.set(vm, Record::ITERATOR, iterator.object.value());
+    record.set(vm, Record::NEXT, iterator.next);
+    Ok(record.value())
+}
+
+/// `(record, array, start)`, where an array that is read by index has no record.
+fn rest(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let rest = vm.new_array(&[]);
+    if args.get(0).is_undefined() {
+        let (source, start) = (
+            vm.to_object(args.get(1))?,
+            args.get(2).as_exact_int32().expect("it is an index"),
+        );
+        append_elements(vm, rest, source, start as usize)?;
+    } else {
+        while let Some(item) = Record::of(args.get(0)).step(vm, true)? {
+            push(vm, rest, item)?;
+        }
+    }
+    Ok(rest.value())
+}
+
+/// `(record, threw)`. After an exception, nothing that closing throws counts.
+fn finish(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    match Record::of(args.get(0))
+        .take(vm)
+        .map(|iterator| iterator.close(vm))
+    {
+        Some(Err(_)) if args.get(1).to_boolean() => _ = vm.take_exception(),
+        Some(outcome) => outcome?,
+        None => {}
+    }
+    Ok(Value::UNDEFINED)
+}
+
+/// An endless iterator is an error, not the end of the process.
+fn push(vm: &mut Vm, array: JsObject, item: Value) -> JsResult<()> {
+    const LONGEST: u32 = 1 << 26;
+    if array.array_length(vm) >= LONGEST {
+        return Err(vm.range_error("Invalid array length"));
+    }
+    array.dense_push(vm, item);
+    Ok(())
+}
+
+/// The elements of an array from which they can just be copied.
+fn packed_length(vm: &Vm, source: JsObject) -> Option<usize> {
+    let elements = source
+        .dense_elements(vm)
+        .filter(|_| source.is_plain_array(vm))?;
+    elements
+        .iter()
+        .all(|element| !element.get().is_empty())
+        .then_some(elements.len())
+}
+
+/// Does what an array's iterator would, from `start` on.
+fn append_elements(vm: &mut Vm, array: JsObject, source: JsObject, start: usize) -> JsResult<()> {
+    if let Some(length) = packed_length(vm, source).filter(|_| array.is_plain_array(vm)) {
+        array.dense_append(vm, source, start.min(length)..length);
+        return Ok(());
+    }
+    let mut index = start as u64;
+    while index < vm.length_of(source)? {
+        let key = vm.integer_key(index);
+        let item = source.get(vm, key)?;
+        push(vm, array, item)?;
+        index += 1;
+    }
+    Ok(())
+}
+
+fn spread(vm: &mut Vm, array: JsObject, iterable: Value, method: JsObject) -> JsResult<Value> {
+    match iterable.as_object() {
+        Some(source) if iterates_by_index(vm, method.value()) => {
+            append_elements(vm, array, source, 0)?
+        }
+        _ => vm.iterate_with(iterable, method, |vm, item| push(vm, array, item))?,
+    }
+    Ok(array.value())
+}
+
+/// `(iterable, text)`: an array for a call that follows at once, which may be the iterable itself.
+fn argument_list(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let (iterable, method) = (args.get(0), method_of(vm, args.get(0), args.get(1))?);
+    if iterable
+        .as_object()
+        .is_some_and(|array| array.is_plain_array(vm))
+        && iterates_by_index(vm, method.value())
+    {
+        return Ok(iterable);
+    }
+    let array = vm.new_array(&[]);
+    spread(vm, array, iterable, method)
+}
