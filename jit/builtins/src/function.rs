@@ -51,9 +51,14 @@ pub fn create_dynamically(vm: &mut Vm, args: Args, keyword: &str, class: Class) 
     }
     let parameters = parameters.finish(vm)?;
     let body = vm.to_string(body)?;
-    let function = vm.executor().create_function(vm, keyword, parameters, body)?;
+    let function = vm
+        .executor()
+        .create_function(vm, keyword, parameters, body)?;
     let prototype = vm.prototype_for_new(args.new_target, class)?;
-    function.as_object().expect("it is a function").set_prototype_of(vm, Some(prototype))?;
+    function
+        .as_object()
+        .expect("it is a function")
+        .set_prototype_of(vm, Some(prototype))?;
     Ok(function)
 }
 
@@ -81,14 +86,13 @@ fn bind(vm: &mut Vm, args: Args) -> JsResult<Value> {
             length = (vm.to_integer(own)? - leading.len() as f64).max(0.0);
         }
     }
-    bound.define(vm, vm.names.length, length.into(), Attributes::CONFIGURABLE);
 
     let name = target
         .get(vm, vm.names.name)?
         .as_string()
         .unwrap_or(vm.empty_string());
-    let name = vm.string("bound ").concat(vm, name)?;
-    bound.define(vm, vm.names.name, name.value(), Attributes::CONFIGURABLE);
+    let name = vm.names.bound_prefix.atom().concat(vm, name)?;
+    bound.define_length_and_name(vm, length.into(), name);
     Ok(bound.value())
 }
 

@@ -105,9 +105,7 @@ impl Vm {
 
     #[inline]
     pub fn expect_function(&mut self, value: Value) -> JsResult<JsObject> {
-        value
-            .as_function()
-            .ok_or_else(|| self.not_function(value))
+        value.as_function().ok_or_else(|| self.not_function(value))
     }
 
     #[cold]
@@ -135,13 +133,13 @@ impl Vm {
         values: &[Value],
     ) -> JsResult<JsObject> {
         let prototype = target.get_prototype_of(self)?;
-        let mut bound = self.list();
-        bound.extend(
-            [target.value(), this]
-                .into_iter()
-                .chain(values.iter().copied()),
-        );
-        let bound = Tuple::new(self, &bound);
+        let bound = if values.is_empty() {
+            Tuple::new(self, &[target.value(), this])
+        } else {
+            let mut bound = self.list();
+            bound.extend([target.value(), this].iter().chain(values).copied());
+            Tuple::new(self, &bound)
+        };
         let templates = self.realm.bound_templates.expect("the realm is built");
         let function = self.new_closure(
             templates[usize::from(target.is_constructor())],

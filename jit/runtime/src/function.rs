@@ -8,9 +8,9 @@ use hotstep_layout::cell::{function, header};
 use hotstep_layout::{CellKind, Intrinsic, ShapeId, Value};
 
 use crate::object::PROTOTYPE_VARIES;
-use crate::shape::{InlineRoom, MAX_INLINE_SLOTS, Storage, Traits, Transition};
+use crate::shape::{InlineRoom, MAX_INLINE_SLOTS, Storage, Traits};
 use crate::{
-    Args, Assumption, Attributes, Class, InstanceLayout, JsObject, JsResult, PropertyKey, ValueExt,
+    Args, Assumption, Attributes, Class, InstanceLayout, JsObject, JsResult, JsString, PropertyKey, ValueExt,
     Vm,
 };
 
@@ -149,9 +149,9 @@ impl Vm {
             }
             _ => Value::UNDEFINED,
         };
-        Ok(own
-            .as_object()
-            .unwrap_or_else(|| self.class_prototype(class)))
+        if let Some(prototype) = own.as_object() { return Ok(prototype); }
+        self.check_function_realm(new_target)?;
+        Ok(self.class_prototype(class))
     }
 
     /// <https://tc39.es/ecma262/#sec-speciesconstructor>
@@ -241,18 +241,23 @@ impl JsObject {
         }
     }
 
+    /// Gives a new function that has no `prototype` another `length` and `name` than its template's.
+    pub fn define_length_and_name(self, vm: &mut Vm, length: Value, name: JsString) {
+        if self.shape() != vm.realm.closure_shape {
+            self.define(vm, vm.names.length, length, Attributes::CONFIGURABLE);
+            return self.define(vm, vm.names.name, name.value(), Attributes::CONFIGURABLE);
+        }
+        self.set_shape(vm.realm.named_function_shape);
+        for (position, value) in [length, name.value()].into_iter().enumerate() {
+            self.write_slot(vm, self.layout(vm).slot(position), value);
+        }
+    }
+
     fn make_lazy_properties(self, vm: &mut Vm) {
         debug_assert!(self.traits(vm).storage == Storage::Lazy);
         let template = self.template();
-        self.transition(vm, Transition::Materialize);
-        self.define(
-            vm,
-            vm.names.length,
-            template.length.into(),
-            Attributes::CONFIGURABLE,
-        );
         let name = vm.atom(&template.name);
-        self.define(vm, vm.names.name, name.value(), Attributes::CONFIGURABLE);
+        self.define_length_and_name(vm, template.length.into(), name);
         let generators = match template.flavor {
  Flavor::Generator => Some(vm.class_prototype(Class::Generator)),
  Flavor::AsyncGenerator => Some(vm.class_prototype(Class::AsyncGenerator)),

@@ -162,6 +162,7 @@ names! {
     keys "keys"
     size "size"
     boolean "boolean"
+    bound_prefix "bound "
     callee "callee"
     cause "cause"
     configurable "configurable"

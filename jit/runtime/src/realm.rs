@@ -148,6 +148,8 @@ pub(crate) struct Realm {
     pub array_shape: ShapeId,
     pub list_shape: ShapeId,
     pub closure_shape: ShapeId,
+    /// That of a function that has made its `length` and `name`, which are inline.
+    pub named_function_shape: ShapeId,
     /// Those of generator, async and async generator functions, once there is one.
     pub coroutine_shapes: [ShapeId; 3],
     pub sloppy_arguments_shape: ShapeId,
@@ -173,6 +175,7 @@ impl Realm {
             array_shape: ShapeId::NONE,
             list_shape: ShapeId::NONE,
             closure_shape: ShapeId::NONE,
+            named_function_shape: ShapeId::NONE,
             coroutine_shapes: [ShapeId::NONE; 3],
             sloppy_arguments_shape: ShapeId::NONE,
             strict_arguments_shape: ShapeId::NONE,
@@ -200,6 +203,7 @@ impl Realm {
         tracer.shape(self.array_shape);
         tracer.shape(self.list_shape);
         tracer.shape(self.closure_shape);
+        tracer.shape(self.named_function_shape);
         self.coroutine_shapes
             .iter()
             .for_each(|&shape| tracer.shape(shape));
@@ -321,6 +325,16 @@ impl Vm {
             ..Traits::new(CellKind::Function, Some(prototype))
         };
         self.realm.closure_shape = self.empty_shape(traits);
+        let steps = [
+            Transition::Materialize,
+            Transition::Add(self.names.length, Attributes::CONFIGURABLE),
+            Transition::Add(self.names.name, Attributes::CONFIGURABLE),
+        ];
+        self.realm.named_function_shape = steps
+            .into_iter()
+            .fold(self.realm.closure_shape, |shape, step| {
+                self.next_shape(shape, step)
+            });
         [self.realm.bound_templates, self.realm.proxy_templates] =
             [call_bound, call_proxy].map(|native| {
                 let method = Method::new("", 0, native);

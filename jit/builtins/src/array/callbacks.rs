@@ -4,7 +4,7 @@
 //! list: an array without a prototype, in which a plain assignment can meet no setter.
 
 use hotstep_layout::Intrinsic;
-use hotstep_runtime::{Args, JsObject, JsResult, Method, TypedArray, Value, ValueExt, Vm};
+use hotstep_runtime::{Args, JsObject, JsResult, Method, Value, ValueExt, Vm};
 
 use crate::object::require_coercible;
 use crate::typed;
@@ -136,7 +136,7 @@ pub const PRIVATES: &[Method] = &[
         Ok(list(args.get(0)).finish_list(vm).value())
     }),
     Method::new("$newTyped", 2, new_typed),
-    Method::new("$typedFromList", 2, typed_from_list),
+    Method::new("$typedFromList", 2, typed::from_list),
     Method::new("$sortNumbers", 1, typed::sort_numbers),
     Method::new("$sortStrings", 1, sort_strings),
     Method::script("$mergeSort", 3, include_str!("js/merge_sort.js")),
@@ -169,14 +169,6 @@ fn new_list(vm: &mut Vm, args: Args) -> JsResult<Value> {
 fn new_typed(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (model, length) = (typed::expect(vm, args.get(0))?, vm.to_length(args.get(1))?);
     Ok(typed::new_like(vm, model, length)?.object().value())
-}
-
-/// `$typedFromList(model, list)`
-fn typed_from_list(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (model, list) = (typed::expect(vm, args.get(0))?, list(args.get(1)));
-    let array: TypedArray = typed::new_like(vm, model, list.array_length(vm).into())?;
-    typed::copy_from(vm, array, 0, list, array.len())?;
-    Ok(array.object().value())
 }
 
 /// The default order of `sort`. Each item's text is taken once.

@@ -1,15 +1,17 @@
 //! `Object` and its prototype.
 
 mod entries;
+mod to_string;
 
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
-    Args, Attributes, Class, Descriptor, Integrity, JsObject, JsResult, Method, PropertyKey,
-    StringBuilder, Value, ValueExt, Vm,
+    Args, Attributes, Class, Descriptor, Integrity, JsObject, JsResult, Method, PropertyKey, Value,
+    ValueExt, Vm,
 };
 
 pub use entries::array_of_keys;
 use entries::enumerable_value;
+pub use to_string::to_string;
 
 const STATICS: &[Method] = &[
     Method::new("getOwnPropertyDescriptor", 2, get_own_property_descriptor),
@@ -320,67 +322,4 @@ fn property_is_enumerable(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let key = vm.to_property_key(args.get(0))?;
     let object = vm.to_object(args.this)?;
     Ok(object.has_enumerable(vm, key)?.into())
-}
-
-/// `Object.prototype.toString`
-pub fn to_string(vm: &mut Vm, value: Value) -> JsResult<Value> {
-    let tag = if vm.is_array(value)? {
-        "Array"
-    } else {
-        builtin_tag(value)
-    };
-    if !value.is_nullish() {
-        let object = value
-            .as_object()
-            .or_else(|| vm.primitive_prototype(value))
-            .expect("it is not nullish");
-        // With a proxy in a chain, prototypes count as indexed.
-        let may_have_tag = object.lookup(vm, vm.symbols.to_string_tag).is_some()
-            || vm.has_indexed_prototypes()
-            || object.is_proxy();
-        if may_have_tag
-            && let Some(tag) = vm
-                .to_object(value)?
-                .get(vm, vm.symbols.to_string_tag)?
-                .as_string()
-        {
-            let mut text = StringBuilder::new();
-            text.push_str("[object ");
-            text.push_string(vm, tag);
-            text.push_str("]");
-            return Ok(text.finish(vm)?.value());
-        }
-    }
-    let mut text = [0; 32];
-    let length = text
-        .iter_mut()
-        .zip(["[object ", tag, "]"].into_iter().flat_map(str::bytes))
-        .map(|(to, byte)| *to = byte)
-        .count();
-    // An atom, because the result is nearly always compared with a literal.
-    Ok(vm
-        .atom_from_units(hotstep_runtime::Units::Latin1(&text[..length]))
-        .value())
-}
-
-fn builtin_tag(value: Value) -> &'static str {
-    let Some(object) = value.as_object() else {
-        return match value {
-            Value::UNDEFINED => "Undefined",
-            Value::NULL => "Null",
-            Value::TRUE | Value::FALSE => "Boolean",
-            _ if value.is_number() => "Number",
-            _ if value.is_string() => "String",
-            _ => "Object",
-        };
-    };
-    match object.kind() {
-        CellKind::Function => "Function",
-        CellKind::Arguments => "Arguments",
-        CellKind::Error => "Error",
-        CellKind::Date => "Date",
-        CellKind::RegExp => "RegExp",
-        CellKind::Wrapper => builtin_tag(object.field(0)),
-        _ => "Object",
-    }
 }

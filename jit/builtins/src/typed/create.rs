@@ -1,13 +1,13 @@
 //! Making typed arrays: the constructors, `from`, `of` and species, and copying into one.
 
-use hotstep_layout::TypedArrayKind as Kind;
+use hotstep_layout::{CellKind, TypedArrayKind as Kind};
 use hotstep_runtime::{
     Args, ArrayBuffer, Body, Class, JsObject, JsResult, Method, Original, TypedArray, Value,
-    ValueExt, Vm, decode_element, encode_element,
+    ValueExt, Vm, decode_element,
 };
 
 use super::buffer::{detached, require_new, size, to_index};
-use super::{bytes_of, elements, expect, length_in_bounds, name};
+use super::{bytes_of, elements, expect, expect_any, length_in_bounds, name};
 
 pub const STATICS: &[Method] = &[
     Method::new("of", 0, of),
@@ -83,6 +83,15 @@ pub fn new_like(vm: &mut Vm, model: TypedArray, length: u64) -> JsResult<TypedAr
     };
     let array = construct_of_length(vm, species, length)?;
     check_content(vm, array, model).map(|()| array)
+}
+
+/// `$typedFromList(model, list)`: an array of the species of `model`, which may be out of bounds by now.
+pub fn from_list(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let (model, list) = (expect_any(vm, args.get(0))?, vm.to_object(args.get(1))?);
+    let length = list.array_length(vm);
+    let array = new_like(vm, model, length.into())?;
+    copy_from(vm, array, 0, list, length as usize)?;
+    Ok(array.object().value())
 }
 
 /// An array of the species of `model`, on its buffer.
@@ -231,6 +240,17 @@ pub fn copy_from(
     length: usize,
 ) -> JsResult<()> {
     let Some(source) = TypedArray::from_value(vm, source.value()) else {
+        let items = source
+            .dense_elements(vm)
+            .and_then(|items| items.get(..length))
+            .filter(|_| !target.kind().holds_bigints());
+        if let Some(items) = items.filter(|items| items.iter().all(|item| item.get().is_number())) {
+            target.set_numbers(
+                start,
+                items.iter().filter_map(|item| item.get().as_number()),
+            );
+            return Ok(());
+        }
         for index in 0..length {
             let value = source.get_index(vm, index as u32)?;
             target.set(vm, start + index, value)?;
@@ -243,23 +263,14 @@ pub fn copy_from(
         && !from.holds_floats()
         && !to.holds_floats()
         && to != Kind::Uint8Clamped;
-    let store = |(index, bits)| {
-        target.set_bits(
-            start + index,
-            encode_element(to, decode_element(from, bits)),
-        )
-    };
+    let numbers = elements(source).map(|bits| decode_element(from, bits));
     if from == to || keeps_bits {
         ArrayBuffer::copy(source.bytes(), bytes_of(target, start..start + length));
     } else if source.buffer() == target.buffer() {
         // The two may overlap.
-        elements(source)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .enumerate()
-            .for_each(store);
+        target.set_numbers(start, numbers.collect::<Vec<_>>().into_iter());
     } else {
-        elements(source).enumerate().for_each(store);
+        target.set_numbers(start, numbers);
     }
     Ok(())
 }
@@ -294,6 +305,10 @@ fn from(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let source = array_like_of(vm, args.get(0), runs_script)?;
     let length = vm.length_of(source)?;
     let array = construct_of_length(vm, args.this, length)?;
+    if mapper.is_none() && source.kind() == CellKind::Array {
+        copy_from(vm, array, 0, source, length as usize)?;
+        return Ok(array.object().value());
+    }
     for index in 0..length as u32 {
         let mut value = source.get_index(vm, index)?;
         if let Some(mapper) = mapper {

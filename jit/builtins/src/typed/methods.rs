@@ -57,12 +57,7 @@ fn copy_of(vm: &mut Vm, value: Value) -> JsResult<TypedArray> {
 }
 
 fn reverse(array: TypedArray) -> Value {
-    for (low, high) in (0..array.len() / 2).zip((0..array.len()).rev()) {
-        if let (Some(low_bits), Some(high_bits)) = (array.bits(low), array.bits(high)) {
-            array.set_bits(low, high_bits);
-            array.set_bits(high, low_bits);
-        }
-    }
+    array.reverse();
     array.object().value()
 }
 

@@ -22,7 +22,7 @@ use crate::array::callbacks;
 use buffer::size;
 pub use buffer::{require_new, to_index};
 use create::construct;
-pub use create::{copy_from, new_like};
+pub use create::{from_list, new_like};
 pub use order::{find, sort_numbers};
 
 /// By the number of the kind.

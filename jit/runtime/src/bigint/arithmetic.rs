@@ -66,7 +66,7 @@ impl JsBigInt {
 
     pub fn power(self, vm: &mut Vm, exponent: JsBigInt) -> JsResult<JsBigInt> {
         if exponent.is_negative() {
-            return Err(vm.range_error("Exponent must be non-negative"));
+            return Err(vm.range_error("Exponent must be positive"));
         }
         let count = match self.bit_length() {
             // For 0, 1 and -1, only whether the exponent is zero, odd or even matters.

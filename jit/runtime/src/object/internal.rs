@@ -33,6 +33,12 @@ impl JsObject {
         self.search(vm, key).ok()
     }
 
+    /// False only if reading `key` would find nothing and run nothing.
+    #[inline]
+    pub fn may_have(self, vm: &mut Vm, key: PropertyKey) -> bool {
+        !matches!(self.search(vm, key), Err(None))
+    }
+
     /// The own or inherited property, or else the proxy, if any, that the search must go on in.
     #[inline]
     fn search(self, vm: &mut Vm, key: PropertyKey) -> Result<Property, Option<Proxy>> {

@@ -185,6 +185,50 @@ impl TypedArray {
         Ok(())
     }
 
+    /// Stores numbers from `start` on, for as long as they fit. The array does not hold BigInts.
+    pub fn set_numbers(self, start: usize, numbers: impl Iterator<Item = f64>) {
+        // Each call has a constant kind, which leaves a loop without a branch on it.
+        #[inline(always)]
+        fn store<const SIZE: usize>(
+            to: &[Cell<u8>],
+            kind: TypedArrayKind,
+            numbers: impl Iterator<Item = f64>,
+        ) {
+            for (element, n) in to.as_chunks::<SIZE>().0.iter().zip(numbers) {
+                element
+                    .iter()
+                    .zip(encode_element(kind, n).to_le_bytes())
+                    .for_each(|(to, byte)| to.set(byte));
+            }
+        }
+        use TypedArrayKind::*;
+        let to = self
+            .bytes()
+            .get(start << self.kind.size_log2()..)
+            .unwrap_or_default();
+        match self.kind {
+            Int8 | Uint8 => store::<1>(to, Int8, numbers),
+            Uint8Clamped => store::<1>(to, Uint8Clamped, numbers),
+            Int16 | Uint16 => store::<2>(to, Int16, numbers),
+            Int32 | Uint32 => store::<4>(to, Int32, numbers),
+            Float16 => store::<2>(to, Float16, numbers),
+            Float32 => store::<4>(to, Float32, numbers),
+            Float64 => store::<8>(to, Float64, numbers),
+            BigInt64 | BigUint64 => unreachable!("{:?} holds no numbers", self.kind),
+        }
+    }
+
+    pub fn reverse(self) {
+        let (data, length) = (self.object.0.load(object::ELEMENTS), self.len());
+        match self.kind.size_log2() {
+            _ if length == 0 => {}
+            0 => cell::slice_mut::<u8>(data, length).reverse(),
+            1 => cell::slice_mut::<u16>(data, length).reverse(),
+            2 => cell::slice_mut::<u32>(data, length).reverse(),
+            _ => cell::slice_mut::<u64>(data, length).reverse(),
+        }
+    }
+
     /// Does nothing past the end.
     #[inline]
     pub fn set_bits(self, index: usize, bits: u64) {

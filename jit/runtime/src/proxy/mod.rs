@@ -241,6 +241,23 @@ impl JsObject {
 }
 
 impl Vm {
+    /// All that <https://tc39.es/ecma262/#sec-getfunctionrealm> does with one realm: it throws at a revoked proxy.
+    #[inline]
+    pub(crate) fn check_function_realm(&mut self, function: Value) -> JsResult<()> {
+        let mut next = function.as_function();
+        while let Some(function) = next {
+            next = match function.as_proxy() {
+                Some(proxy) => Some(
+                    proxy
+                        .target()
+                        .ok_or_else(|| revoked(self, "GetFunctionRealm"))?,
+                ),
+                None => function.bound_target(),
+            };
+        }
+        Ok(())
+    }
+
     /// <https://tc39.es/ecma262/#sec-isarray>
     #[inline]
     pub fn is_array(&mut self, value: Value) -> JsResult<bool> {
