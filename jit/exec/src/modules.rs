@@ -71,7 +71,7 @@ impl Jit {
         match vm.during(Activity::COMPILER, |_| {
             self.parse(SourceKind::Script, name, text, Goal::Module { parameters })
         }) {
-            Err((source, error)) if may_be_es && error.message == "TEMP2" => {
+            Err((source, error)) if may_be_es && error.has_module_syntax => {
                 self.load_es_module(vm, name, source.text.clone()).map(Err)
             }
             parsed => {
@@ -87,7 +87,7 @@ impl Jit {
             SourceKind::Script,
             name,
             text,
-            Goal::Script, /*TEMP3*/
+            Goal::EsModule,
         )
         .map(Loaded::new)
     }

@@ -109,7 +109,7 @@ impl Jit {
         let script = Rc::new(Script {
             source,
             headers: unit.functions().into(),
-            interface: None, /*TEMP1*/
+            interface: unit.module_interface().cloned(),
             unit: RefCell::new(Some(Rc::new(unit))),
             goal: lasting_goal,
             owners,

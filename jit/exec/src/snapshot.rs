@@ -258,6 +258,31 @@ impl Snapshot for LiveSnapshot<'_> {
         self.plain_blueprint(shape)
     }
 
+    fn counting_method(&mut self) -> Option<Value> {
+        self.assumptions.extend(self.vm.watch_array_iterators()?);
+        Some(self.vm.original(Original::ArrayValues))
+    }
+
+    fn parent(&mut self, object: Value) -> Option<Value> {
+        let (parent, assumption) = self.vm.watch_parent(object.as_object()?);
+        self.assumptions.push(assumption);
+        Some(self.kept(parent))
+    }
+
+    fn inherited(&mut self, prototype: Value, key: Value) -> Option<Action> {
+        let key = key.as_string()?.to_key(self.vm);
+        let (property, assumptions) = self.vm.watch_inherited(prototype.as_object()?, key)?;
+        self.assumptions.extend(assumptions);
+        Some(match property.accessors() {
+            Some(accessors) => Action::Accessor {
+                function: self.kept(accessors.getter.as_function()?.value()),
+            },
+            None => Action::Constant {
+                value: self.kept(property.value()?),
+            },
+        })
+    }
+
     fn array_iterator(&mut self) -> Option<Blueprint> {
         let model = self.vm.original(Original::ArrayIteratorModel).as_object()?;
         self.plain_blueprint(model.shape())

@@ -123,6 +123,15 @@ pub trait Snapshot {
     /// An array's iterator, if one has been made. Its slots are the array, the next index and a mode, zero for values.
     fn array_iterator(&mut self) -> Option<Blueprint>;
 
+    /// `Array.prototype.values`, if its iterators only count: they have their original `next`, and no `return`.
+    fn counting_method(&mut self) -> Option<Value>;
+
+    /// The prototype of a constant that is an object and no proxy, or `null`.
+    fn parent(&mut self, object: Value) -> Option<Value>;
+
+    /// What a load of `key` that starts at a prototype does, if that is a constant or a getter.
+    fn inherited(&mut self, prototype: Value, key: Value) -> Option<Action>;
+
     /// What a `Closure` makes, and its template. `None` while the slow path has to see each, as one is still the only.
     fn closure(&mut self, function: &Prepared, index: FunctionIndex)
     -> Option<(Blueprint, Callee)>;

@@ -115,6 +115,40 @@ impl Vm {
         Some((prototype, assumptions))
     }
 
+    /// The prototype of an object that is no proxy, or `null`. Changing it breaks all that is assumed of the object.
+    pub fn watch_parent(&mut self, holder: JsObject) -> (Value, Assumption) {
+        let key = self.key("__proto__");
+        let parent = holder.prototype(self).map_or(Value::NULL, JsObject::value);
+        (parent, self.watch(Assumption::Property { holder, key }))
+    }
+
+    /// The named property that a prototype has or inherits, if it has not been overwritten.
+    pub fn watch_inherited(
+        &mut self,
+        prototype: JsObject,
+        key: PropertyKey,
+    ) -> Option<(Property, Assumptions)> {
+        let mut assumptions = Assumptions::new();
+        let first = Some(prototype).filter(|_| key.as_index().is_none());
+        let found = self.locate_inherited(first, key, &mut assumptions).ok()??;
+        found.is_constant.then(|| {
+            assumptions.iter().for_each(|&it| _ = self.watch(it));
+            (found.property, assumptions)
+        })
+    }
+
+    /// What keeps it true that arrays' iterators have their original `next`, and no `return`.
+    pub fn watch_array_iterators(&mut self) -> Option<Assumptions> {
+        let prototype = self.built_prototype(Class::ArrayIterator)?;
+        let (next, mut assumptions) = self.watch_inherited(prototype, self.names.next)?;
+        let close = self.locate_inherited(Some(prototype), self.names.return_, &mut assumptions);
+        let is_original = next.value() == Some(self.original(Original::ArrayIteratorNext));
+        (is_original && close.ok()?.is_none()).then(|| {
+            assumptions.iter().for_each(|&it| _ = self.watch(it));
+            assumptions
+        })
+    }
+
     /// The `prototype` of a constructor that is not bound, if that is an object and does not keep changing.
     pub fn watch_function_prototype(
         &mut self,

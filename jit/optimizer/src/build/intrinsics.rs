@@ -24,6 +24,9 @@ impl Builder<'_> {
         let result = match (intrinsic, &arguments[..]) {
             (FunctionCall, _) => return self.forward(call.receiver, arguments),
             (Call, [callee, rest @ ..]) => return self.forward(*callee, rest),
+            (IteratesByIndex, &[method]) => return self.iterates_by_index(method),
+            (ParentOf, &[object]) => return self.parent_of_constant(object),
+            (GetSuper, &[receiver, key, parent]) => return self.get_super(receiver, key, parent),
             (FunctionApply, &[receiver, list]) => {
                 let Some(arguments) = self.virtual_arguments(list) else {
                     return false;

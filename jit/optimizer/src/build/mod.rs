@@ -17,6 +17,7 @@ mod inlining;
 mod intrinsics;
 mod literals;
 mod properties;
+mod syntax;
 mod variables;
 
 use std::rc::Rc;

@@ -248,6 +248,18 @@ impl Snapshot for Program {
         (blueprint(CellKind::Array, array::SIZE, Vec::new()), 32)
     }
 
+    fn counting_method(&mut self) -> Option<Value> {
+        None
+    }
+
+    fn parent(&mut self, _: Value) -> Option<Value> {
+        None
+    }
+
+    fn inherited(&mut self, _: Value, _: Value) -> Option<Action> {
+        None
+    }
+
     fn array_iterator(&mut self) -> Option<Blueprint> {
         None
     }

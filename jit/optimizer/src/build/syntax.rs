@@ -1,0 +1,52 @@
+//! The privates of `for … of`, array patterns and `super`, which mostly have answers that can be assumed.
+//!
+//! Each returns whether it has built the call. If not, it has built nothing.
+
+use hotstep_feedback::Action;
+use hotstep_layout::Value;
+
+use super::Builder;
+use super::calls::{Arguments, Call};
+use crate::graph::{Inputs, NodeId, Test};
+
+impl Builder<'_> {
+    pub(super) fn iterates_by_index(&mut self, method: NodeId) -> bool {
+        let Some(values) = self.snapshot.counting_method() else {
+            return false;
+        };
+        if let Some(method) = self.graph.value(method) {
+            self.finish_with(Value::boolean(method == values));
+            return true;
+        }
+        let values = self.constant(values);
+        self.unless(Test::SameBits.is(false), &[method, values], |builder| {
+            builder.finish_with(Value::boolean(true))
+        });
+        self.finish_with(Value::boolean(false));
+        true
+    }
+
+    pub(super) fn parent_of_constant(&mut self, object: NodeId) -> bool {
+        let object = self.graph.value(object);
+        let parent = object.and_then(|object| self.snapshot.parent(object));
+        parent.map(|parent| self.finish_with(parent)).is_some()
+    }
+
+    pub(super) fn get_super(&mut self, receiver: NodeId, key: NodeId, parent: NodeId) -> bool {
+        let constants = self.graph.value(parent).zip(self.graph.value(key));
+        match constants.and_then(|(parent, key)| self.snapshot.inherited(parent, key)) {
+            Some(Action::Constant { value }) => self.finish_with(value),
+            Some(Action::Accessor { function }) => {
+                let callee = self.constant(function);
+                self.call(Call {
+                    callee,
+                    receiver,
+                    arguments: Arguments::Listed(Inputs::new()),
+                    construct: false,
+                });
+            }
+            _ => return false,
+        }
+        true
+    }
+}
