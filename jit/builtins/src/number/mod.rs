@@ -79,7 +79,10 @@ pub fn install(vm: &mut Vm) {
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let number = match args.values.first() {
-        Some(&value) => Value::number(vm.to_number(value)?),
+        Some(&value) => {
+            let numeric = vm.to_numeric(value)?;
+            numeric.as_bigint().map_or(numeric, |n| n.to_f64().into())
+        }
         None => Value::int32(0),
     };
     if !args.is_construct() {

@@ -81,7 +81,10 @@ pub fn install(vm: &mut Vm) {
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let string = match args.values.first() {
-        Some(&value) => vm.to_string(value)?,
+        Some(&value) => match value.as_symbol().filter(|_| !args.is_construct()) {
+            Some(symbol) => crate::symbol::descriptive_string(vm, symbol)?,
+            None => vm.to_string(value)?,
+        },
         None => vm.empty_string(),
     };
     if !args.is_construct() {
