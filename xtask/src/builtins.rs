@@ -2,6 +2,7 @@
 //!
 //! Every case needs linear time or, to sort, a little more. So ten times the size should take about ten times as long.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use crate::engine::Engine;
@@ -22,19 +23,65 @@ const WORST_RATIO: f64 = 10.0;
 /// Leaving the caches can triple the time for each item. Quadratic work grows a hundredfold.
 const WORST_GROWTH: f64 = 40.0;
 const TIME_LIMIT_SECONDS: u32 = 60;
+/// How many runs that do nothing tell the time of an engine's start.
+const IDLE_RUNS: usize = 9;
+/// Less than this is lost in the spread of that time.
+const LEAST_MILLISECONDS: f64 = 1.0;
 
-/// What a case says of itself, which leaves the engine's start-up out.
-struct Measured {
-    milliseconds: f64,
-    checksum: String,
+/// An engine with a group's script.
+struct Subject<'a> {
+    engine: &'a Engine,
+    script: &'a Path,
+    /// The median, in milliseconds.
+    start_up: f64,
+}
+
+impl<'a> Subject<'a> {
+    fn new(engine: &'a Engine, script: &'a Path) -> Result<Subject<'a>> {
+        let mut subject = Subject {
+            engine,
+            script,
+            start_up: 0.0,
+        };
+        let mut times = (0..IDLE_RUNS)
+            .map(|_| Ok(subject.run(&[])?.0))
+            .collect::<Result<Vec<_>>>()?;
+        times.sort_by(f64::total_cmp);
+        subject.start_up = times[IDLE_RUNS / 2];
+        Ok(subject)
+    }
+
+    /// The CPU time without the start-up, and the output.
+    fn run(&self, arguments: &[&str]) -> Result<(f64, String)> {
+        let line: Vec<_> = [self.script.as_os_str()]
+            .into_iter()
+            .chain(arguments.iter().map(OsStr::new))
+            .collect();
+        let run = self.engine.run(&line)?;
+        if !run.status.success() {
+            return Err(format!("{}: {}", self.engine.name, run.summary()).into());
+        }
+        let milliseconds = run.cpu.as_secs_f64() * 1e3 - self.start_up;
+        Ok((milliseconds.max(LEAST_MILLISECONDS), run.output))
+    }
+
+    fn fastest(&self, name: &str, scale: u32, runs: u32) -> Result<(f64, String)> {
+        let runs = (0..runs)
+            .map(|_| self.run(&[name, &scale.to_string()]))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(runs
+            .into_iter()
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .expect("there is at least one run"))
+    }
 }
 
 /// Prints the table, and says whether each case agreed with node and kept within the limits.
 pub fn run(hotstep: &Engine, filter: &str, runs: u32) -> Result<bool> {
     let (node, version) = Engine::node()?;
     let hotstep = hotstep.with_time_limit(TIME_LIMIT_SECONDS);
-    println!("CPU ms, beside node {version}\n");
-    println!("{:36}{:^26}{:^26}", "", "usual size", "ten times that");
+    println!("CPU ms without start-up, beside node {version}\n");
+    println!("{:36}{:>26}{:>26}", "", "usual size", "ten times that");
     let titles = format!("{:>9}{:>9}{:>8}", "hotstep", "node", "ratio");
     println!("{:36}{titles}{titles}{:>9}", "", "growth");
     let (mut cases, mut failures) = (0, 0);
@@ -43,21 +90,22 @@ pub fn run(hotstep: &Engine, filter: &str, runs: u32) -> Result<bool> {
             &format!("builtins/{group}.cjs"),
             &format!("{HARNESS}\n{source}"),
         )?;
-        for name in node.run(&[&script])?.output.lines() {
+        let subjects = [
+            Subject::new(&hotstep, &script)?,
+            Subject::new(&node, &script)?,
+        ];
+        for name in subjects[1].run(&[])?.1.lines() {
             let title = format!("{group}: {name}");
-            if title.contains(filter) {
-                print!("{title:36}");
-                let verdict = compare([&hotstep, &node], &script, name, runs);
-                println!(
-                    "{}",
-                    verdict
-                        .as_ref()
-                        .err()
-                        .map_or(String::new(), |error| format!("  {error}"))
-                );
-                cases += 1;
-                failures += u32::from(verdict.is_err());
+            if !title.contains(filter) {
+                continue;
             }
+            print!("{title:36}");
+            cases += 1;
+            if let Err(error) = compare(&subjects, name, runs) {
+                print!("  {error}");
+                failures += 1;
+            }
+            println!();
         }
     }
     if cases == 0 {
@@ -68,19 +116,15 @@ pub fn run(hotstep: &Engine, filter: &str, runs: u32) -> Result<bool> {
 }
 
 /// Prints the figures of one case.
-fn compare([hotstep, node]: [&Engine; 2], script: &Path, name: &str, runs: u32) -> Result<()> {
+fn compare([hotstep, node]: &[Subject; 2], name: &str, runs: u32) -> Result<()> {
     let at_scale = |scale| -> Result<(f64, f64)> {
-        let ours = measure(hotstep, script, name, scale, runs)?;
-        let theirs = measure(node, script, name, scale, runs)?;
-        if ours.checksum != theirs.checksum {
-            return Err(format!("gave {}, but node {}", ours.checksum, theirs.checksum).into());
+        let (ours, checksum) = hotstep.fastest(name, scale, runs)?;
+        let (theirs, expected) = node.fastest(name, scale, runs)?;
+        if checksum != expected {
+            return Err(format!("gave {}, but node {}", checksum.trim(), expected.trim()).into());
         }
-        let ratio = ours.milliseconds / theirs.milliseconds;
-        print!(
-            "{:>9.1}{:>9.1}{ratio:>7.2}x",
-            ours.milliseconds, theirs.milliseconds
-        );
-        Ok((ours.milliseconds, ratio))
+        print!("{ours:>9.1}{theirs:>9.1}{:>7.2}x", ours / theirs);
+        Ok((ours, ours / theirs))
     };
     let (usual, large) = (at_scale(1)?, at_scale(SCALE)?);
     let growth = large.0 / usual.0;
@@ -92,32 +136,4 @@ fn compare([hotstep, node]: [&Engine; 2], script: &Path, name: &str, runs: u32) 
     } else {
         Ok(())
     }
-}
-
-/// The fastest of `runs`.
-fn measure(engine: &Engine, script: &Path, name: &str, scale: u32, runs: u32) -> Result<Measured> {
-    let once = |_| {
-        let run = engine.run(&[
-            script.as_os_str(),
-            name.as_ref(),
-            scale.to_string().as_ref(),
-        ])?;
-        let report = run
-            .output
-            .trim()
-            .split_once(' ')
-            .filter(|_| run.status.success());
-        let measured = report.and_then(|(time, checksum)| {
-            Some(Measured {
-                milliseconds: time.parse().ok()?,
-                checksum: checksum.to_owned(),
-            })
-        });
-        Ok(measured.ok_or_else(|| format!("{}: {}", engine.name, run.summary()))?)
-    };
-    let runs = (0..runs).map(once).collect::<Result<Vec<_>>>()?;
-    let fastest = runs
-        .into_iter()
-        .min_by(|a, b| a.milliseconds.total_cmp(&b.milliseconds));
-    Ok(fastest.expect("there is at least one run"))
 }

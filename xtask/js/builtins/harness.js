@@ -14,13 +14,5 @@ function main(cases) {
   const [name, scale] = process.argv.slice(2);
   if (name === undefined) return console.log(Object.keys(cases).join('\n'));
   const [size, work] = cases[name];
-  const milliseconds = () => {
-    const { user, system } = process.cpuUsage();
-    return (user + system) / 1000;
-  };
-  const start = milliseconds();
-  const report = checksum => console.log(milliseconds() - start, String(checksum));
-  const outcome = work(size * Number(scale));
-  if (outcome instanceof Promise) outcome.then(report);
-  else report(outcome);
+  Promise.resolve(work(size * Number(scale))).then(checksum => console.log(String(checksum)));
 }
