@@ -82,14 +82,8 @@ impl Jit {
     }
 
     pub fn load_es_module(&self, vm: &mut Vm, name: &str, text: String) -> JsResult<Loaded> {
-        self.load(
-            vm,
-            SourceKind::Script,
-            name,
-            text,
-            Goal::EsModule,
-        )
-        .map(Loaded::new)
+        self.load(vm, SourceKind::Script, name, text, Goal::EsModule)
+            .map(Loaded::new)
     }
 
     /// For what only the linker can find.
