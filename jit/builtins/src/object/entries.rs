@@ -68,6 +68,9 @@ fn assign(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let target = vm.to_object(args.get(0))?;
     for &source in args.rest(1).iter().filter(|source| !source.is_nullish()) {
         let source = vm.to_object(source)?;
+        if target.try_copy_from(vm, source) {
+            continue;
+        }
         for &key in source.own_keys(vm)?.iter() {
             if let Some(value) = enumerable_value(vm, source, key)? {
                 target.set(vm, key, value)?;

@@ -9,8 +9,7 @@ use hotstep_runtime::{
     ValueExt, Vm,
 };
 
-pub use entries::array_of_keys;
-use entries::enumerable_value;
+pub use entries::{array_of_keys, enumerable_value};
 pub use to_string::to_string;
 
 const STATICS: &[Method] = &[

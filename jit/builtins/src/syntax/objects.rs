@@ -6,6 +6,7 @@ use hotstep_runtime::{
 };
 
 use super::object;
+use crate::object::enumerable_value;
 
 pub const PRIVATES: &[Method] = &[
     Method::new("$copyProperties", 2, |vm, args| {
@@ -27,16 +28,15 @@ fn copy_properties(
         return Ok(target.value());
     }
     let source = vm.to_object(source)?;
+    if excluded.is_empty() && target.try_copy_from(vm, source) {
+        return Ok(target.value());
+    }
     for &key in source
         .own_keys(vm)?
         .iter()
         .filter(|key| !excluded.contains(key))
     {
-        if source
-            .get_own_property(vm, key)?
-            .is_some_and(|own| own.attributes.is_enumerable())
-        {
-            let value = source.get(vm, key)?;
+        if let Some(value) = enumerable_value(vm, source, key)? {
             target.define(vm, key, value, Attributes::DEFAULT);
         }
     }

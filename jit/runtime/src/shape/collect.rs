@@ -50,6 +50,7 @@ impl Shapes {
         self.roots.retain(|_, id| tracer.is_shape_marked(*id));
         self.transitions.retain(|_, id| tracer.is_shape_marked(*id));
         self.lookups.fill(CachedLookup::EMPTY);
+        self.copies.clear();
         for (index, shape) in self.all.iter_mut().enumerate().rev() {
             let id = ShapeId(index as u32);
             if shape.is_some() && !tracer.is_shape_marked(id) {

@@ -190,6 +190,9 @@ pub(crate) struct Shapes {
     /// Weak, like `transitions`. The number is the inline capacity.
     roots: FxHashMap<(Traits, u16), ShapeId>,
     transitions: FxHashMap<(ShapeId, Transition), ShapeId>,
+    /// The shape, if any, of a copy of a shape's objects, and the count of changes to prototypes at which it was found.
+    /// Emptied when shapes are freed.
+    pub copies: FxHashMap<ShapeId, (Option<ShapeId>, u64)>,
     /// Emptied when shapes are freed. A key that dies sooner was absent, as is any key that takes its address.
     lookups: Box<[CachedLookup; 1 << LOOKUP_CACHE_BITS]>,
     /// Those that may refer to young cells.
@@ -211,6 +214,7 @@ impl Shapes {
             free: Vec::new(),
             roots: FxHashMap::default(),
             transitions: FxHashMap::default(),
+            copies: FxHashMap::default(),
             lookups: Box::new([CachedLookup::EMPTY; _]),
             young: Vec::new(),
             recent: [ShapeId::NONE; _],
@@ -268,7 +272,7 @@ impl Shapes {
     }
 
     #[inline]
-    fn hand_out(&mut self, id: ShapeId) -> ShapeId {
+    pub fn hand_out(&mut self, id: ShapeId) -> ShapeId {
         self.next_recent = (self.next_recent + 1) % self.recent.len();
         self.recent[self.next_recent] = id;
         id

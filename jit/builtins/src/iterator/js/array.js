@@ -9,7 +9,8 @@ function () {
       done = false;
     }
   } else if (mode > 4) {
-    if (index < $typedLength(object)) {
+    // Past the end, the call throws if the array is out of bounds.
+    if (object[index] !== void 0 || index < $typedLength(object)) {
       this[$nextIndex] = index + 1;
       value = mode === 5 ? object[index] : mode === 6 ? index : [index, object[index]];
       done = false;

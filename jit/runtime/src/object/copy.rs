@@ -1,0 +1,62 @@
+//! Copying all the properties of a plain object at once, for spread and `Object.assign`.
+
+use hotstep_layout::{CellKind, ElementsKind, ShapeId};
+
+use crate::shape::{Storage, Transition};
+use crate::{Attributes, Class, JsObject, Vm};
+
+impl JsObject {
+    /// Gives an empty `{}` the enumerable properties of `source`, if no script could tell how, nor whether they were
+    /// assigned or defined. Else does nothing, and returns false.
+    pub fn try_copy_from(self, vm: &mut Vm, source: JsObject) -> bool {
+        if self.shape() != vm.realm.object_shape {
+            return false;
+        }
+        let changes = vm.watches.prototype_changes;
+        let shape = match vm.shapes.copies.get(&source.shape()) {
+            Some(&(shape, found_at)) if found_at == changes => shape,
+            _ => {
+                let shape = source.shape_of_copy(vm);
+                vm.shapes.copies.insert(source.shape(), (shape, changes));
+                shape
+            }
+        };
+        let Some(shape) = shape else {
+            return false;
+        };
+        // The cache does not keep the shape through a collection.
+        let shape = vm.shapes.hand_out(shape);
+        let overflow = vm.shapes.get(shape).overflow_count();
+        if overflow > 0 {
+            self.replace_overflow(vm, 0, overflow);
+        }
+        self.set_shape(shape);
+        let (from, to) = (source.layout(vm), self.layout(vm));
+        for position in 0..to.count.into() {
+            crate::cell::store(
+                self.slot_address(to.slot(position)),
+                source.read_slot(from.slot(position)),
+            );
+        }
+        vm.barrier(self.0);
+        true
+    }
+
+    fn shape_of_copy(self, vm: &mut Vm) -> Option<ShapeId> {
+        let traits = self.traits(vm);
+        if (traits.kind, traits.storage, traits.elements)
+            != (CellKind::Object, Storage::Slots, ElementsKind::None)
+        {
+            return None;
+        }
+        (0..self.layout(vm).count.into()).try_fold(vm.realm.object_shape, |shape, position| {
+            let entry = self.layout(vm).entry(position);
+            let inherited = vm.prototype(Class::Object).own(vm, entry.key);
+            let is_plain = entry.attributes.is_enumerable()
+                && !entry.attributes.is_accessor()
+                && !entry.key.is_private()
+                && inherited.is_none_or(|inherited| inherited.attributes.is_writable());
+            is_plain.then(|| vm.next_shape(shape, Transition::Add(entry.key, Attributes::DEFAULT)))
+        })
+    }
+}
