@@ -10,8 +10,8 @@ use hotstep_layout::{CellKind, Intrinsic, ShapeId, Value};
 use crate::object::PROTOTYPE_VARIES;
 use crate::shape::{InlineRoom, MAX_INLINE_SLOTS, Storage, Traits};
 use crate::{
-    Args, Assumption, Attributes, Class, InstanceLayout, JsObject, JsResult, JsString, PropertyKey, ValueExt,
-    Vm,
+    Args, Assumption, Attributes, Class, InstanceLayout, JsObject, JsResult, JsString, PropertyKey,
+    ValueExt, Vm,
 };
 
 /// How many instances a constructor makes with all the inline room there is, before it knows how much they use.
@@ -71,7 +71,9 @@ impl Vm {
     #[inline]
     pub fn closure_shape(&mut self, flavor: Flavor) -> ShapeId {
         let (index, class) = match flavor {
-            Flavor::Plain | Flavor::Class | Flavor::DerivedClass => return self.realm.closure_shape,
+            Flavor::Plain | Flavor::Class | Flavor::DerivedClass => {
+                return self.realm.closure_shape;
+            }
             Flavor::Generator => (0, Class::GeneratorFunction),
             Flavor::Async => (1, Class::AsyncFunction),
             Flavor::AsyncGenerator => (2, Class::AsyncGeneratorFunction),
@@ -85,7 +87,10 @@ impl Vm {
     #[cold]
     fn lazy_function_shape(&mut self, class: Class) -> ShapeId {
         let traits = Traits::new(CellKind::Function, Some(self.class_prototype(class)));
-        self.empty_shape(Traits { storage: Storage::Lazy, ..traits })
+        self.empty_shape(Traits {
+            storage: Storage::Lazy,
+            ..traits
+        })
     }
 
     /// The shape of a new dense array.
@@ -149,7 +154,9 @@ impl Vm {
             }
             _ => Value::UNDEFINED,
         };
-        if let Some(prototype) = own.as_object() { return Ok(prototype); }
+        if let Some(prototype) = own.as_object() {
+            return Ok(prototype);
+        }
         self.check_function_realm(new_target)?;
         Ok(self.class_prototype(class))
     }
@@ -244,6 +251,9 @@ impl JsObject {
     /// Gives a new function that has no `prototype` another `length` and `name` than its template's.
     pub fn define_length_and_name(self, vm: &mut Vm, length: Value, name: JsString) {
         if self.shape() != vm.realm.closure_shape {
+            if self.traits(vm).storage == Storage::Lazy {
+                self.transition(vm, Transition::Materialize);
+            }
             self.define(vm, vm.names.length, length, Attributes::CONFIGURABLE);
             return self.define(vm, vm.names.name, name.value(), Attributes::CONFIGURABLE);
         }
@@ -259,14 +269,19 @@ impl JsObject {
         let name = vm.atom(&template.name);
         self.define_length_and_name(vm, template.length.into(), name);
         let generators = match template.flavor {
- Flavor::Generator => Some(vm.class_prototype(Class::Generator)),
- Flavor::AsyncGenerator => Some(vm.class_prototype(Class::AsyncGenerator)),
- _ => None,
-};
-if generators.is_some() {
- let prototype = vm.new_object_of(CellKind::Object, generators);
- self.define(vm, vm.names.prototype, prototype.value(), Attributes::WRITABLE);
-} else if template.has_lazy_prototype() {
+            Flavor::Generator => Some(vm.class_prototype(Class::Generator)),
+            Flavor::AsyncGenerator => Some(vm.class_prototype(Class::AsyncGenerator)),
+            _ => None,
+        };
+        if generators.is_some() {
+            let prototype = vm.new_object_of(CellKind::Object, generators);
+            self.define(
+                vm,
+                vm.names.prototype,
+                prototype.value(),
+                Attributes::WRITABLE,
+            );
+        } else if template.has_lazy_prototype() {
             let prototype = vm.new_object();
             prototype.define(vm, vm.names.constructor, self.value(), Attributes::HIDDEN);
             self.define(
