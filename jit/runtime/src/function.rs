@@ -8,7 +8,7 @@ use hotstep_layout::cell::{function, header};
 use hotstep_layout::{CellKind, Intrinsic, ShapeId, Value};
 
 use crate::object::PROTOTYPE_VARIES;
-use crate::shape::{InlineRoom, MAX_INLINE_SLOTS, Storage, Traits};
+use crate::shape::{InlineRoom, MAX_INLINE_SLOTS, Storage, Traits, Transition};
 use crate::{
     Args, Assumption, Attributes, Class, InstanceLayout, JsObject, JsResult, JsString, PropertyKey,
     ValueExt, Vm,
