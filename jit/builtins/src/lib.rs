@@ -34,7 +34,8 @@ mod uri;
 use hotstep_runtime::Vm;
 
 pub use global_object::original_eval;
-pub use inspect::{format_log, inspect, inspect_briefly};
+pub use inspect::{Compact, Getters, InspectOptions, inspect_function, inspect_with};
+pub use inspect::{format_log, format_with_options, inspect, inspect_briefly};
 pub use json::parse_json;
 pub use regexp::regexp_literal;
 

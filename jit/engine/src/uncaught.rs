@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use hotstep_builtins::format_log;
+use hotstep_builtins::{format_log, inspect};
 use hotstep_bytecode::{Source, Span};
 use hotstep_exec::Jit;
 use hotstep_runtime::{ValueExt, Vm};
@@ -20,7 +20,10 @@ pub fn describe(vm: &mut Vm) -> String {
     if !exception.is_object() {
         text.push_str("Uncaught ");
     }
-    text.push_str(&format_log(vm, &[exception]));
+    text += &format_log(vm, &[exception]).unwrap_or_else(|_| {
+        vm.take_exception();
+        inspect(vm, exception)
+    });
     text + "\n"
 }
 

@@ -170,14 +170,29 @@ fn step<const WIDTH: usize>(vm: &mut Vm, iterator: JsObject) -> JsResult<Option<
     Ok(Some(item(vm, yields_of(yields), entry)))
 }
 
-/// What an iterator of a `Map` or a `Set` has yet to yield, and whether those are pairs. It is not advanced.
-pub fn remaining_entries(vm: &mut Vm, iterator: JsObject) -> Option<(Rooted, bool)> {
+/// What an iterator of a `Map` or a `Set` has yet to yield.
+pub struct Remaining {
+    /// The first ones. A pair takes two places.
+    pub items: Rooted,
+    pub are_pairs: bool,
+    /// How many come after those.
+    pub others: usize,
+}
+
+/// Lists at most `limit`. The iterator is not advanced.
+pub fn remaining_entries(vm: &mut Vm, iterator: JsObject, limit: usize) -> Option<Remaining> {
     let ([list, position, yields], width) = [(&MAP, 2), (&SET, 1)]
         .into_iter()
         .find_map(|(model, width)| Some((model.state_of(vm, iterator)?, width)))?;
     let (yields, mut items) = (yields_of(yields), vm.list());
-    for entry in cursor(list, position, width).into_iter().flatten() {
-        items.push(item(vm, yields, entry));
+    let mut entries = cursor(list, position, width).into_iter().flatten();
+    for (key, value) in entries.by_ref().take(limit) {
+        items.extend((yields != Yields::Values).then_some(key));
+        items.extend((yields != Yields::Keys).then_some(value));
     }
-    Some((items, yields == Yields::Entries))
+    Some(Remaining {
+        items,
+        are_pairs: yields == Yields::Entries,
+        others: entries.count(),
+    })
 }

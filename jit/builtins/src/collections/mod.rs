@@ -10,7 +10,7 @@ mod weak_ref;
 use hotstep_layout::CellKind;
 use hotstep_runtime::{Args, Class, JsObject, JsResult, OrderedTable, Value, ValueExt, Vm};
 
-pub use iterator::remaining_entries;
+pub use iterator::{Remaining, remaining_entries};
 pub use weak_ref::{end_job, weak_ref_target};
 
 use crate::iterator::this_of_kind;

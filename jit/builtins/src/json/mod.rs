@@ -10,7 +10,7 @@ use hotstep_runtime::{
     Args, Attributes, Descriptor, JsObject, JsResult, Method, PropertyKey, Value, ValueExt, Vm,
 };
 
-pub use stringify::stringify_quietly;
+pub use stringify::{CIRCULAR, stringify_value};
 
 const METHODS: &[Method] = &[
     Method::new("parse", 2, parse),

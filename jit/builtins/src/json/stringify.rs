@@ -10,9 +10,9 @@ use hotstep_runtime::{
 use rustc_hash::FxHashSet;
 
 use super::root_holder;
-use crate::date::Date;
 use crate::string::code_point_at;
 
+pub const CIRCULAR: &str = "Converting circular structure to JSON";
 const MAX_GAP: usize = 10;
 
 #[derive(Default)]
@@ -23,8 +23,6 @@ struct Writer<'a> {
     gap: Vec<u16>,
     /// The objects that are being written. The frames that write them keep them alive.
     open: FxHashSet<JsObject>,
-    /// Run no script: skip accessors and `toJSON`.
-    is_quiet: bool,
 }
 
 pub fn stringify(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -39,13 +37,9 @@ pub fn stringify(vm: &mut Vm, args: Args) -> JsResult<Value> {
     writer.finish(vm, args.get(0))
 }
 
-/// The text, or `undefined`. Runs no script.
-pub fn stringify_quietly(vm: &mut Vm, value: Value) -> JsResult<Value> {
-    Writer {
-        is_quiet: true,
-        ..Writer::default()
-    }
-    .finish(vm, value)
+/// The text, or `undefined`.
+pub fn stringify_value(vm: &mut Vm, value: Value) -> JsResult<Value> {
+    Writer::default().finish(vm, value)
 }
 
 fn wrapped(value: Value) -> Option<Value> {
@@ -97,17 +91,7 @@ impl Writer<'_> {
 
     /// What stands for a property in the text, unless it is left out.
     fn member(&self, vm: &mut Vm, holder: JsObject, key: PropertyKey) -> JsResult<Option<Value>> {
-        let value = if self.is_quiet {
-            let value = vm.peek(holder, key).unwrap_or(Value::UNDEFINED);
-            match Date::from_value(value) {
-                Some(date) => date
-                    .iso_text()
-                    .map_or(Value::NULL, |text| vm.string(&text).value()),
-                None => wrapped(value).unwrap_or(value),
-            }
-        } else {
-            self.converted_member(vm, holder, key)?
-        };
+        let value = self.converted_member(vm, holder, key)?;
         Ok((!value.is_undefined() && !value.is_callable()).then_some(value))
     }
 
@@ -192,7 +176,7 @@ impl Writer<'_> {
     fn object(&mut self, vm: &mut Vm, object: JsObject) -> JsResult<()> {
         vm.check_stack()?;
         if !self.open.insert(object) {
-            return Err(vm.type_error("Converting circular structure to JSON"));
+            return Err(vm.type_error(CIRCULAR));
         }
         let is_array = object.kind() == CellKind::Array;
         self.put(if is_array { b'[' } else { b'{' });

@@ -120,3 +120,16 @@ pub fn in_radix(magnitude: f64, radix: u32) -> String {
         .chain(fraction_digits.into_iter().map(letter))
         .collect()
 }
+
+/// A whole number, which may have a sign, in groups of three.
+pub fn group_digits(whole: &str, separator: char) -> String {
+    let mut text = String::new();
+    for (position, digit) in whole.char_indices() {
+        let left = whole.len() - position - 1;
+        text.push(digit);
+        if digit != '-' && left > 0 && left.is_multiple_of(3) {
+            text.push(separator);
+        }
+    }
+    text
+}

@@ -8,6 +8,7 @@ use hotstep_runtime::{
 };
 
 use digits::Decimal;
+pub use digits::group_digits;
 pub use parse::{parse_float, parse_int};
 
 const STATICS: &[Method] = &[

@@ -25,7 +25,7 @@ fn to_stderr(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn log(vm: &mut Vm, stream: Stream, args: Args) -> JsResult<Value> {
-    let line = format_log(vm, args.values) + "\n";
+    let line = format_log(vm, args.values)? + "\n";
     write(vm, stream, line.as_bytes())?;
     Ok(Value::UNDEFINED)
 }

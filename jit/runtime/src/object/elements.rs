@@ -155,7 +155,7 @@ impl JsObject {
         length < MAX_DENSE
     }
 
-    fn wrapped_string(self) -> Option<JsString> {
+    pub(super) fn wrapped_string(self) -> Option<JsString> {
         self.wrapped()?.as_string()
     }
 

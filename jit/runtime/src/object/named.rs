@@ -78,7 +78,7 @@ impl JsObject {
     }
 
     #[inline]
-    fn dictionary(self) -> Table {
+    pub(super) fn dictionary(self) -> Table {
         Table {
             owner: self,
             home: Home::Overflow,

@@ -40,6 +40,21 @@ impl JsString {
         Ok(rope)
     }
 
+    /// At most `limit` units from its start. A rope is read as it is, and only that far.
+    pub fn first_units(self, limit: usize) -> Vec<u16> {
+        let (mut units, mut pending) = (Vec::new(), vec![self]);
+        while units.len() < limit
+            && let Some(piece) = pending.pop()
+        {
+            if piece.is_rope() {
+                pending.extend([string::RIGHT, string::LEFT].map(|side| piece.0.load::<JsString>(side)));
+            } else {
+                units.extend(piece.flat_units().iter().take(limit - units.len()));
+            }
+        }
+        units
+    }
+
     #[inline(never)]
     pub(super) fn flatten(self, vm: &mut Vm) {
         let (length, wide) = (self.len(), self.is_wide());
