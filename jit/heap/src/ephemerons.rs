@@ -26,10 +26,14 @@ impl Ephemerons {
         self.waiting.push((pair, earlier));
     }
 
-    /// The pairs that waited for `key`.
-    pub fn wake(&mut self, key: usize) -> Vec<usize> {
-        let latest = self.latest.remove(&key);
-        self.chain(latest).collect()
+    /// Ends the wait for `key`, and gives the first entry for [`Ephemerons::entry`].
+    pub fn wake(&mut self, key: usize) -> Option<usize> {
+        self.latest.remove(&key)
+    }
+
+    /// A pair that waited, and the next entry for its key.
+    pub fn entry(&self, entry: usize) -> (usize, Option<usize>) {
+        self.waiting[entry]
     }
 
     /// The pairs whose keys were never marked.

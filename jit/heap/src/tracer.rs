@@ -272,7 +272,10 @@ impl<'heap> Tracer<'heap> {
 
     #[inline(never)]
     fn wake_pairs(&mut self, key: usize) {
-        for pair in self.ephemerons.wake(key) {
+        let mut next = self.ephemerons.wake(key);
+        while let Some(entry) = next {
+            let pair;
+            (pair, next) = self.ephemerons.entry(entry);
             self.mark(load::<[usize; 2]>(pair, 0)[1]);
         }
     }

@@ -114,11 +114,23 @@ impl ArrayLike {
     ) -> JsResult<Value> {
         let mut found = None;
         match self.plain(vm) {
+            Some(_) if wanted.as_number().is_some_and(f64::is_nan) => {}
+            Some(items) if wanted.is_number() => {
+                // A number has at most three encodings: zero is an int32 and two doubles.
+                let n = wanted.as_number().expect("it is a number");
+                let encodings = [
+                    Value::number(n + 0.0),
+                    Value::double(n + 0.0),
+                    Value::double(if n == 0.0 { -0.0 } else { n }),
+                ];
+                found =
+                    positions.find(|&position| encodings.contains(&items[position as usize].get()));
+            }
             None if self.object.kind() == CellKind::TypedArray => {
                 let array = TypedArray::from_value(vm, self.object.value()).expect("it is typed");
                 found = typed::find(vm, array, positions, wanted);
             }
-            Some(items) if wanted.is_number() || wanted.is_string() || wanted.is_bigint() => {
+            Some(items) if wanted.is_string() || wanted.is_bigint() => {
                 found = positions
                     .find(|&position| vm.strict_equals(wanted, items[position as usize].get()));
             }

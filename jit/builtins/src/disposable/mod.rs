@@ -151,14 +151,23 @@ fn add_disposable(vm: &mut Vm, args: Args, kind: CellKind) -> JsResult<Value> {
 
 /// For `using`: what to call on `value`. For nothing to dispose of it is `undefined`, or `null` if that is still awaited.
 pub(crate) fn disposer_of(vm: &mut Vm, value: Value, is_async: bool) -> JsResult<Value> {
-    let kind = if is_async { AsyncDisposableStack } else { DisposableStack };
+    let kind = if is_async {
+        AsyncDisposableStack
+    } else {
+        DisposableStack
+    };
     match resource_for(vm, value, kind)? {
         [Value::UNDEFINED, ..] if is_async => Ok(Value::NULL),
         [method, _, AS_RECEIVER] => Ok(method),
         resource => {
             vm.class_prototype(Class::AsyncDisposableStack);
-            let release = vm.private("$release").and_then(ValueExt::as_function).expect("it is installed");
-            Ok(vm.new_bound_function(release, Value::UNDEFINED, &resource)?.value())
+            let release = vm
+                .private("$release")
+                .and_then(ValueExt::as_function)
+                .expect("it is installed");
+            Ok(vm
+                .new_bound_function(release, Value::UNDEFINED, &resource)?
+                .value())
         }
     }
 }

@@ -103,6 +103,20 @@ impl Builder<'_> {
         element
     }
 
+    /// `index in array`, which the methods of arrays ask of each element. Anything but `true` takes the slow path.
+    pub(super) fn has_element(&mut self) {
+        let (key, array) = (self.peek(1), self.peek(0));
+        self.take_no_risk_twice();
+        if !self.type_of(key).intersects(Type::NUMBER) || !self.require_dense_array(array) {
+            return self.generic();
+        }
+        let (index, (first, length)) = (self.int32(key), self.dense_elements(array));
+        let index = self.index_below(index, length);
+        let element = self.append(Op::LoadElement(None), &[first, index, array], None);
+        self.require_no_hole(element);
+        self.finish_with(Value::TRUE);
+    }
+
     pub(super) fn require_no_hole(&mut self, element: NodeId) {
         self.require(
             Test::Is(Type::EMPTY).is(false),

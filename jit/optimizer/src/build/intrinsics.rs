@@ -160,7 +160,7 @@ impl Builder<'_> {
     }
 
     /// Requires the shapes that the receiver had when its method was loaded, if all are those of dense arrays.
-    fn require_dense_array(&mut self, array: NodeId) -> bool {
+    pub(super) fn require_dense_array(&mut self, array: NodeId) -> bool {
         let Some(hint) = self.environment.hint(array) else {
             return false;
         };

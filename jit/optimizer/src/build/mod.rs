@@ -342,6 +342,7 @@ impl Builder<'_> {
             Code::SetKeyed | Code::DefineKeyed => self.set_keyed(),
             Code::PrepareKey => self.prepare_key(),
             Code::InstanceOf => self.instance_of(),
+            Code::In => self.has_element(),
             Code::Closure(index) => self.closure(index),
             Code::ObjectLiteral { count, .. } => self.object_literal(count),
             Code::ArrayLiteral(count) => self.array_literal(count),

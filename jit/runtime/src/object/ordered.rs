@@ -8,7 +8,7 @@ use hotstep_layout::cell::{header, object};
 use hotstep_layout::{CellKind, ShapeId, Value};
 
 use crate::cell::{self, RawCell};
-use crate::{JsObject, JsResult, Tuple, ValueExt, Vm};
+use crate::{JsBigInt, JsObject, JsResult, Tuple, ValueExt, Vm};
 
 // The fields of a `Map` or a `Set`.
 const ENTRIES: u32 = 0;
@@ -43,18 +43,12 @@ struct Key {
 }
 
 impl Key {
-    #[inline]
+    #[inline(always)]
     fn new(vm: &mut Vm, value: Value) -> Key {
         let value = OrderedTable::canonical(value);
         let contents = match value.as_string() {
             Some(string) => Some(string.hash(vm).into()),
-            None => value.as_bigint().map(|bigint| {
-                let sign = u64::from(bigint.is_negative());
-                bigint
-                    .limbs()
-                    .iter()
-                    .fold(sign, |hash, &limb| mix(hash) ^ limb)
-            }),
+            None => value.as_bigint().map(hash_bigint),
         };
         Key {
             value,
@@ -72,6 +66,12 @@ impl Key {
     fn tag(self, mask: u32) -> u32 {
         self.hash as u32 & !mask
     }
+}
+
+#[inline(never)]
+fn hash_bigint(bigint: JsBigInt) -> u64 {
+    let sign = u64::from(bigint.is_negative());
+    (bigint.limbs().iter()).fold(sign, |hash, &limb| mix(hash) ^ limb)
 }
 
 /// Every bit of the result depends on every bit of `bits`: doubles differ in high ones, addresses in middle ones.
@@ -154,7 +154,7 @@ impl OrderedTable {
     }
 
     /// The bucket of `key`, and its position in the list.
-    #[inline]
+    #[inline(always)]
     fn find(self, vm: &mut Vm, key: Key) -> Option<(usize, usize)> {
         let (buckets, items) = (self.buckets(), self.list().dense().cells());
         let mask = (buckets.len() as u32).checked_sub(1)?;
@@ -168,7 +168,9 @@ impl OrderedTable {
                 let position = ((held & mask) - 2) as usize * self.width();
                 let stored = items[position].get();
                 // Hashing has flattened both, so comparing allocates nothing.
-                if stored == key.value || key.has_contents && vm.strict_equals(stored, key.value) {
+                if stored == key.value
+                    || key.has_contents && has_same_contents(vm, stored, key.value)
+                {
                     return Some((bucket as usize, position));
                 }
             }
@@ -369,6 +371,11 @@ impl OrderedTable {
             .map(move |entry| (entry[0].get(), entry[width - 1].get()))
             .filter(move |&(key, _)| key != list.value())
     }
+}
+
+#[inline(never)]
+fn has_same_contents(vm: &mut Vm, stored: Value, key: Value) -> bool {
+    vm.strict_equals(stored, key)
 }
 
 /// Gives the entry with this number a bucket. Its key has none yet.

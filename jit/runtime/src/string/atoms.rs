@@ -79,10 +79,16 @@ impl JsString {
     /// It depends only on the text. The string is flat afterwards.
     #[inline]
     pub(crate) fn hash(self, vm: &mut Vm) -> u32 {
-        if self.0.load::<u32>(HASH) == 0 {
-            self.0.store(HASH, self.units(vm).hash());
+        match self.0.load(HASH) {
+            0 => self.compute_hash(vm),
+            hash => hash,
         }
-        self.0.load(HASH)
+    }
+
+    fn compute_hash(self, vm: &mut Vm) -> u32 {
+        let hash = self.units(vm).hash();
+        self.0.store(HASH, hash);
+        hash
     }
 
     fn find_or_make_atom(self, vm: &mut Vm) -> JsString {
