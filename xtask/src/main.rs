@@ -6,6 +6,7 @@ mod bench;
 mod builtins;
 mod check;
 mod engine;
+mod fuzz;
 mod octane;
 mod project;
 mod test262;
@@ -62,6 +63,19 @@ enum Task {
     Programs {
         /// Programs to run [default: all]
         names: Vec<String>,
+        #[command(flatten)]
+        hotstep: Hotstep,
+    },
+    /// Run generated programs in every tier, and compare their results
+    Fuzz {
+        /// The first seed
+        #[arg(long, default_value_t = 1)]
+        first: u32,
+        #[arg(long, default_value_t = 200)]
+        count: u32,
+        /// Run the AArch64 build
+        #[arg(long)]
+        arm: bool,
         #[command(flatten)]
         hotstep: Hotstep,
     },
@@ -151,6 +165,16 @@ fn run(task: Task) -> Result<bool> {
             runs,
         ),
         Task::Programs { names, hotstep } => bench::programs(hotstep.engine(Target::Host)?, &names),
+        Task::Fuzz {
+            first,
+            count,
+            arm,
+            hotstep,
+        } => fuzz::run(
+            &hotstep.engine(if arm { Target::Aarch64 } else { Target::Host })?,
+            first,
+            count,
+        ),
         Task::Octane {
             names,
             short,
