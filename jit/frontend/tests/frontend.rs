@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use hotstep_bytecode::{
-    Bytecode, Flow, FunctionIndex, Home, Op, Scope, ScopeKind, Slot, Source, SourceId, SourceKind,
-    Variable, VariableKind,
+    Bytecode, Export, Flow, FunctionIndex, Home, Op, Scope, ScopeKind, Slot, Source, SourceId,
+    SourceKind, Variable, VariableKind,
 };
 use hotstep_frontend::{Goal, SyntaxError, Unit};
 
@@ -38,7 +38,7 @@ fn listing(bytecode: &Bytecode) -> String {
 
 /// The message, and the text at the error.
 fn error<'t>(text: &'t str, goal: Goal) -> (String, &'t str) {
-    let SyntaxError { message, span } = parse(text, goal).err().expect(text);
+    let SyntaxError { message, span, .. } = parse(text, goal).err().expect(text);
     (message, &text[span.start as usize..span.end as usize])
 }
 
@@ -159,7 +159,8 @@ fn scopes_follow_the_context_on_a_jump_out() {
 
 #[test]
 fn functions_are_named_by_where_they_stand() {
-    let text = "A.prototype.f = function () {}; var g = () => {}; ({ get h() {}, 1e3() {} }); [function () {}]";
+    let text = "A.prototype.f = function () {}; var g = () => {}; ({ get h() {}, 1e3() {} }); [function () {}]; \
+                class P { x; norm() {} static {} }";
     let unit = parse(text, Goal::Script).unwrap();
     let names = unit
         .functions()
@@ -173,7 +174,11 @@ fn functions_are_named_by_where_they_stand() {
             "g/g",
             "get h/get h",
             "1000/1000",
-            "/<anonymous>"
+            "/<anonymous>",
+            "P/P",
+            "norm/P.norm",
+            "<fields>/P.<fields>",
+            "<static>/P.<static>"
         ]
     );
 }
@@ -241,25 +246,15 @@ fn the_function_constructor_keeps_its_parts_apart() {
 fn errors_name_their_cause_and_place_even_in_code_that_never_runs() {
     for (text, message, place) in [
         (
-            "function f() { class A {} }",
-            "A class is not supported yet",
-            "class A {}",
+            "function f() { class A { @d m() {} } }",
+            "Unexpected token",
+            "@d m() {}",
         ),
+        ("class A { accessor x }", "Unexpected token", "accessor x"),
         (
-            "(a, b = 1) => a",
-            "A default parameter is not supported yet",
-            "b = 1",
-        ),
-        (
-            "if (0) [a] = b",
-            "Destructuring is not supported yet",
-            "[a]",
-        ),
-        ("f(...a)", "Spread is not supported yet", "...a"),
-        (
-            "({ [k]() {} })",
-            "A function named by a computed key is not supported yet",
-            "k",
+            "if (0) new import('a').b",
+            "Cannot use new with import",
+            "import('a')",
         ),
         (
             "let ab; var ab",
@@ -295,6 +290,8 @@ fn nesting_fits_the_stack_or_is_refused() {
             ("a=>", "", 5_000),
             ("(function(){", "})", 1_000),
             ("`${", "}`", 2_000),
+            ("(class{m(){", "}})", 600),
+            ("[", "]=a", 2_000),
         ] {
             compile(&nested(open, close, depth), Goal::Script, 0);
             let (message, _) = error(&nested(open, close, 2 * depth), Goal::Script);
@@ -311,4 +308,82 @@ fn nesting_fits_the_stack_or_is_refused() {
         .unwrap()
         .join()
         .unwrap();
+}
+
+#[test]
+fn a_module_shares_only_what_it_imports_and_exports() {
+    let text = "import a, * as b from 'x'; export * from 'y'; export { a as 'c d' }; \
+                let own; export let e; export default await own; import 'x'";
+    let unit = parse(text, Goal::EsModule).unwrap();
+    let interface = unit.module_interface().unwrap();
+    let exports = interface.exports.iter().map(|(name, export)| {
+        let cell = match export {
+            Export::Local(cell) => Some(*cell),
+            Export::Indirect(_) => None,
+        };
+        (String::from_utf16_lossy(name), cell)
+    });
+    let expected = [("c d", None), ("e", Some(2)), ("default", Some(3))];
+    assert_eq!(
+        exports.collect::<Vec<_>>(),
+        expected.map(|(name, cell)| (name.to_owned(), cell))
+    );
+    assert_eq!((interface.requests.len(), interface.cells.len()), (2, 4));
+    assert!(interface.has_top_level_await && interface.star_exports == [1]);
+    Flow::of(&unit.compile(FunctionIndex(0)));
+}
+
+#[test]
+fn common_js_tells_module_syntax_from_other_mistakes() {
+    let is_module = |text| {
+        parse(text, Goal::Module { parameters: &[] })
+            .err()
+            .expect(text)
+            .has_module_syntax
+    };
+    assert_eq!(
+        [
+            "import 'a'",
+            "export let a",
+            "import.meta",
+            "f(await a)",
+            "for await (a of b);"
+        ]
+        .map(is_module),
+        [true; 5]
+    );
+    assert_eq!(
+        ["a b", "function f() { await a }", "let await; let await"].map(is_module),
+        [false; 3]
+    );
+}
+
+#[test]
+fn a_coroutine_resumes_through_the_headers_of_its_loops() {
+    let bytecode = function(
+        "function* f(a) { for (;;) { while (a) a = [a, yield 1, yield 2]; for (;;) if (a) break } }",
+    );
+    let flow = Flow::of(&bytecode);
+    let loops: Vec<_> = bytecode
+        .iter()
+        .filter_map(|(end, op)| match op {
+            Op::JumpLoop(header) => Some(header..=end),
+            _ => None,
+        })
+        .collect();
+    assert_eq!(loops.len(), 3);
+    for (from, op) in bytecode
+        .iter()
+        .filter(|&(from, _)| flow.depth(from).is_some())
+    {
+        for to in bytecode.jump_targets(op) {
+            let enters_sideways = |extent: &std::ops::RangeInclusive<_>| {
+                extent.contains(&to) && !extent.contains(&from) && to != *extent.start()
+            };
+            assert!(
+                !loops.iter().any(enters_sideways),
+                "{from:?} in\n{bytecode}"
+            );
+        }
+    }
 }

@@ -158,7 +158,10 @@ impl<'a> Generator<'a, '_> {
             Place::Dynamic(name) => self.on_base(
                 0,
                 span,
-                |this| this.load(Place::Named(name.text), span),
+                |this| {
+                    this.emit(Op::Pick(0), span);
+                    this.read_binding(name);
+                },
                 |this| this.read_static(name, Access::Value),
             ),
             Place::Named(name) => {
@@ -187,10 +190,7 @@ impl<'a> Generator<'a, '_> {
             Place::Dynamic(name) => self.on_base(
                 1,
                 span,
-                |this| {
-                    this.check_still_bound(name);
-                    this.store(Place::Named(name.text), span);
-                },
+                |this| this.write_binding(name, span),
                 |this| {
                     this.write_static(name, span);
                     this.emit(Op::Pop, span);

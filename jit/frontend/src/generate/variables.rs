@@ -118,17 +118,35 @@ impl<'a> Generator<'a, '_> {
         );
     }
 
-    /// `object value → object value`: strict code cannot assign to a name that its object has lost meanwhile.
-    pub(super) fn check_still_bound(&mut self, name: Name<'a>) {
+    /// An object may lose a name after it was found there. In strict code that throws; otherwise `lost` runs.
+    fn check_still_bound(&mut self, name: Name<'a>, depth: u32, lost: impl FnOnce(&mut Self)) {
+        let (is_bound, span) = (self.code.label(), name.span);
+        self.emit_named(Op::Constant, name.text, span);
+        self.emit_all([Op::Pick(depth + 1), Op::In], span);
+        self.code.jump_if(true, is_bound, span);
         if self.header.strict {
-            let (is_bound, span) = (self.code.label(), name.span);
-            self.emit(Op::Pick(1), span);
-            self.emit_named(Op::HasBinding, name.text, span);
-            self.code.jump_if(true, is_bound, span);
             let message = format!("{} is not defined", name.text);
             self.throw_error(ErrorClass::Reference, &message, span);
-            self.code.bind(is_bound);
         }
+        lost(self);
+        self.code.bind(is_bound);
+    }
+
+    /// `object → value`, for the object that binds the name.
+    pub(super) fn read_binding(&mut self, name: Name<'a>) {
+        let (done, span) = (self.code.label(), name.span);
+        self.check_still_bound(name, 0, |this| {
+            this.emit_all([Op::Pop, Op::Undefined], span);
+            this.code.jump(done, span);
+        });
+        self.emit_named(Op::GetNamed, name.text, span);
+        self.code.bind(done);
+    }
+
+    /// `object value →`, likewise.
+    pub(super) fn write_binding(&mut self, name: Name<'a>, span: Span) {
+        self.check_still_bound(name, 1, |_| {});
+        self.emit_named(Op::SetNamed, name.text, span);
     }
 
     pub(super) fn read_name(&mut self, name: Name<'a>, access: Access) {
@@ -144,7 +162,7 @@ impl<'a> Generator<'a, '_> {
                 this.emit_named(Op::Constant, name.text, span);
                 this.emit(Op::Delete, span);
             } else {
-                this.emit_named(Op::GetNamed, name.text, span);
+                this.read_binding(name);
             }
         };
         self.search(name, found, |this| this.read_static(name, access));

@@ -222,6 +222,8 @@ impl<'a> Resolver<'a, '_> {
         let own = self.declared_since(self.analysis[self.position.function].scope, name);
         let own = own.map(|variable| self.analysis.first_value(variable).unwrap_or(variable));
         if self.header().strict
+            || (name == "arguments"
+                && self.position.receiver_function == Some(self.position.function))
             || function.generator
             || function.r#async
             || block_names.contains(&name)
