@@ -233,3 +233,35 @@ fn addr2line_finds_an_inlined_function_in_the_emitted_elf() {
         "{stacks:?}"
     );
 }
+
+#[test]
+fn the_debugger_meets_the_same_deopts_as_a_run_and_shows_a_sum_that_was_never_computed() {
+    let script = Script::new(
+        "function wrap(total, i) {\n  const sum = total + 2e9;\n  if (i === 99999) debugger;\n  return sum | 0;\n}\n\
+         for (let i = 0; i < 1e5; i++) exports.last = wrap(i < 9e4 ? 1 : 2e9, i);\n",
+    );
+    let debugged = script
+        .finish(&[
+            "debug",
+            "--trace-deopt",
+            "--batch",
+            "-e",
+            "c",
+            "-e",
+            "bt",
+            "-e",
+            "p sum",
+            "-e",
+            "c",
+        ])
+        .succeeded();
+    assert!(
+        debugged.stdout.contains("[optimized, inlined]") && debugged.stdout.contains("4000000000"),
+        "{debugged:?}"
+    );
+    assert_eq!(
+        debugged.stderr,
+        script.finish(&["run", "--trace-deopt"]).stderr
+    );
+    assert!(!debugged.stderr.contains("overflow"), "{debugged:?}");
+}

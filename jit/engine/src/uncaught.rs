@@ -20,10 +20,18 @@ pub fn describe(vm: &mut Vm) -> String {
     if !exception.is_object() {
         text.push_str("Uncaught ");
     }
-    text += &format_log(vm, &[exception]).unwrap_or_else(|_| {
+    let described = format_log(vm, &[exception]).unwrap_or_else(|_| {
         vm.take_exception();
         inspect(vm, exception)
     });
+    // An error that no frame made, such as the main file's syntax error, would stand in brackets.
+    let stack = exception
+        .as_object()
+        .and_then(|error| vm.peek(error, vm.names.stack)?.as_string());
+    text += &match stack {
+        Some(stack) => described.replacen(&format!("[{stack}]"), &stack.to_string(), 1),
+        None => described,
+    };
     text + "\n"
 }
 

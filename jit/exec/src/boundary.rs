@@ -69,12 +69,17 @@ impl Jit {
 
     /// `frame` is the record of a live frame, and `pc` can stand in for the return address that it has.
     pub(crate) fn set_return_address(&self, frame: usize, pc: usize) {
-        assert!(self.stack.contains(&frame));
-        // SAFETY: the stack is mapped, and frames of generated code are no Rust objects.
-        unsafe { ((frame + 8) as *mut usize).write_volatile(pc) }
+        self.set_stack_word(frame + 8, pc as u64);
     }
 
-    pub(crate) fn scan_stack(&self, tracer: &mut Tracer, words: Range<usize>) {
+    /// `address` is that of a return address, or of a slot of a live baseline frame.
+    pub(crate) fn set_stack_word(&self, address: usize, word: u64) {
+        assert!(self.stack.contains(&address));
+        // SAFETY: the stack is mapped, and frames of generated code are no Rust objects.
+        unsafe { (address as *mut u64).write_volatile(word) }
+    }
+
+pub(crate) fn scan_stack(&self, tracer: &mut Tracer, words: Range<usize>) {
         assert!(
             self.stack.start < words.start && words.end <= self.stack.end,
             "the `Vm` is used outside its stack"
@@ -85,9 +90,7 @@ impl Jit {
 
     pub(crate) fn call_script(&self, vm: &mut Vm, args: Args) -> JsResult<Value> {
         // A builtin may have caught the exception that ends the script.
-        if let Some(code) = self.exit_code() {
-            return Err(self.exit(vm, code));
-        }
+        vm.check_running()?;
         type Enter = extern "C" fn(*mut Vm, Value, Value, *const Value, usize, Value) -> Value;
         // SAFETY: that is the stub's signature, and the callee is a function.
         let enter: Enter = unsafe { std::mem::transmute(self.stubs().address(Stub::Enter)) };

@@ -10,7 +10,7 @@ use hotstep_bytecode::{Source, Span};
 use hotstep_codegen::{Abi, CodeOptions, Stub, Stubs};
 use hotstep_layout::{Value, VmState};
 use hotstep_records::{Event, Isa};
-use hotstep_runtime::{Host, Stream, Throw, Vm};
+use hotstep_runtime::{Host, Stream, Vm};
 
 use crate::boundary::{self, Interrupt};
 use crate::caches::Caches;
@@ -21,6 +21,7 @@ use crate::landing::Landing;
 use crate::scripts::Scripts;
 use crate::stack::Spot;
 use crate::stops::StopFilter;
+use crate::writes::Writes;
 use crate::{Inspector, Observer, Options};
 
 /// What scripts may use: about 100,000 frames of a small function, ten times what node allows.
@@ -51,12 +52,12 @@ pub struct Jit {
     /// Frames that are between two safepoints, by frame pointer: being deoptimized, or just rebuilt.
     pub(crate) paused: RefCell<Vec<(usize, Spot)>>,
     pub(crate) landing: RefCell<Landing>,
+pub(crate) writes: Writes,
     /// A copy of a baseline frame, on its way into optimized code.
     pub(crate) osr_slots: RefCell<Vec<Value>>,
     pub(crate) padded_arguments: Box<[Cell<u64>]>,
     /// The pending exception's bits, and where it was thrown.
     pub(crate) thrown_at: RefCell<Option<(Value, Rc<Source>, Span)>>,
-    pub(crate) exit_code: Cell<Option<i32>>,
 }
 
 impl Jit {
@@ -86,23 +87,24 @@ impl Jit {
         }
     }
 
-    /// Must accompany each store of a value outside the heap.
+    /// For the event loop: the main module or a callback has returned.
+    pub fn report_idle(&self, vm: &mut Vm) {
+        self.notify(vm, |observer, inspector| observer.idle(inspector));
+    }
+
+    /// For the host: the pending exception ends the run.
+    pub fn report_uncaught(&self, vm: &Vm) {
+        if let Some(observer) = &self.observer {
+            observer.uncaught(vm.exception());
+        }
+    }
+
+/// Must accompany each store of a value outside the heap.
     pub(crate) fn root(&self, value: Value) -> Value {
         if value.is_cell() {
             self.young_roots.borrow_mut().push(value);
         }
         value
-    }
-
-    /// Ends the script with an exception that no handler sees.
-    pub fn exit(&self, vm: &mut Vm, code: i32) -> Throw {
-        self.exit_code.set(Some(code));
-        vm.throw(Value::UNDEFINED)
-    }
-
-    /// What was passed to [`Jit::exit`].
-    pub fn exit_code(&self) -> Option<i32> {
-        self.exit_code.get()
     }
 
     /// The expression that threw the latest exception, or the place of a syntax error.
@@ -165,10 +167,10 @@ impl Machine {
             stack: stack.limit().get()..stack.base().get(),
             paused: RefCell::default(),
             landing: RefCell::default(),
+writes: Writes::default(),
             osr_slots: RefCell::default(),
             padded_arguments: boundary::zeroed_words(usize::from(u16::MAX)),
             thrown_at: RefCell::default(),
-            exit_code: Cell::new(None),
         });
         let (compiled, mut stubs) = Stubs::generate(jit.code_options, &*jit);
         let foreign = options

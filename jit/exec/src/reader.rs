@@ -4,7 +4,7 @@
 use std::mem::offset_of;
 use std::rc::Rc;
 
-use hotstep_bytecode::{BytecodeOffset, FunctionId, Op, Slot, Source, Span};
+use hotstep_bytecode::{BytecodeOffset, FunctionId, FunctionKind, Op, Scope, Slot, Source, Span};
 use hotstep_codegen::SavedRegisters;
 use hotstep_layout::Value;
 use hotstep_records::{
@@ -26,7 +26,7 @@ pub enum Location {
     Machine(Place),
     /// The optimizer knew the value.
     Constant,
-    /// The optimizer never made the object, and the reader has.
+    /// The optimizer never made the object or computed the number, and the reader has.
     Removed,
     /// So many contexts out from the frame's own, at this index.
     Context {
@@ -35,6 +35,8 @@ pub enum Location {
     },
     /// A global cell.
     Global,
+    /// A debugger gave the value, which the frame gets when it is rebuilt.
+    Written,
 }
 
 /// One activation of a function, be it inlined or not. It is good until the script goes on.
@@ -87,9 +89,49 @@ impl VirtualFrame {
         })
     }
 
-    /// Whether it is that of a whole CommonJS file.
+    /// Whether it is that of a whole file.
     pub fn is_module(&self) -> bool {
-        self.function.header().kind == hotstep_bytecode::FunctionKind::Module
+        matches!(
+            self.function.header().kind,
+            FunctionKind::Module | FunctionKind::EsModule
+        )
+    }
+
+    /// Whether its function is a generator or async.
+    pub fn is_coroutine(&self) -> bool {
+        self.function.header().coroutine.is_some()
+    }
+
+    /// Whether it is at the statement that begins each activation, and that none comes back to.
+    pub fn is_at_first_statement(&self) -> bool {
+        let mut ops = self.function.bytecode().iter();
+        let first = ops.find(|&(_, op)| op.is_stop_point() || op == Op::LoopHeader);
+        first.is_some_and(|(offset, op)| op.is_stop_point() && Some(offset) == self.shown)
+    }
+
+    /// Whether an exception here would reach a `catch` clause of this function.
+    pub fn catches(&self) -> bool {
+        let (bytecode, Some(offset)) = (self.function.bytecode(), self.offset) else {
+            return false;
+        };
+        // An async function's outermost handler rejects its promise.
+        let rejects = bytecode.header.coroutine == Some(hotstep_bytecode::Coroutine::Async);
+        let mut handlers = bytecode.handlers.iter().rev().skip(rejects.into());
+        handlers.any(|it| !it.is_finally && (it.start..it.end).contains(&offset))
+    }
+
+    /// Whether its code has been given up, so that it goes on in the baseline.
+    pub fn awaits_deopt(&self) -> bool {
+        self.machine.code.broken.borrow().is_some()
+    }
+
+    /// Whether both are in one machine frame.
+    pub fn is_beside(&self, other: &VirtualFrame) -> bool {
+        self.machine.fp == other.machine.fp
+    }
+
+    pub(crate) fn scope(&self) -> Option<&Rc<Scope>> {
+        self.function.bytecode().scope_at(self.offset?)
     }
 
     pub fn tier(&self) -> Tier {
@@ -227,6 +269,9 @@ impl Jit {
         slot: Slot,
         rebuilt: &mut Rebuilt,
     ) -> Option<(Value, Location)> {
+        if let Some(value) = self.writes.find(frame, slot) {
+            return Some((value, Location::Written));
+        }
         match value_in(frame, slot)? {
             Some((id, point)) => self.read_value(vm, &frame.machine, id, point, rebuilt),
             None => Some(self.read_baseline(frame, slot)),
@@ -235,6 +280,9 @@ impl Jit {
 
     /// A slot's value, unless it is dead or would have to be made.
     pub(crate) fn read_plain(&self, frame: &VirtualFrame, slot: Slot) -> Option<Value> {
+        if let Some(value) = self.writes.find(frame, slot) {
+            return Some(value);
+        }
         let found = match value_in(frame, slot)? {
             Some((id, point)) => self.read_existing(&frame.machine, id, point)?,
             None => self.read_baseline(frame, slot),
@@ -292,6 +340,13 @@ impl Jit {
         let tables = frame.code.optimized();
         let representation = match *tables.value(id) {
             StateValue::Dead | StateValue::Arguments { .. } => return None,
+            StateValue::Computed { operator, operands } => {
+                let [x, y] = operands.map(|id| {
+                    self.read_existing(frame, id, point)
+                        .and_then(|(value, _)| value.as_number())
+                });
+                return Some((Value::number(operator.apply(x?, y?)), Location::Removed));
+            }
             StateValue::Constant(bits) => {
                 return Some((Value::from_bits(bits), Location::Constant));
             }

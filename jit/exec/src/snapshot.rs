@@ -11,7 +11,7 @@ use hotstep_layout::cell::{array, function, header};
 use hotstep_layout::{CellKind, ElementsKind, GlobalState, PropertySlot, ShapeId, Value};
 use hotstep_masm::ArenaError;
 use hotstep_runtime::{
-    Assumption, Class, Context, FunctionTemplate, Original, Rooted, TypedArray, ValueExt, Vm,
+    Assumption, Class, Context, FunctionTemplate, Original, Rooted, Tuple, TypedArray, ValueExt, Vm,
 };
 
 use crate::Jit;
@@ -170,6 +170,21 @@ impl Snapshot for LiveSnapshot<'_> {
         answer
     }
 
+    fn not_inlined(
+        &mut self,
+        caller: &Prepared,
+        offset: BytecodeOffset,
+        callee: &Prepared,
+        why: &'static str,
+    ) {
+        self.jit.report_slow_site(caller, offset, || {
+            Some(hotstep_records::SlowCause::NotInlined {
+                callee: callee.bytecode.header.display_name.to_string(),
+                why: why.to_owned(),
+            })
+        });
+    }
+
     fn global_object(&mut self) -> Value {
         self.vm.global_object().value()
     }
@@ -206,6 +221,14 @@ impl Snapshot for LiveSnapshot<'_> {
             closure.template(),
             self.jit.function_of(closure).as_deref(),
         ))
+    }
+
+    fn bound(&mut self, function: Value) -> Option<Vec<Value>> {
+        let function = function
+            .as_function()
+            .filter(|function| function.bound_target().is_some())?;
+        let parts = Tuple::from_value(function.context())?.items();
+        Some(parts.iter().map(|&part| self.kept(part)).collect())
     }
 
     fn closure_context(&mut self, closure: Value) -> Value {

@@ -12,6 +12,14 @@ use crate::stack::{Frame, Spot};
 
 impl Jit {
     pub(crate) fn unwind(&self, vm: &mut Vm) {
+if self.options.observable && vm.exit_code().is_none() {
+            let exception = vm.take_exception();
+            self.notify(vm, |observer, inspector| {
+                inspector.keep(exception);
+                observer.throwing(inspector, exception);
+            });
+            let _ = vm.throw(exception);
+        }
         for (depth, link) in self.links(vm).enumerate() {
             // Only the stub that enters from Rust calls JavaScript with a frame of its own.
             let Some(frame) = self.frame(link) else {
@@ -20,7 +28,7 @@ impl Jit {
             if depth == 0 {
                 self.note_throw(vm, &frame.virtual_frames()[0]);
             }
-            if self.exit_code.get().is_none() && self.catch_in(vm, &frame) {
+            if vm.exit_code().is_none() && self.catch_in(vm, &frame) {
                 return;
             }
         }

@@ -78,6 +78,16 @@ pub trait Snapshot {
 
     fn global(&mut self, function: &Prepared, name: ConstantIndex) -> Global;
 
+    /// For tools: why the call at `offset` stays a call.
+    fn not_inlined(
+        &mut self,
+        _caller: &Prepared,
+        _offset: BytecodeOffset,
+        _callee: &Prepared,
+        _why: &'static str,
+    ) {
+    }
+
     /// What a sloppy function gets for a receiver of `undefined`.
     fn global_object(&mut self) -> Value;
 
@@ -95,6 +105,9 @@ pub trait Snapshot {
 
     /// `None` unless the constant is a function.
     fn callee(&mut self, function: Value) -> Option<Callee>;
+
+    /// For a constant that is a bound function: its target, its receiver, then its leading arguments.
+    fn bound(&mut self, function: Value) -> Option<Vec<Value>>;
 
     /// The context of a constant closure.
     fn closure_context(&mut self, closure: Value) -> Value;

@@ -163,6 +163,7 @@ impl Optimized<'_> {
                         Representation::Word => ":word",
                     }
             }
+            StateValue::Computed { operator, .. } => format!("<{operator:?}, to compute again>"),
             StateValue::Arguments { .. } => "<arguments, not allocated>".to_owned(),
         })
     }

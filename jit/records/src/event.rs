@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hotstep_bytecode::{FunctionId, Source};
 use serde::{Deserialize, Serialize};
 
-use crate::{CodeId, CodeRecord, Deopt, FunctionRecord};
+use crate::{CodeId, CodeRecord, Deopt, FunctionRecord, SlowSite};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Event {
@@ -25,6 +25,8 @@ pub enum Event {
         why: String,
     },
     Deopt(Deopt),
+    /// Only if a tool asked for them.
+    SlowSite(SlowSite),
     Collected {
         full: bool,
         live_bytes: u64,

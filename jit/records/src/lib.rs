@@ -11,6 +11,7 @@ mod event;
 mod function;
 mod machine;
 mod optimized;
+mod slow_site;
 
 pub use code::*;
 pub use deopt::*;
@@ -19,3 +20,4 @@ pub use function::*;
 pub use hotstep_bytecode::FunctionId;
 pub use machine::*;
 pub use optimized::*;
+pub use slow_site::*;

@@ -58,11 +58,37 @@ pub enum StateValue {
         representation: Representation,
         places: Vec<(Point, Option<Place>)>,
     },
+    /// A number of which the code computes only the low bits, or not the sign of a zero.
+    Computed {
+        operator: Arithmetic,
+        operands: [ValueId; 2],
+    },
     /// An unmapped `arguments` object that was never allocated. Slots that name it get one and the same object.
     Arguments {
         callee: ValueId,
         values: ArgumentValues,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+impl Arithmetic {
+    pub fn apply(self, x: f64, y: f64) -> f64 {
+        match self {
+            Arithmetic::Add => x + y,
+            Arithmetic::Subtract => x - y,
+            Arithmetic::Multiply => x * y,
+            Arithmetic::Divide => x / y,
+            Arithmetic::Remainder => x % y,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -34,8 +34,10 @@ impl Vm {
     #[inline]
     pub fn call_native(&mut self, native: NativeFn, args: Args) -> JsResult<Value> {
         let template: *const FunctionTemplate = args.callee.template();
-        self.during(Activity(template.expose_provenance()), |vm| {
+        let result = self.during(Activity(template.expose_provenance()), |vm| {
             native(vm, args)
-        })
+        });
+        // It may have caught the exception that ends the script.
+        self.check_running().and(result)
     }
 }

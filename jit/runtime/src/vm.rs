@@ -14,8 +14,8 @@ use crate::iteration::NativeSteps;
 use crate::key::Names;
 use crate::lazy::Lazies;
 use crate::number::NumberStrings;
-use crate::object::WeakTargets;
 use crate::object::Views;
+use crate::object::WeakTargets;
 use crate::realm::Realm;
 use crate::rooted::RootedLists;
 use crate::shape::Shapes;
@@ -40,6 +40,7 @@ pub struct Vm {
     host: Box<dyn Host>,
     pub(crate) native_entry: usize,
     pub(crate) exception: Value,
+    exit_code: Option<i32>,
     native_stack_limit: usize,
     /// False while the realm is being built, when the executor is not called and nothing is collected.
     pub(crate) is_ready: bool,
@@ -83,6 +84,7 @@ impl Vm {
             host,
             native_entry,
             exception: Value::EMPTY,
+            exit_code: None,
             native_stack_limit: 0,
             is_ready: false,
             realm: Realm::placeholder(),
@@ -121,6 +123,24 @@ impl Vm {
     pub fn throw(&mut self, exception: Value) -> Throw {
         self.exception = exception;
         Throw(())
+    }
+
+    /// Ends the script with an exception that no handler sees.
+    pub fn exit(&mut self, code: i32) -> Throw {
+        self.exit_code = Some(code);
+        self.throw(Value::UNDEFINED)
+    }
+
+    /// What was passed to [`Vm::exit`].
+    #[inline]
+    pub fn exit_code(&self) -> Option<i32> {
+        self.exit_code
+    }
+
+    /// Throws again if the script has been ended.
+    #[inline]
+    pub fn check_running(&mut self) -> JsResult<()> {
+        self.exit_code.map_or(Ok(()), |code| Err(self.exit(code)))
     }
 
     /// The pending exception, or `Value::EMPTY`.

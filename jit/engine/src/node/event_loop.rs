@@ -58,7 +58,7 @@ pub fn now(vm: &mut Vm) -> u64 {
 }
 
 fn is_running(vm: &Vm) -> bool {
-    Jit::of(vm).exit_code().is_none()
+    vm.exit_code().is_none()
 }
 
 /// Offers what a callback threw to `process.on('uncaughtException')`. An error ends the run.
@@ -80,7 +80,8 @@ pub fn survive(vm: &mut Vm, outcome: JsResult<()>, origin: &str) -> JsResult<()>
 pub fn settle(vm: &mut Vm, outcome: JsResult<()>) -> JsResult<()> {
     survive(vm, outcome, "uncaughtException")?;
     let queues = vm.extension::<Queues>();
-    let next_tick = || queues.ticks.borrow_mut().pop_front();
+    Jit::of(vm).report_idle(vm);
+let next_tick = || queues.ticks.borrow_mut().pop_front();
     loop {
         while let Some(call) = next_tick() {
             let outcome = vm.call(call[0], Value::UNDEFINED, &call[1..]).map(drop);

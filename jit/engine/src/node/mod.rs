@@ -46,15 +46,15 @@ pub fn run(vm: &mut Vm, path: &str) -> i32 {
         process::set_exit_code(vm, UNSETTLED_AWAIT);
     }
     outcome = outcome.and_then(|()| process::announce_exit(vm));
-    if outcome.is_err() && Jit::of(vm).exit_code().is_none() {
-        let report = uncaught::describe(vm);
+    if outcome.is_err() && vm.exit_code().is_none() {
+        Jit::of(vm).report_uncaught(vm);
+let report = uncaught::describe(vm);
         process::set_exit_code(vm, 1);
         // What a listener throws now would only hide the first error.
         let _ = process::announce_exit(vm);
         let _ = vm.host().write(Stream::Stderr, report.as_bytes());
     }
-    Jit::of(vm)
-        .exit_code()
+    vm.exit_code()
         .unwrap_or_else(|| process::exit_code(vm))
 }
 

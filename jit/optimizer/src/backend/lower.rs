@@ -137,17 +137,10 @@ impl Lowering<'_> {
         );
         for &chunk in graph.state_chunks(id) {
             if self.chunks[chunk.index()].is_none() {
-                let values = graph
-                    .chunk(chunk)
-                    .iter()
-                    .flat_map(|value| match graph[*value].op {
-                        Op::Arguments { .. } => &graph[*value].inputs[..],
-                        _ => std::slice::from_ref(value),
-                    });
-                let held: SmallVec<[VReg; 8]> = values
-                    .filter(|&&value| !graph[value].op.is_floating())
-                    .map(|&value| self.register(value))
-                    .collect();
+                let mut held = SmallVec::<[VReg; 8]>::new();
+                for &value in graph.chunk(chunk) {
+                    graph.visit_held(value, &mut |value| held.push(self.register(value)));
+                }
                 self.chunks[chunk.index()] = Some(self.out.function.new_state(&held, &[]));
             }
             links.extend(

@@ -76,6 +76,10 @@ impl<'g> TableWriter<'g> {
         let node = &self.graph[id];
         let value = match node.op {
             Op::Dead => StateValue::Dead,
+            Op::Recipe(operator) => StateValue::Computed {
+                operator,
+                operands: [0, 1].map(|index| self.value(node.inputs[index])),
+            },
             Op::Arguments { in_caller } => {
                 let inputs: Vec<ValueId> =
                     node.inputs.iter().map(|&input| self.value(input)).collect();

@@ -157,7 +157,28 @@ impl Builder<'_> {
             .then_some(constants)
     }
 
+    /// The call that a constant bound function makes.
+    fn unbound(&mut self, call: &Call) -> Option<Call> {
+        let Arguments::Listed(arguments) = &call.arguments else {
+            return None;
+        };
+        let parts = self
+            .snapshot
+            .bound(self.graph.value(call.callee).filter(|_| !call.construct)?)?;
+        let parts: Inputs = parts.into_iter().map(|part| self.constant(part)).collect();
+        let arguments = Arguments::Listed(parts[2..].iter().chain(arguments).copied().collect());
+        Some(Call {
+            callee: parts[0],
+            receiver: parts[1],
+            arguments,
+            construct: false,
+        })
+    }
+
     pub(super) fn call(&mut self, mut call: Call) {
+        while let Some(unbound) = self.unbound(&call) {
+            call = unbound;
+        }
         if let Some(callee) = self.known_callee(call.callee) {
             return self.call_known(call, &callee);
         }

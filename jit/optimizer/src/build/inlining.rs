@@ -36,31 +36,35 @@ fn explored_size(function: &Prepared) -> usize {
 
 impl Builder<'_> {
     pub(super) fn should_inline(&mut self, function: &Prepared) -> bool {
+        let Err(why) = self.reserve_room(function) else {
+            return true;
+        };
+        let (caller, offset) = (self.frame().function.clone(), self.offset());
+        self.snapshot.not_inlined(&caller, offset, function, why);
+        false
+    }
+
+    /// Takes the function's size from the budget, or says why it is not to be inlined.
+    fn reserve_room(&mut self, function: &Prepared) -> Result<(), &'static str> {
         let is_recursive = self.frames[1..]
             .iter()
             .any(|frame| frame.function.id == function.id);
-        if self.request.options.trace_calls
-            || self.environment.cold
-            || is_recursive
-            || self.frames.len() > DEEPEST
-            || function.bytecode.ops.len() > LONGEST
-            || function.feedback.block_counts[0].get() == 0
-        {
-            return false;
-        }
+        let refuse = |condition: bool, why| if condition { Err(why) } else { Ok(()) };
+        let (too_large, rare) = ("it is too large", "the call seemed rare");
+        refuse(self.request.options.trace_calls, "calls are traced")?;
+        refuse(self.environment.cold, rare)?;
+        refuse(is_recursive, "it is recursive")?;
+        refuse(self.frames.len() > DEEPEST, "the calls nest too deeply")?;
+        refuse(function.bytecode.ops.len() > LONGEST, too_large)?;
+        refuse(function.feedback.block_counts[0].get() == 0, rare)?;
         let size = explored_size(function);
-        let fits = match size {
-            ..=TINY => self.inlined_size + size <= 2 * BUDGET,
-            _ => {
-                size <= LARGEST
-                    && self.inlined_size + size <= BUDGET
-                    && self.environment.frequency >= LEAST_FREQUENCY
-            }
-        };
-        if fits {
-            self.inlined_size += size;
-        }
-        fits
+        let budget = if size <= TINY { 2 * BUDGET } else { BUDGET };
+        refuse(size > LARGEST, too_large)?;
+        refuse(self.inlined_size + size > budget, "the caller is full")?;
+        let is_rare = self.environment.frequency < LEAST_FREQUENCY;
+        refuse(size > TINY && is_rare, rare)?;
+        self.inlined_size += size;
+        Ok(())
     }
 
     pub(super) fn inline(&mut self, function: &Rc<Prepared>, call: &Call, arguments: &[NodeId]) {

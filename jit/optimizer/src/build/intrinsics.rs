@@ -25,6 +25,7 @@ impl Builder<'_> {
             (FunctionCall, _) => return self.forward(call.receiver, arguments),
             (Call, [callee, rest @ ..]) => return self.forward(*callee, rest),
             (IteratesByIndex, &[method]) => return self.iterates_by_index(method),
+            (ArgumentList, &[array, method, _]) => return self.argument_list(array, method),
             (ParentOf, &[object]) => return self.parent_of_constant(object),
             (GetSuper, &[receiver, key, parent]) => return self.get_super(receiver, key, parent),
             (FunctionApply, &[receiver, list]) => {

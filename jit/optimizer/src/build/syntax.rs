@@ -1,4 +1,4 @@
-//! The privates of `for … of`, array patterns and `super`, which mostly have answers that can be assumed.
+//! The privates of `for … of`, array patterns, spread and `super`, which mostly have answers that can be assumed.
 //!
 //! Each returns whether it has built the call. If not, it has built nothing.
 
@@ -24,6 +24,17 @@ impl Builder<'_> {
         });
         self.finish_with(Value::boolean(false));
         true
+    }
+
+    pub(super) fn argument_list(&mut self, array: NodeId, method: NodeId) -> bool {
+        let method = self.graph.value(method);
+        let is_itself = method.is_some()
+            && method == self.snapshot.counting_method()
+            && self.require_dense_array(array);
+        if is_itself {
+            self.finish(array);
+        }
+        is_itself
     }
 
     pub(super) fn parent_of_constant(&mut self, object: NodeId) -> bool {

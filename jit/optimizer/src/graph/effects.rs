@@ -143,9 +143,12 @@ impl Op {
     pub fn effects(self) -> Effects {
         use Freedom::*;
         let (freedom, reads, writes, collects) = match self {
-            Op::Dead | Op::Constant(_) | Op::Arguments { .. } | Op::Phi | Op::Incoming(_) => {
-                (Removable, None, Writes::Nothing, false)
-            }
+            Op::Dead
+            | Op::Constant(_)
+            | Op::Arguments { .. }
+            | Op::Recipe(_)
+            | Op::Phi
+            | Op::Incoming(_) => (Removable, None, Writes::Nothing, false),
             Op::Test(condition) if condition.test.reads_heap() => {
                 (Removable, None, Writes::Nothing, false)
             }

@@ -168,6 +168,8 @@ pub enum Op {
         in_caller: bool,
     },
     Phi,
+    /// A number that only frame states hold, and that their reader computes. It is in no block.
+    Recipe(hotstep_records::Arithmetic),
     Incoming(Incoming),
     /// What a handler catches. It is first in its block.
     Exception,
@@ -319,7 +321,10 @@ impl Op {
     }
 
     pub fn is_floating(self) -> bool {
-        matches!(self, Op::Dead | Op::Constant(_) | Op::Arguments { .. })
+        matches!(
+            self,
+            Op::Dead | Op::Constant(_) | Op::Arguments { .. } | Op::Recipe(_)
+        )
     }
 
     pub fn condition(self) -> Option<Condition> {
@@ -353,6 +358,7 @@ impl Op {
         Some(match self {
             Op::Dead | Op::Constant(_) | Op::Phi => unboxed(R::Tagged),
             Op::Arguments { .. } => (R::Tagged, Type::PLAIN),
+            Op::Recipe(_) => (R::Double, Type::NUMBER),
             Op::Incoming(Incoming::Callee) => (R::Tagged, Type::FUNCTION),
             Op::Incoming(Incoming::Arguments | Incoming::Parameters)
             | Op::Lengthen
@@ -399,6 +405,7 @@ impl Op {
             (
                 Op::Phi
                 | Op::Arguments { .. }
+                | Op::Recipe(_)
                 | Op::Box
                 | Op::ToInt32 { .. }
                 | Op::ToDouble(_)

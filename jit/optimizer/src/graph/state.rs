@@ -5,7 +5,7 @@ use std::ops::Range;
 use hotstep_bytecode::BytecodeOffset;
 use hotstep_records::{CHUNK_SLOTS, InlineId, Resume};
 
-use super::{Graph, NodeId, ids};
+use super::{Graph, NodeId, Op, ids};
 
 ids! {
     StateId "s",
@@ -68,6 +68,32 @@ impl Graph {
 
     pub fn chunk(&self, id: ChunkId) -> &[NodeId; CHUNK_SLOTS] {
         &self.states.chunks[id.index()]
+    }
+
+    /// Visits the nodes in blocks that a state needs in order to give `value`.
+    pub fn visit_held(&self, value: NodeId, visit: &mut impl FnMut(NodeId)) {
+        if self[value].op.is_floating() {
+            self[value]
+                .inputs
+                .iter()
+                .for_each(|&input| self.visit_held(input, visit));
+        } else {
+            visit(value);
+        }
+    }
+
+    /// Also in the `arguments` objects that states hold.
+    pub fn replace_in_states(&mut self, replacement: impl Fn(NodeId) -> NodeId) {
+        let arguments = self
+            .nodes
+            .iter_mut()
+            .filter(|node| matches!(node.op, Op::Arguments { .. }));
+        for value in arguments
+            .flat_map(|node| &mut node.inputs)
+            .chain(self.states.slots_mut())
+        {
+            *value = replacement(*value);
+        }
     }
 
     pub fn state_count(&self) -> usize {

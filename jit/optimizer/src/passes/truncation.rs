@@ -2,10 +2,12 @@
 //!
 //! First, a truncation of a double that was computed from integers is replaced by the same computation on int32s. The
 //! double stays if anything else needs it. Then a backward pass finds how much of each int32 result is needed. A frame
-//! state needs all of it.
+//! state needs the true value, but can have it computed again from the operands. So a stop site, whose state holds more
+//! than any in lean code, does not bring back a guard that lean code is without.
 
 use hotstep_codegen::MathFunction;
-use hotstep_records::Representation;
+use hotstep_records::{Arithmetic, Representation};
+use rustc_hash::FxHashMap;
 
 use crate::graph::{
     Accept, Checks, DoubleOp, Freedom, Graph, Inputs, Int32Op, NodeId, Op, StateWalk,
@@ -145,6 +147,9 @@ impl Narrowing<'_> {
     }
 }
 
+/// A longer chain of wrapping sums could pass 2^53, where JavaScript rounds.
+const LONGEST_CHAIN: u8 = 16;
+
 /// How much of a number its uses need.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Need {
@@ -162,13 +167,32 @@ fn relax_guards(graph: &mut Graph) {
             .iter()
             .for_each(|input| needs[input.index()] = Need::All);
     }
+    let mut is_held = vec![false; graph.node_count()];
+    let mut depths = vec![0; graph.node_count()];
+    let mut recipes = Vec::new();
     let mut walk = StateWalk::new(graph);
     for position in (0..graph.order.len()).rev() {
         let block = graph.order[position];
         for at in (0..graph[block].nodes.len()).rev() {
             let id = graph[block].nodes[at];
-            let need = needs[id.index()];
-            relax(graph, id, need);
+            let (op, inputs, depth) = (graph[id].op, graph[id].inputs.clone(), depths[id.index()]);
+            let mut need = if depth < LONGEST_CHAIN {
+                needs[id.index()]
+            } else {
+                Need::All
+            };
+            match relaxed(graph, id, need) {
+                Some(relaxed) => {
+                    graph.set_op(id, relaxed);
+                    for input in &inputs {
+                        is_held[input.index()] |= is_held[id.index()];
+                        depths[input.index()] = depths[input.index()].max(depth + 1);
+                    }
+                    recipes.extend(is_held[id.index()].then_some((id, op)));
+                }
+                None if is_held[id.index()] => need = Need::All,
+                None => {}
+            }
             let node = &graph[id];
             if need == Need::Nothing
                 && node.state.is_none()
@@ -176,23 +200,52 @@ fn relax_guards(graph: &mut Graph) {
             {
                 continue;
             }
-            for (index, input) in node.inputs.iter().enumerate() {
+            for (index, input) in inputs.iter().enumerate() {
                 needs[input.index()] = needs[input.index()].max(input_need(graph, id, index, need));
             }
             walk.visit(graph, node.state, |value| {
-                needs[value.index()] = Need::All;
-                if graph[value].op.is_floating() {
-                    graph[value]
-                        .inputs
-                        .iter()
-                        .for_each(|input| needs[input.index()] = Need::All);
-                }
+                graph.visit_held(value, &mut |held| is_held[held.index()] = true)
             });
         }
     }
+    hold_true_values(graph, &recipes);
 }
 
-fn relax(graph: &mut Graph, id: NodeId, need: Need) {
+/// Each of `relaxed`, which are last first and come with the operations that they had, may now differ from the true value.
+fn hold_true_values(graph: &mut Graph, relaxed: &[(NodeId, Op)]) {
+    let mut true_values = FxHashMap::default();
+    for &(id, op) in relaxed.iter().rev() {
+        let inputs: Inputs = graph[id]
+            .inputs
+            .iter()
+            .map(|input| *true_values.get(input).unwrap_or(input))
+            .collect();
+        let operator = match op {
+            Op::Int32(Int32Op::Add, _) => Arithmetic::Add,
+            Op::Int32(Int32Op::Subtract, _) => Arithmetic::Subtract,
+            Op::Int32(Int32Op::Multiply, _) => Arithmetic::Multiply,
+            Op::Int32(Int32Op::Divide, _) => Arithmetic::Divide,
+            Op::Int32(Int32Op::Remainder, _) => Arithmetic::Remainder,
+            _ => {
+                true_values.insert(id, inputs[0]);
+                continue;
+            }
+        };
+        let recipe = graph.new_node(
+            Op::Recipe(operator),
+            &inputs,
+            graph[id].block,
+            graph[id].origin,
+        );
+        true_values.insert(id, recipe);
+    }
+    if !true_values.is_empty() {
+        graph.replace_in_states(|value| *true_values.get(&value).unwrap_or(&value));
+    }
+}
+
+/// The node's operation without the guards that its uses do not need, if it has any.
+fn relaxed(graph: &Graph, id: NodeId, need: Need) -> Option<Op> {
     let ignores_zero_sign = matches!(need, Need::LowBits | Need::AllButZeroSign);
     let op = match graph[id].op {
         Op::Int32(operator @ (Int32Op::Add | Int32Op::Subtract), _) if need == Need::LowBits => {
@@ -219,9 +272,9 @@ fn relax(graph: &mut Graph, id: NodeId, need: Need) {
             minus_zero: false,
             is_result: true,
         },
-        _ => return,
+        _ => return None,
     };
-    graph.set_op(id, op);
+    (op != graph[id].op).then_some(op)
 }
 
 /// What a node needs of one input, given what is needed of the node.

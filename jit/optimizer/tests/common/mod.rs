@@ -205,6 +205,10 @@ impl Snapshot for Program {
         })
     }
 
+    fn bound(&mut self, _: Value) -> Option<Vec<Value>> {
+        None
+    }
+
     fn closure_context(&mut self, _: Value) -> Value {
         Value::UNDEFINED
     }
