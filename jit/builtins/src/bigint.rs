@@ -79,16 +79,7 @@ fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(vm.string(&n.to_string_in(radix as u8)).value())
 }
 
-/// As in `en-US`.
 fn to_locale_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let digits = this_bigint(vm, args)?.to_string();
-    let mut text = String::new();
-    for (position, digit) in digits.char_indices() {
-        let left = digits.len() - position - 1;
-        text.push(digit);
-        if digit != '-' && left > 0 && left.is_multiple_of(3) {
-            text.push(',');
-        }
-    }
-    Ok(vm.string(&text).value())
+    let n = this_bigint(vm, args)?;
+    crate::locale::number::format(vm, n.value(), args.get(1))
 }

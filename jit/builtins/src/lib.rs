@@ -18,6 +18,7 @@ mod global_object;
 mod inspect;
 mod iterator;
 mod json;
+mod locale;
 pub mod math;
 mod number;
 mod object;
@@ -34,7 +35,7 @@ mod uri;
 use hotstep_runtime::Vm;
 
 pub use global_object::original_eval;
-pub use inspect::{Compact, Getters, InspectOptions, inspect_function, inspect_with};
+pub use inspect::{Compact, Getters, InspectOptions, inspect_function, inspect_with, text_width};
 pub use inspect::{format_log, format_with_options, inspect, inspect_briefly};
 pub use json::parse_json;
 pub use regexp::regexp_literal;

@@ -69,6 +69,9 @@ cell_kinds! {
     Wrapper = 24, fields: 1;
     Date = 25, fields: 3;
     RegExp = 26, fields: 4;
+    RegExpStringIterator = 27, fields: 3;
+    /// What `JSON.rawJSON` makes.
+    RawJson = 28, fields: 0;
     Map = 32, fields: 4;
     Set = 33, fields: 4;
     WeakMap = 34, fields: 1;

@@ -126,6 +126,12 @@ impl Vm {
         self.watches.watched.contains_key(&assumption)
     }
 
+    /// It grows whenever a prototype gains, loses or reconfigures a property, but not when a value is overwritten.
+    #[inline]
+    pub fn prototype_changes(&self) -> u64 {
+        self.watches.prototype_changes
+    }
+
     /// Once true, it stays true.
     #[inline]
     pub fn has_indexed_prototypes(&self) -> bool {

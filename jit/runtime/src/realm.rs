@@ -65,6 +65,7 @@ classes! {
     Iterator: Object,
     ArrayIterator: Iterator,
     StringIterator: Iterator,
+    RegExpStringIterator: Iterator,
     MapIterator: Iterator,
     SetIterator: Iterator,
     IteratorHelper: Iterator,
@@ -103,6 +104,9 @@ pub enum Original {
     StringIteratorModel,
     MapIteratorModel,
     SetIteratorModel,
+    RegExpExec,
+    /// An object with the shape of a new `RegExp`.
+    RegExpModel,
     /// `Function.prototype[Symbol.hasInstance]`
     HasInstance,
     /// The getter of `%TypedArray%.prototype.length`, which inline caches replace by a load.

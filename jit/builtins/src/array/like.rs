@@ -7,7 +7,7 @@ use hotstep_runtime::{
     Args, JsObject, JsResult, JsString, StringBuilder, TypedArray, Value, ValueExt, Vm,
 };
 
-use crate::object::{invoke, require_coercible};
+use crate::object::{require_coercible};
 use crate::typed;
 
 /// Whose method is running, which decides what `this` may be.
@@ -245,7 +245,8 @@ pub fn to_locale_string(vm: &mut Vm, args: Args, family: Family) -> JsResult<Val
     let this = ArrayLike::this(vm, args, family)?;
     let separator = vm.string(",");
     join_with(vm, this, separator, |vm, element| {
-        let text = invoke(vm, element, vm.names.to_locale_string)?;
+        let method = vm.get_property(element, vm.names.to_locale_string)?;
+        let text = vm.call(method, element, &[args.get(0), args.get(1)])?;
         vm.to_string(text)
     })
 }
@@ -254,14 +255,12 @@ pub fn to_locale_string(vm: &mut Vm, args: Args, family: Family) -> JsResult<Val
 #[derive(Default)]
 struct Joining(RefCell<Vec<JsObject>>);
 
-type ToText = fn(&mut Vm, Value) -> JsResult<JsString>;
-
 /// Like every engine, and unlike the specification, joins an array that contains itself as the empty string.
 fn join_with(
     vm: &mut Vm,
     this: ArrayLike,
     separator: JsString,
-    to_text: ToText,
+    to_text: impl Fn(&mut Vm, Value) -> JsResult<JsString>,
 ) -> JsResult<Value> {
     let joining = vm.extension::<Joining>();
     if joining.0.borrow().contains(&this.object) {
@@ -277,7 +276,7 @@ fn join_elements(
     vm: &mut Vm,
     this: ArrayLike,
     separator: JsString,
-    to_text: ToText,
+    to_text: impl Fn(&mut Vm, Value) -> JsResult<JsString>,
 ) -> JsResult<JsString> {
     vm.check_string_length(
         (this.length.saturating_sub(1) as usize).saturating_mul(separator.len()),

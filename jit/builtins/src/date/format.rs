@@ -1,6 +1,9 @@
-//! Valid dates as text. The locale is en-US.
+//! Valid dates as text.
 
-use super::calendar::{MINUTE, decompose, weekday};
+use hotstep_runtime::Vm;
+
+use super::Zone;
+use super::calendar::{decompose, weekday};
 
 const WEEKDAYS: [&str; 7] = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 pub const MONTHS: [&str; 12] = [
@@ -41,52 +44,25 @@ pub fn iso(utc: f64) -> String {
     )
 }
 
-pub fn utc(utc: f64, _: f64) -> String {
+pub fn utc(_: &mut Vm, utc: f64) -> String {
     let (weekday, month, day, year) = date_words(utc);
     format!("{weekday}, {day:02} {month} {year} {} GMT", clock(utc))
 }
 
-pub fn date(utc: f64, offset: f64) -> String {
-    let (weekday, month, day, year) = date_words(utc + offset);
+pub fn date(vm: &mut Vm, utc: f64) -> String {
+    let (weekday, month, day, year) = date_words(utc + vm.host().time_zone_offset(utc));
     format!("{weekday} {month} {day:02} {year}")
 }
 
-/// The host gives only offsets, so a zone is named as ICU names one that it does not know.
-pub fn time(utc: f64, offset: f64) -> String {
-    let (sign, minutes) = (
-        if offset < 0.0 { '-' } else { '+' },
-        (offset.abs() / MINUTE) as u32,
-    );
-    let (hours, minutes) = (minutes / 60, minutes % 60);
-    let zone = match offset {
-        0.0 => "Coordinated Universal Time".to_owned(),
-        _ => format!("GMT{sign}{hours:02}:{minutes:02}"),
-    };
+pub fn time(vm: &mut Vm, utc: f64) -> String {
+    let zone = Zone::local(vm, utc);
+    let ((sign, hours, minutes), name) = (zone.offset_parts(), zone.long_name());
     format!(
-        "{} GMT{sign}{hours:02}{minutes:02} ({zone})",
-        clock(utc + offset)
+        "{} GMT{sign}{hours:02}{minutes:02} ({name})",
+        clock(utc + zone.offset)
     )
 }
 
-pub fn date_and_time(utc: f64, offset: f64) -> String {
-    format!("{} {}", date(utc, offset), time(utc, offset))
-}
-
-pub fn locale_date(utc: f64, offset: f64) -> String {
-    let [year, month, day, ..] = fields(utc + offset);
-    format!(
-        "{}/{day}/{}",
-        month + 1,
-        if year > 0 { year } else { 1 - year }
-    )
-}
-
-pub fn locale_time(utc: f64, offset: f64) -> String {
-    let [.., hours, minutes, seconds, _] = fields(utc + offset);
-    let half = if hours < 12 { "AM" } else { "PM" };
-    format!("{}:{minutes:02}:{seconds:02} {half}", (hours + 11) % 12 + 1)
-}
-
-pub fn locale_date_and_time(utc: f64, offset: f64) -> String {
-    format!("{}, {}", locale_date(utc, offset), locale_time(utc, offset))
+pub fn date_and_time(vm: &mut Vm, utc: f64) -> String {
+    format!("{} {}", date(vm, utc), time(vm, utc))
 }

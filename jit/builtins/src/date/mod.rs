@@ -3,6 +3,7 @@
 mod calendar;
 mod format;
 mod parse;
+mod zone;
 
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
@@ -10,9 +11,13 @@ use hotstep_runtime::{
 };
 
 use calendar::{
-    DATE, HOURS, MILLISECONDS, MINUTE, MINUTES, MONTH, SECONDS, YEAR, clip, compose, decompose,
-    local_to_utc,
+    DATE, HOURS, MILLISECONDS, MINUTE, MINUTES, MONTH, SECONDS, YEAR, clip, compose, local_to_utc,
 };
+
+pub use calendar::{decompose, weekday};
+pub use zone::Zone;
+
+use crate::locale::date::{self as locale, Shows};
 
 /// The object's fields: its time value, and the zone's offset at that time once the host has been asked.
 const TIME: u32 = 0;
@@ -70,13 +75,13 @@ const METHODS: &[Method] = &[
     Method::new("toTimeString", 0, |vm, args| text(vm, args, format::time)),
     Method::new("toUTCString", 0, |vm, args| text(vm, args, format::utc)),
     Method::new("toLocaleString", 0, |vm, args| {
-        text(vm, args, format::locale_date_and_time)
+        locale_text(vm, args, Shows::Both)
     }),
     Method::new("toLocaleDateString", 0, |vm, args| {
-        text(vm, args, format::locale_date)
+        locale_text(vm, args, Shows::Date)
     }),
     Method::new("toLocaleTimeString", 0, |vm, args| {
-        text(vm, args, format::locale_time)
+        locale_text(vm, args, Shows::Time)
     }),
     Method::new("toISOString", 0, to_iso_string),
     Method::new("toJSON", 1, to_json),
@@ -215,7 +220,7 @@ fn from_one_argument(vm: &mut Vm, value: Value) -> JsResult<f64> {
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if !args.is_construct() {
         let time = now(vm);
-        let text = format::date_and_time(time, vm.host().time_zone_offset(time));
+        let text = format::date_and_time(vm, time);
         return Ok(vm.string(&text).value());
     }
     let time = match *args.values {
@@ -239,7 +244,7 @@ fn get<const FIELD: usize, const IS_LOCAL: bool>(vm: &mut Vm, args: Args) -> JsR
 }
 
 fn get_day<const IS_LOCAL: bool>(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    read(vm, args, IS_LOCAL, calendar::weekday)
+    read(vm, args, IS_LOCAL, weekday)
 }
 
 fn get_year(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -288,14 +293,22 @@ fn set_time(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(date.set_time(vm, time))
 }
 
-/// `format` takes the time value and the zone's offset.
-fn text(vm: &mut Vm, args: Args, format: fn(f64, f64) -> String) -> JsResult<Value> {
-    let date = Date::this(vm, args)?;
-    let text = date
-        .time()
-        .zip(date.reading(vm, LOCAL))
-        .map(|(time, local)| format(time, local - time));
-    Ok(vm.string(text.as_deref().unwrap_or("Invalid Date")).value())
+fn text_or_invalid(vm: &mut Vm, text: Option<String>) -> Value {
+    vm.string(text.as_deref().unwrap_or("Invalid Date")).value()
+}
+
+/// `format` takes the time value.
+fn text(vm: &mut Vm, args: Args, format: fn(&mut Vm, f64) -> String) -> JsResult<Value> {
+    let text = Date::this(vm, args)?.time().map(|time| format(vm, time));
+    Ok(text_or_invalid(vm, text))
+}
+
+fn locale_text(vm: &mut Vm, args: Args, shows: Shows) -> JsResult<Value> {
+    let time = Date::this(vm, args)?.time();
+    let text = time
+        .map(|time| locale::format(vm, time, args.get(1), shows))
+        .transpose()?;
+    Ok(text_or_invalid(vm, text))
 }
 
 fn to_iso_string(vm: &mut Vm, args: Args) -> JsResult<Value> {

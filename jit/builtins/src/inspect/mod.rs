@@ -14,6 +14,7 @@ mod primitives;
 
 use hotstep_runtime::{JsObject, JsResult, Property, PropertyKey, Rooted, Value, ValueExt, Vm};
 
+pub use layout::width as text_width;
 pub use log::{format_log, format_with_options};
 pub use options::{Compact, Getters, InspectOptions, inspect_function};
 

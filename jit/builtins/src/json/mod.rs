@@ -1,19 +1,24 @@
 //! `JSON`. Nesting is bounded by the stack, past which it is a `RangeError`.
 
 mod parse;
+mod revive;
 mod stringify;
 
-use hotstep_layout::CellKind;
 pub use self::parse::parse as parse_json;
+use hotstep_layout::CellKind;
 
 use hotstep_runtime::{
-    Args, Attributes, Descriptor, JsObject, JsResult, Method, PropertyKey, Value, ValueExt, Vm,
+    Args, Attributes, Class, Integrity, JsObject, JsResult, Method, Value, ValueExt, Vm,
 };
 
 pub use stringify::{CIRCULAR, stringify_value};
 
 const METHODS: &[Method] = &[
+    Method::new("isRawJSON", 1, |_, args| {
+        Ok(args.get(0).as_kind(CellKind::RawJson).is_some().into())
+    }),
     Method::new("parse", 2, parse),
+    Method::new("rawJSON", 1, raw_json),
     Method::new("stringify", 3, stringify::stringify),
 ];
 
@@ -30,36 +35,26 @@ fn root_holder(vm: &mut Vm, value: Value) -> JsObject {
 
 fn parse(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let text = vm.to_string(args.get(0))?;
-    let value = parse::parse(vm, text)?;
-    if !args.get(1).is_callable() {
-        return Ok(value);
+    match args.get(1).is_callable() {
+        true => revive::parse_and_revive(vm, text, args.get(1)),
+        false => parse::parse(vm, text),
     }
-    let holder = root_holder(vm, value);
-    revive(vm, args.get(1), holder, vm.names.empty)
 }
 
-/// <https://tc39.es/ecma262/#sec-internalizejsonproperty>
-fn revive(vm: &mut Vm, reviver: Value, holder: JsObject, key: PropertyKey) -> JsResult<Value> {
-    vm.check_stack()?;
-    let value = holder.get(vm, key)?;
-    if let Some(object) = value.as_object() {
-        let revive_member = |vm: &mut Vm, key| match revive(vm, reviver, object, key)? {
-            Value::UNDEFINED => object.delete(vm, key).map(drop),
-            member => {
-                let descriptor = Descriptor::data(member, Attributes::DEFAULT);
-                object.define_own_property(vm, key, descriptor).map(drop)
-            }
-        };
-        if object.kind() == CellKind::Array {
-            (0..object.array_length(vm))
-                .try_for_each(|index| revive_member(vm, PropertyKey::index(index)))?;
-        } else {
-            object
-                .enumerable_own_keys(vm)?
-                .iter()
-                .try_for_each(|&key| revive_member(vm, key))?;
-        }
+/// The one property of what `JSON.rawJSON` makes.
+const RAW_TEXT: &str = "rawJSON";
+
+fn raw_json(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let text = vm.to_string(args.get(0))?;
+    let units = text.units(vm);
+    let is_refused =
+        |end: Option<u16>| end.is_none_or(|unit| b" \t\n\r[{".map(u16::from).contains(&unit));
+    if is_refused(units.iter().next()) || is_refused(units.iter().next_back()) {
+        return Err(vm.throw_error(Class::SyntaxError, "Invalid value for JSON.rawJSON"));
     }
-    let name = key.to_js_string(vm);
-    vm.call(reviver, holder.value(), &[name.value(), value])
+    parse::parse(vm, text)?;
+    let raw = vm.new_object_of(CellKind::RawJson, None);
+    vm.define_value(raw, RAW_TEXT, text.value(), Attributes::DEFAULT);
+    raw.set_integrity(vm, Integrity::Frozen)?;
+    Ok(raw.value())
 }

@@ -1,10 +1,13 @@
 //! JSON text to values, with V8's messages.
 
+use std::ops::Range;
+
 use hotstep_runtime::{
-    Attributes, Class, JsResult, JsString, Rooted, StringBuilder, Throw, Units, Value, Vm,
-    string_to_number,
+    Attributes, Class, JsResult, JsString, PropertyKey, Rooted, StringBuilder, Throw, Units, Value,
+    Vm, string_to_number,
 };
 
+use super::revive::Sources;
 use crate::uri::read_hex;
 
 /// How many characters a message quotes on each side of an unexpected one.
@@ -18,17 +21,34 @@ struct Parser<'a, Unit> {
     at: usize,
     /// The elements of all open arrays, so that each is allocated once, at its size.
     elements: Rooted,
+    sources: Option<&'a mut Sources>,
 }
 
 pub fn parse(vm: &mut Vm, text: JsString) -> JsResult<Value> {
+    Ok(parse_noting(vm, text, None)?.0)
+}
+
+/// A value, and where it stands in the text.
+type Parsed = (Value, Range<usize>);
+
+pub fn parse_noting(
+    vm: &mut Vm,
+    text: JsString,
+    sources: Option<&mut Sources>,
+) -> JsResult<Parsed> {
     match text.units(vm) {
-        units @ Units::Latin1(text) => Parser::parse(vm, text, units),
-        units @ Units::Wide(text) => Parser::parse(vm, text, units),
+        units @ Units::Latin1(text) => Parser::parse(vm, text, units, sources),
+        units @ Units::Wide(text) => Parser::parse(vm, text, units, sources),
     }
 }
 
 impl<'a, Unit: Copy + Into<u16>> Parser<'a, Unit> {
-    fn parse(vm: &'a mut Vm, text: &'a [Unit], units: Units<'a>) -> JsResult<Value> {
+    fn parse(
+        vm: &'a mut Vm,
+        text: &'a [Unit],
+        units: Units<'a>,
+        sources: Option<&'a mut Sources>,
+    ) -> JsResult<Parsed> {
         let elements = vm.list();
         let mut parser = Parser {
             vm,
@@ -36,8 +56,9 @@ impl<'a, Unit: Copy + Into<u16>> Parser<'a, Unit> {
             units,
             at: 0,
             elements,
+            sources,
         };
-        let value = parser.value()?;
+        let value = parser.located_value()?;
         match parser.token() {
             None => Ok(value),
             Some(_) => Err(parser.error("Unexpected non-whitespace character after JSON")),
@@ -115,8 +136,15 @@ impl<'a, Unit: Copy + Into<u16>> Parser<'a, Unit> {
         self.vm.throw_error(Class::SyntaxError, message)
     }
 
+    #[inline]
+    fn located_value(&mut self) -> JsResult<Parsed> {
+        self.token();
+        let start = self.at;
+        Ok((self.value()?, start..self.at))
+    }
+
     fn value(&mut self) -> JsResult<Value> {
-        match self.token() {
+        match self.peek() {
             Some(b'"') => self.string(|vm, units| vm.string_from_units(units).value()),
             Some(b'{') => self.object(),
             Some(b'[') => self.array(),
@@ -219,15 +247,21 @@ impl<'a, Unit: Copy + Into<u16>> Parser<'a, Unit> {
     fn array(&mut self) -> JsResult<Value> {
         self.vm.check_stack()?;
         self.at += 1;
-        let first = self.elements.len();
+        let (first, mut ranges) = (self.elements.len(), Vec::new());
         while !self.eat_token(b']') {
             if self.elements.len() > first && !self.eat(b',') {
                 return Err(self.error("Expected ',' or ']' after array element in JSON"));
             }
-            let element = self.value()?;
+            let (element, range) = self.located_value()?;
+            ranges.extend(self.sources.is_some().then_some(range));
             self.elements.push(element);
         }
         let array = self.vm.new_array(&self.elements[first..]);
+        if let Some(sources) = &mut self.sources {
+            for ((index, &element), range) in (0..).zip(&self.elements[first..]).zip(ranges) {
+                sources.note(array, PropertyKey::index(index), element, range);
+            }
+        }
         self.elements.truncate(first);
         Ok(array.value())
     }
@@ -250,7 +284,10 @@ impl<'a, Unit: Copy + Into<u16>> Parser<'a, Unit> {
             if !self.eat_token(b':') {
                 return Err(self.error("Expected ':' after property name in JSON"));
             }
-            let value = self.value()?;
+            let (value, range) = self.located_value()?;
+            if let Some(sources) = &mut self.sources {
+                sources.note(object, key, value, range);
+            }
             object.define(self.vm, key, value, Attributes::DEFAULT);
             is_first = false;
         }

@@ -4,12 +4,12 @@ use std::fmt::Write;
 
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
-    Args, JsObject, JsResult, JsString, PropertyKey, Rooted, StringBuilder, Units, Value, ValueExt,
-    Vm,
+    Args, JsObject, JsResult, JsString, PropertyKey, Rooted, StringBuilder, Throw, Units, Value,
+    ValueExt, Vm,
 };
 use rustc_hash::FxHashSet;
 
-use super::root_holder;
+use super::{RAW_TEXT, root_holder};
 use crate::string::code_point_at;
 
 pub const CIRCULAR: &str = "Converting circular structure to JSON";
@@ -21,12 +21,13 @@ struct Writer<'a> {
     replacer: Option<Value>,
     allowed_keys: Option<&'a [PropertyKey]>,
     gap: Vec<u16>,
-    /// The objects that are being written. The frames that write them keep them alive.
-    open: FxHashSet<JsObject>,
+    /// The objects that are being written, each with its key. The frames that write them keep them alive.
+    open: Vec<(JsObject, PropertyKey)>,
 }
 
 pub fn stringify(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let list = args.get(1).as_kind(CellKind::Array);
+    let is_list = vm.is_array(args.get(1))?;
+    let list = args.get(1).as_object().filter(|_| is_list);
     let allowed_keys = list.map(|list| allowed_keys(vm, list)).transpose()?;
     let writer = Writer {
         replacer: Some(args.get(1)).filter(|replacer| replacer.is_callable()),
@@ -51,17 +52,18 @@ fn unwrap(vm: &mut Vm, value: Value) -> JsResult<Value> {
     match wrapped(value) {
         Some(inner) if inner.is_number() => vm.to_number(value).map(Value::number),
         Some(inner) if inner.is_string() => vm.to_string(value).map(JsString::value),
-        inner => Ok(inner.unwrap_or(value)),
+        inner => Ok(inner.filter(|inner| !inner.is_symbol()).unwrap_or(value)),
     }
 }
 
 fn allowed_keys(vm: &mut Vm, list: JsObject) -> JsResult<Rooted<PropertyKey>> {
     let (mut keys, mut seen) = (vm.list(), FxHashSet::default());
-    for index in 0..list.array_length(vm) {
-        let item = list.get_index(vm, index)?;
+    for position in 0..vm.length_of(list)? {
+        let key = vm.integer_key(position);
+        let item = list.get(vm, key)?;
         let inner = wrapped(item).unwrap_or(item);
         if inner.is_number() || inner.is_string() {
-            keys.extend(Some(vm.to_property_key(item)?).filter(|&key| seen.insert(key)));
+            keys.extend(Some(vm.to_string(item)?.to_key(vm)).filter(|&key| seen.insert(key)));
         }
     }
     Ok(keys)
@@ -81,7 +83,7 @@ impl Writer<'_> {
         let Some(value) = self.member(vm, holder, vm.names.empty)? else {
             return Ok(Value::UNDEFINED);
         };
-        self.value(vm, value)?;
+        self.value(vm, vm.names.empty, value)?;
         Ok(self.text.finish(vm)?.value())
     }
 
@@ -92,13 +94,13 @@ impl Writer<'_> {
     /// What stands for a property in the text, unless it is left out.
     fn member(&self, vm: &mut Vm, holder: JsObject, key: PropertyKey) -> JsResult<Option<Value>> {
         let value = self.converted_member(vm, holder, key)?;
-        Ok((!value.is_undefined() && !value.is_callable()).then_some(value))
+        Ok((!value.is_undefined() && !value.is_callable() && !value.is_symbol()).then_some(value))
     }
 
     fn converted_member(&self, vm: &mut Vm, holder: JsObject, key: PropertyKey) -> JsResult<Value> {
         let mut value = holder.get(vm, key)?;
-        if let Some(object) = value.as_object() {
-            let to_json = object.get(vm, vm.names.to_json)?;
+        if value.is_object() || value.is_bigint() {
+            let to_json = vm.get_property(value, vm.names.to_json)?;
             if to_json.is_callable() {
                 let name = key.to_js_string(vm);
                 value = vm.call(to_json, value, &[name.value()])?;
@@ -111,11 +113,16 @@ impl Writer<'_> {
         unwrap(vm, value)
     }
 
-    fn value(&mut self, vm: &mut Vm, value: Value) -> JsResult<()> {
-        if let Some(object) = value.as_object() {
-            return self.object(vm, object);
-        }
-        if let Some(string) = value.as_string() {
+    fn value(&mut self, vm: &mut Vm, key: PropertyKey, value: Value) -> JsResult<()> {
+        if let Some(raw) = value.as_kind(CellKind::RawJson) {
+            let key = vm.key(RAW_TEXT);
+            let text = raw.get(vm, key)?.as_string().expect("it is frozen");
+            self.text.push_string(vm, text);
+        } else if let Some(object) = value.as_object() {
+            return self.object(vm, key, object);
+        } else if value.is_bigint() {
+            return Err(vm.type_error("Do not know how to serialize a BigInt"));
+        } else if let Some(string) = value.as_string() {
             self.quote(string.units(vm));
         } else if value.as_number().is_some_and(|n| !n.is_finite()) {
             self.text.push_str("null");
@@ -173,19 +180,48 @@ impl Writer<'_> {
         })
     }
 
-    fn object(&mut self, vm: &mut Vm, object: JsObject) -> JsResult<()> {
-        vm.check_stack()?;
-        if !self.open.insert(object) {
-            return Err(vm.type_error(CIRCULAR));
+    /// `key` leads back to the open object at `start`. Of a long way there, V8 names only the first and last steps.
+    #[cold]
+    fn circular(&self, vm: &mut Vm, start: usize, key: PropertyKey) -> Throw {
+        let step = |key: PropertyKey| match key.as_index() {
+            Some(index) => format!("index {index}"),
+            None => format!("property '{key}'"),
+        };
+        let (mut message, circle) = (CIRCULAR.to_owned(), &self.open[start..]);
+        for (position, &(object, key)) in circle.iter().enumerate() {
+            let name = vm
+                .constructor_name(object)
+                .map_or("Object".to_owned(), |name| name.to_string());
+            let object = format!("object with constructor '{name}'");
+            if position == 0 {
+                message += &format!("\n    --> starting at {object}");
+            } else if position == 1 || position + 1 == circle.len() {
+                message += &format!("\n    |     {} -> {object}", step(key));
+            } else if position == 2 {
+                message += "\n    |     ...";
+            }
         }
-        let is_array = object.kind() == CellKind::Array;
+        vm.type_error(format!(
+            "{message}\n    --- {} closes the circle",
+            step(key)
+        ))
+    }
+
+    fn object(&mut self, vm: &mut Vm, key: PropertyKey, object: JsObject) -> JsResult<()> {
+        vm.check_stack()?;
+        if let Some(start) = self.open.iter().position(|&(open, _)| open == object) {
+            return Err(self.circular(vm, start, key));
+        }
+        self.open.push((object, key));
+        let is_array = vm.is_array(object.value())?;
         self.put(if is_array { b'[' } else { b'{' });
         let start = self.text.len();
         if is_array {
-            for index in 0..object.array_length(vm) {
+            for position in 0..vm.length_of(object)? {
                 self.separate(vm, start)?;
-                let element = self.member(vm, object, PropertyKey::index(index))?;
-                self.value(vm, element.unwrap_or(Value::NULL))?;
+                let key = vm.integer_key(position);
+                let element = self.member(vm, object, key)?;
+                self.value(vm, key, element.unwrap_or(Value::NULL))?;
             }
         } else if let Some(keys) = self.allowed_keys {
             self.properties(vm, object, keys)?;
@@ -193,7 +229,7 @@ impl Writer<'_> {
             let keys = object.enumerable_own_keys(vm)?;
             self.properties(vm, object, &keys)?;
         }
-        self.open.remove(&object);
+        self.open.pop();
         if self.text.len() > start {
             self.new_line();
         }
@@ -213,7 +249,7 @@ impl Writer<'_> {
             if !self.gap.is_empty() {
                 self.put(b' ');
             }
-            self.value(vm, value)?;
+            self.value(vm, key, value)?;
         }
         Ok(())
     }

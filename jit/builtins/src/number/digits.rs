@@ -2,6 +2,7 @@
 //! is done here, on the exact digits.
 
 /// `d.ddd` times ten to the `exponent`.
+#[derive(Clone)]
 pub struct Decimal {
     digits: Vec<u8>,
     exponent: i32,
@@ -25,6 +26,21 @@ impl Decimal {
         // The significand has 16 digits, and each doubling or halving adds at most one.
         let shifts = (libm::frexp(n).1 - 53).unsigned_abs() as usize;
         Decimal::parse(&format!("{:.*e}", 16 + shifts, n.abs()))
+    }
+
+    /// From the text of an integer.
+    pub fn whole(text: &str) -> Decimal {
+        let digits: Vec<u8> = text.bytes().filter(u8::is_ascii_digit).collect();
+        let exponent = digits.len() as i32 - 1;
+        Decimal { digits, exponent }
+    }
+
+    /// Times ten to the `power`.
+    pub fn scaled(mut self, power: i32) -> Decimal {
+        if self.digits != b"0" {
+            self.exponent += power;
+        }
+        self
     }
 
     pub fn exponent(&self) -> i32 {

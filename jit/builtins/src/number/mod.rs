@@ -7,8 +7,7 @@ use hotstep_runtime::{
     Args, Attributes, Class, JsObject, JsResult, MAX_SAFE_INTEGER, Method, Value, ValueExt, Vm,
 };
 
-use digits::Decimal;
-pub use digits::group_digits;
+pub use digits::{Decimal, group_digits};
 pub use parse::{parse_float, parse_int};
 
 const STATICS: &[Method] = &[
@@ -172,24 +171,7 @@ fn to_precision(vm: &mut Vm, args: Args) -> JsResult<Value> {
     signed(vm, n, decimal.exponential())
 }
 
-/// As in en-US: groups of three, and at most three decimals.
 fn to_locale_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let n = this_number(vm, args, "toLocaleString")?;
-    if n.is_nan() {
-        return Ok(vm.number_to_string(n).value());
-    }
-    let mut text = String::from(if n.is_sign_negative() { "-" } else { "" });
-    if n.is_infinite() {
-        return Ok(vm.string(&(text + "∞")).value());
-    }
-    let fixed = Decimal::shortest(n).fixed(3);
-    let (whole, fraction) = fixed.split_at(fixed.len() - ".000".len());
-    for (index, digit) in whole.char_indices() {
-        if index > 0 && (whole.len() - index).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    text += fraction.trim_end_matches('0').trim_end_matches('.');
-    Ok(vm.string(&text).value())
+    crate::locale::number::format(vm, Value::number(n), args.get(1))
 }

@@ -1,6 +1,6 @@
 //! A regular expression's flags.
 
-use hotstep_runtime::Units;
+use hotstep_runtime::{Units, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Flags(pub(super) u8);
@@ -35,6 +35,23 @@ impl Flags {
             (!flags.has(Flags(1 << bit))).then_some(Flags(flags.0 | 1 << bit))
         })?;
         (!(flags.has(Flags::UNICODE) && flags.has(Flags::UNICODE_SETS))).then_some(flags)
+    }
+
+    /// Those whose letters the text has, whatever else it has.
+    pub fn among(text: Units) -> Flags {
+        let bits = (0..)
+            .zip(Flags::NAMES)
+            .filter(|(_, (letter, _))| text.iter().any(|unit| unit == *letter as u16));
+        Flags(bits.map(|(bit, _)| 1 << bit).sum())
+    }
+
+    /// As an object's field.
+    pub(super) fn value(self) -> Value {
+        Value::int32(self.0.into())
+    }
+
+    pub(super) fn from_value(field: Value) -> Flags {
+        Flags(field.as_int32().expect("the field holds flags") as u8)
     }
 
     pub fn has(self, flag: Flags) -> bool {

@@ -8,6 +8,12 @@ use hotstep_runtime::{Attributes, JsObject, JsResult, JsString, Units, Value, Vm
 use super::{Flags, Match, RegExp, state};
 use crate::string::{code_point_at, index_value};
 
+/// The position after the character at `index`.
+pub fn advance(text: Units, index: usize, flags: Flags) -> usize {
+    let is_pair = flags.is_unicode() && index < text.len() && code_point_at(text, index) > 0xFFFF;
+    index + 1 + usize::from(is_pair)
+}
+
 impl RegExp {
     /// The first match from `start` on, whether or not it is sticky.
     pub fn search(self, vm: &mut Vm, subject: JsString, start: usize) -> JsResult<Option<Match>> {
@@ -39,36 +45,29 @@ impl RegExp {
         Ok(found)
     }
 
-    /// The position after the character at `index`.
-    pub fn advance(self, text: Units, index: usize) -> usize {
-        let is_pair =
-            self.flags().is_unicode() && index < text.len() && code_point_at(text, index) > 0xFFFF;
-        index + 1 + usize::from(is_pair)
-    }
-
     /// Visits every match of a global expression. `visit` must not run a script.
     pub fn for_each_match(
         self,
         vm: &mut Vm,
         subject: JsString,
-        mut visit: impl FnMut(&mut Vm, Match),
+        mut visit: impl FnMut(&mut Vm, Match) -> JsResult<()>,
     ) -> JsResult<()> {
         self.set_last_index(vm, 0)?;
         let mut start = 0;
         while let Some(found) = self.find(vm, subject, start)? {
             start = found.end();
             if found.start() == start {
-                start = self.advance(subject.units(vm), start);
+                start = advance(subject.units(vm), start, self.flags());
             }
-            visit(vm, found);
+            visit(vm, found)?;
         }
         Ok(())
     }
 
     /// <https://tc39.es/ecma262/#sec-regexpbuiltinexec>
-    pub fn exec(self, vm: &mut Vm, subject: JsString) -> JsResult<Value> {
+    pub fn exec(self, vm: &mut Vm, subject: JsString) -> JsResult<Option<JsObject>> {
         let Some(found) = self.next_match(vm, subject)? else {
-            return Ok(Value::NULL);
+            return Ok(None);
         };
         let array = found.array(vm, |vm, range| text(vm, subject, range));
         let groups = found.groups_object(vm, subject);
@@ -91,7 +90,7 @@ impl RegExp {
             indices.define(vm, vm.names.groups, groups, Attributes::DEFAULT);
             vm.define_value(array, "indices", indices.value(), Attributes::DEFAULT);
         }
-        Ok(array.value())
+        Ok(Some(array))
     }
 }
 
@@ -111,12 +110,8 @@ impl Match {
             .map_or(Value::UNDEFINED, |range| text(vm, subject, range))
     }
 
-    pub fn has_named_groups(&self) -> bool {
+    fn has_named_groups(&self) -> bool {
         self.named_groups().next().is_some()
-    }
-
-    pub fn named_group(&self, name: &str) -> Option<Range<usize>> {
-        self.named_groups().find(|group| group.0 == name)?.1
     }
 
     pub fn groups_object(&self, vm: &mut Vm, subject: JsString) -> Option<JsObject> {

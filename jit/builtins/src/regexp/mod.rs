@@ -1,23 +1,35 @@
 //! `RegExp` and its prototype. An object holds only its source and flags; programs are cached by those.
 
+mod escape;
 mod flags;
+mod iterator;
 mod matching;
 mod prefix;
 mod program;
+mod protocol;
+mod replace;
 mod state;
+mod untouched;
 
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
-    Args, Attributes, Class, JsObject, JsResult, JsString, Method, StringBuilder, Throw, Units,
-    Value, ValueExt, Vm,
+    Args, Class, JsObject, JsResult, JsString, Method, Original, StringBuilder, Value, ValueExt, Vm,
 };
 
 pub use flags::Flags;
 pub use program::Match;
+pub use protocol::is_regexp;
+pub use replace::Replacing;
 
-/// The object's fields: an atom, and an int32.
+use crate::iterator::incompatible;
+use escape::escape_source;
+
+/// The object's fields: an atom, an int32, and `true` if a subclass made it.
 const SOURCE: u32 = 0;
 const FLAGS: u32 = 1;
+const IS_OF_SUBCLASS: u32 = 2;
+
+const STATICS: &[Method] = &[Method::new("escape", 1, escape::escape), Method::SPECIES];
 
 const METHODS: &[Method] = &[
     Method::new("exec", 1, exec),
@@ -35,16 +47,20 @@ const METHODS: &[Method] = &[
     }),
     Method::new("compile", 2, compile),
     Method::new("toString", 0, to_string),
-    Method::new("test", 1, test),
+    Method::new("test", 1, protocol::test),
+    Method::new("[Symbol.match]", 1, protocol::match_),
+    Method::new("[Symbol.matchAll]", 1, iterator::match_all),
+    Method::new("[Symbol.replace]", 2, replace::replace),
+    Method::new("[Symbol.search]", 1, protocol::search),
+    Method::new("[Symbol.split]", 2, protocol::split),
 ];
-
-const EXEC: &str = "$regExpExec";
 
 pub fn install(vm: &mut Vm) {
     let constructor = Method::new("RegExp", 2, construct);
-    vm.define_class(Class::RegExp, constructor, state::STATICS, METHODS);
-    let exec = vm.peek(vm.prototype(Class::RegExp), vm.names.exec);
-    vm.define_private(EXEC, exec.expect("it was just defined"));
+    let constructor = vm.define_class(Class::RegExp, constructor, state::STATICS, METHODS);
+    vm.define_methods(constructor, STATICS);
+    vm.define_lazy(iterator::LAZY);
+    untouched::install(vm);
 }
 
 /// The object for one evaluation of a literal, whose flags the parser has checked. Nothing is compiled until it runs.
@@ -63,35 +79,41 @@ impl RegExp {
         value.as_kind(CellKind::RegExp).map(RegExp)
     }
 
-    /// `new RegExp(pattern)`, for a pattern that is no regular expression.
-    pub fn create(vm: &mut Vm, pattern: Value) -> JsResult<RegExp> {
-        RegExp::allocate(vm, vm.prototype(Class::RegExp)).initialize(vm, pattern, Value::UNDEFINED)
+    /// <https://tc39.es/ecma262/#sec-regexpcreate>
+    pub fn create(vm: &mut Vm, pattern: Value, flags: Flags) -> JsResult<JsObject> {
+        let (regexp, source) = (
+            RegExp::allocate(vm, vm.prototype(Class::RegExp)),
+            to_source(vm, pattern)?,
+        );
+        state::check(vm, source, flags)?;
+        regexp.set_pattern(vm, source, flags);
+        Ok(regexp.0)
     }
 
     fn allocate(vm: &mut Vm, prototype: JsObject) -> RegExp {
-        let object = vm.new_object_of(CellKind::RegExp, Some(prototype));
-        object.define(
-            vm,
-            vm.names.last_index,
-            Value::int32(0),
-            Attributes::WRITABLE,
-        );
-        RegExp(object)
+        RegExp(match prototype == vm.prototype(Class::RegExp) {
+            true => vm.new_object_with(
+                vm.original(Original::RegExpModel).shape(),
+                &[Value::int32(0)],
+            ),
+            false => untouched::allocate(vm, prototype),
+        })
     }
 
     fn set_pattern(self, vm: &mut Vm, source: JsString, flags: Flags) {
         let source = source.intern(vm);
         self.0.set_field(vm, SOURCE, source.value());
-        self.0.set_field(vm, FLAGS, Value::int32(flags.0.into()));
+        self.0.set_field(vm, FLAGS, flags.value());
     }
 
-    /// Given a regular expression as `pattern`, it takes that one's source, and its flags unless there are others.
-    fn initialize(self, vm: &mut Vm, pattern: Value, letters: Value) -> JsResult<RegExp> {
-        let (source, mut flags) = match RegExp::from_value(pattern) {
-            Some(other) => (other.source(), other.flags()),
-            None if pattern.is_undefined() => (vm.empty_string(), Flags::default()),
-            None => (vm.to_string(pattern)?.intern(vm), Flags::default()),
-        };
+    /// `flags` hold unless there are `letters`.
+    fn initialize(
+        self,
+        vm: &mut Vm,
+        (pattern, mut flags): (Value, Flags),
+        letters: Value,
+    ) -> JsResult<()> {
+        let source = to_source(vm, pattern)?;
         if !letters.is_undefined() {
             let letters = vm.to_string(letters)?;
             flags = Flags::parse(letters.units(vm)).ok_or_else(|| {
@@ -101,15 +123,15 @@ impl RegExp {
         }
         state::check(vm, source, flags)?;
         self.set_pattern(vm, source, flags);
-        Ok(self)
+        Ok(())
     }
 
     fn source(self) -> JsString {
         self.0.field(SOURCE).as_string().expect("it is initialized")
     }
 
-    pub fn flags(self) -> Flags {
-        Flags(self.0.field(FLAGS).as_int32().expect("it is initialized") as u8)
+    fn flags(self) -> Flags {
+        Flags::from_value(self.0.field(FLAGS))
     }
 
     /// As a literal. Runs no script.
@@ -123,98 +145,84 @@ impl RegExp {
     }
 }
 
-/// The source as it can stand between slashes.
-fn escape_source(source: Units) -> StringBuilder {
-    let mut text = StringBuilder::new();
-    let (mut is_escaped, mut in_class) = (false, false);
-    for unit in source.iter() {
-        let character = char::from_u32(unit.into()).unwrap_or_default();
-        let spelling = match character {
-            '\n' => "\\n",
-            '\r' => "\\r",
-            '\u{2028}' => "\\u2028",
-            '\u{2029}' => "\\u2029",
-            '/' if !in_class => "\\/",
-            _ => "",
-        };
-        match spelling {
-            "" => text.push_unit(unit),
-            _ => text.push_str(&spelling[usize::from(is_escaped)..]),
-        }
-        if !is_escaped && matches!(character, '[' | ']') {
-            in_class = character == '[';
-        }
-        is_escaped = !is_escaped && character == '\\';
-    }
-    if text.is_empty() {
-        text.push_str("(?:)");
-    }
-    text
+fn to_source(vm: &mut Vm, pattern: Value) -> JsResult<JsString> {
+    let source = if pattern.is_undefined() {
+        vm.empty_string()
+    } else {
+        vm.to_string(pattern)?
+    };
+    Ok(source.intern(vm))
+}
+
+/// A regular expression's source and flags; anything else is a source without flags.
+fn parts(pattern: Value) -> (Value, Flags) {
+    RegExp::from_value(pattern).map_or((pattern, Flags::default()), |regexp| {
+        (regexp.source().value(), regexp.flags())
+    })
 }
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (pattern, letters) = (args.get(0), args.get(1));
-    if !args.is_construct()
-        && letters.is_undefined()
-        && let Some(regexp) = RegExp::from_value(pattern)
-        && regexp.0.get(vm, vm.names.constructor)? == args.callee.value()
-    {
-        return Ok(pattern);
+    let (mut pattern, mut letters) = (args.get(0), args.get(1));
+    if is_regexp(vm, pattern)? {
+        if !args.is_construct()
+            && letters.is_undefined()
+            && vm.get_property(pattern, vm.names.constructor)? == args.callee.value()
+        {
+            return Ok(pattern);
+        }
+        if RegExp::from_value(pattern).is_none() {
+            pattern = vm.get_property(pattern, vm.names.source)?;
+            if letters.is_undefined() {
+                letters = vm.get_property(args.get(0), vm.names.flags)?;
+            }
+        }
     }
+    let parts = if pattern == args.get(0) {
+        parts(pattern)
+    } else {
+        (pattern, Flags::default())
+    };
     let prototype = vm.prototype_for_new(args.new_target, Class::RegExp)?;
-    Ok(RegExp::allocate(vm, prototype)
-        .initialize(vm, pattern, letters)?
+    let regexp = RegExp::allocate(vm, prototype);
+    let is_of_subclass = args.is_construct() && args.new_target != args.callee.value();
+    regexp
         .0
-        .value())
+        .set_field(vm, IS_OF_SUBCLASS, is_of_subclass.into());
+    regexp.initialize(vm, parts, letters)?;
+    Ok(regexp.0.value())
 }
 
-fn incompatible(vm: &mut Vm, this: Value, method: &str) -> Throw {
-    let this = vm.describe(this);
-    vm.type_error(format!(
-        "Method RegExp.prototype.{method} called on incompatible receiver {this}"
-    ))
+fn this_regexp(vm: &mut Vm, this: Value, method: &str) -> JsResult<RegExp> {
+    RegExp::from_value(this).ok_or_else(|| incompatible(vm, "RegExp", method, this))
 }
 
-fn this_regexp(vm: &mut Vm, args: Args, method: &str) -> JsResult<RegExp> {
-    RegExp::from_value(args.this).ok_or_else(|| incompatible(vm, args.this, method))
-}
-
-fn this_object(vm: &mut Vm, args: Args, method: &str) -> JsResult<JsObject> {
+#[inline]
+fn this_object(vm: &mut Vm, args: Args) -> JsResult<JsObject> {
     args.this
         .as_object()
-        .ok_or_else(|| incompatible(vm, args.this, method))
+        .ok_or_else(|| incompatible(vm, "RegExp", &args.callee.template().name, args.this))
 }
 
 fn exec(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (regexp, subject) = (this_regexp(vm, args, "exec")?, vm.to_string(args.get(0))?);
-    regexp.exec(vm, subject)
-}
-
-fn test(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (object, subject) = (this_object(vm, args, "test")?, vm.to_string(args.get(0))?);
-    let exec = object.get(vm, vm.names.exec)?;
-    if Some(exec) == vm.private(EXEC) || !exec.is_callable() {
-        return Ok(this_regexp(vm, args, "exec")?
-            .next_match(vm, subject)?
-            .is_some()
-            .into());
-    }
-    let result = vm.call(exec, args.this, &[subject.value()])?;
-    if !result.is_null() && !result.is_object() {
-        let result = vm.describe(result);
-        return Err(vm.type_error(format!("{result} is not an object or null")));
-    }
-    Ok(result.is_object().into())
+    let (regexp, subject) = (
+        this_regexp(vm, args.this, "exec")?,
+        vm.to_string(args.get(0))?,
+    );
+    Ok(regexp
+        .exec(vm, subject)?
+        .map_or(Value::NULL, JsObject::value))
 }
 
 fn compile(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let regexp = this_regexp(vm, args, "compile")?;
+    let regexp = this_regexp(vm, args.this, "compile")?;
+    if regexp.0.field(IS_OF_SUBCLASS) == Value::TRUE {
+        return Err(incompatible(vm, "RegExp", "compile", args.this));
+    }
     if RegExp::from_value(args.get(0)).is_some() && !args.get(1).is_undefined() {
         return Err(vm.type_error("Cannot supply flags when constructing one RegExp from another"));
     }
-    regexp
-        .initialize(vm, args.get(0), args.get(1))?
-        .set_last_index(vm, 0)?;
+    regexp.initialize(vm, parts(args.get(0)), args.get(1))?;
+    regexp.set_last_index(vm, 0)?;
     Ok(args.this)
 }
 
@@ -227,19 +235,22 @@ fn flag(vm: &mut Vm, args: Args, flag: Flags) -> JsResult<Value> {
         return Ok(Value::UNDEFINED);
     }
     let (_, name) = Flags::NAMES[flag.0.ilog2() as usize];
-    Ok(this_regexp(vm, args, name)?.flags().has(flag).into())
+    Ok(this_regexp(vm, args.this, name)?.flags().has(flag).into())
 }
 
 fn source(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let source = match is_prototype(vm, args) {
         true => vm.empty_string(),
-        false => this_regexp(vm, args, "source")?.source(),
+        false => this_regexp(vm, args.this, "source")?.source(),
     };
     Ok(escape_source(source.units(vm)).finish(vm)?.value())
 }
 
 fn flags(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (object, mut letters) = (this_object(vm, args, "flags")?, String::new());
+    let (object, mut letters) = (this_object(vm, args)?, String::new());
+    if let Some(regexp) = RegExp::untouched(vm, object) {
+        return Ok(vm.string(&regexp.flags().letters()).value());
+    }
     for (letter, name) in Flags::NAMES {
         let key = vm.key(name);
         letters.extend(object.get(vm, key)?.to_boolean().then_some(letter));
@@ -248,11 +259,9 @@ fn flags(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn to_string(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (object, mut text) = (this_object(vm, args, "toString")?, StringBuilder::new());
-    for name in ["source", "flags"] {
-        let key = vm.key(name);
-        let part = object.get(vm, key)?;
-        let part = vm.to_string(part)?;
+    let (object, mut text) = (this_object(vm, args)?, StringBuilder::new());
+    for key in [vm.names.source, vm.names.flags] {
+        let part = protocol::get_text(vm, object, key)?;
         text.push_str("/");
         text.push_string(vm, part);
     }

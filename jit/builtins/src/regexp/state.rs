@@ -129,7 +129,7 @@ pub fn find(
 
 macro_rules! legacy {
     ($name:literal, $getter:expr) => {
-        Method::accessor($name, $getter, |_, _| Ok(Value::UNDEFINED))
+        Method::getter($name, $getter)
     };
 }
 
@@ -156,18 +156,29 @@ pub const STATICS: &[Method] = &[
     legacy!("$9", group::<9>),
 ];
 
-fn input(vm: &mut Vm, _: Args) -> JsResult<Value> {
+/// A subclass does not inherit the legacy properties.
+fn require_constructor(vm: &mut Vm, args: Args) -> JsResult<()> {
+    if args.this == vm.class_constructor(Class::RegExp).value() {
+        return Ok(());
+    }
+    Err(vm.type_error("The legacy properties of RegExp can be used only on RegExp itself"))
+}
+
+fn input(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    require_constructor(vm, args)?;
     Ok(with_state(vm, |_, state| state.strings[LAST_INPUT].value()))
 }
 
 fn set_input(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    require_constructor(vm, args)?;
     let input = vm.to_string(args.get(0))?;
     with_state(vm, |_, state| state.strings[LAST_INPUT] = input);
     Ok(Value::UNDEFINED)
 }
 
 /// The part of the last subject that `select` picks, given the groups and the subject's length.
-fn last_text(vm: &mut Vm, select: fn(&[Group], usize) -> Group) -> JsResult<Value> {
+fn last_text(vm: &mut Vm, args: Args, select: fn(&[Group], usize) -> Group) -> JsResult<Value> {
+    require_constructor(vm, args)?;
     with_state(vm, |vm, state| {
         let subject = state.strings[LAST_SUBJECT];
         let range = select(&state.last_groups, subject.len()).unwrap_or_default();
@@ -175,20 +186,22 @@ fn last_text(vm: &mut Vm, select: fn(&[Group], usize) -> Group) -> JsResult<Valu
     })
 }
 
-fn group<const INDEX: usize>(vm: &mut Vm, _: Args) -> JsResult<Value> {
-    last_text(vm, |groups, _| groups.get(INDEX)?.clone())
+fn group<const INDEX: usize>(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    last_text(vm, args, |groups, _| groups.get(INDEX)?.clone())
 }
 
-fn last_paren(vm: &mut Vm, _: Args) -> JsResult<Value> {
-    last_text(vm, |groups, _| groups.get(1..)?.last()?.clone())
+fn last_paren(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    last_text(vm, args, |groups, _| groups.get(1..)?.last()?.clone())
 }
 
-fn left_context(vm: &mut Vm, _: Args) -> JsResult<Value> {
-    last_text(vm, |groups, _| Some(0..groups.first()?.as_ref()?.start))
+fn left_context(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    last_text(vm, args, |groups, _| {
+        Some(0..groups.first()?.as_ref()?.start)
+    })
 }
 
-fn right_context(vm: &mut Vm, _: Args) -> JsResult<Value> {
-    last_text(vm, |groups, length| {
+fn right_context(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    last_text(vm, args, |groups, length| {
         Some(groups.first()?.as_ref()?.end..length)
     })
 }

@@ -9,7 +9,9 @@ macro_rules! tag {
         Method::new($name, 0, |vm, args| wrap(vm, args, $name, $tag, None))
     };
     ($name:literal, $tag:literal, $attribute:literal) => {
-        Method::new($name, 1, |vm, args| wrap(vm, args, $name, $tag, Some($attribute)))
+        Method::new($name, 1, |vm, args| {
+            wrap(vm, args, $name, $tag, Some($attribute))
+        })
     };
 }
 
@@ -29,7 +31,13 @@ pub const METHODS: &[Method] = &[
     tag!("sup", "sup"),
 ];
 
-fn wrap(vm: &mut Vm, args: Args, method: &str, tag: &str, attribute: Option<&str>) -> JsResult<Value> {
+fn wrap(
+    vm: &mut Vm,
+    args: Args,
+    method: &str,
+    tag: &str,
+    attribute: Option<&str>,
+) -> JsResult<Value> {
     let content = this_string(vm, args, method)?;
     let mut text = StringBuilder::new();
     text.push_str(&format!("<{tag}"));

@@ -7,15 +7,18 @@ mod unicode;
 
 use hotstep_layout::Intrinsic;
 use hotstep_runtime::{
-    Args, Attributes, Class, JsObject, JsResult, JsString, Method, StringBuilder, Units, Value,
-    ValueExt, Vm, format_number, is_white_space,
+    Args, Class, JsObject, JsResult, JsString, Method, StringBuilder, Units, Value, ValueExt, Vm,
+    format_number, is_white_space,
 };
 
+pub use patterns::split_limit;
+pub use search::find;
 pub use unicode::code_point_at;
 
 const STATICS: &[Method] = &[
     Method::new("fromCharCode", 1, from_char_code).intrinsic(Intrinsic::StringFromCharCode),
     Method::new("fromCodePoint", 1, from_code_point),
+    Method::new("raw", 1, raw),
 ];
 
 const METHODS: &[Method] = &[
@@ -27,9 +30,11 @@ const METHODS: &[Method] = &[
     Method::new("endsWith", 1, search::ends_with),
     Method::new("includes", 1, search::includes),
     Method::new("indexOf", 1, search::index_of),
+    Method::new("isWellFormed", 0, unicode::is_well_formed),
     Method::new("lastIndexOf", 1, search::last_index_of),
     Method::new("localeCompare", 1, unicode::locale_compare),
     Method::new("match", 1, patterns::match_),
+    Method::new("matchAll", 1, patterns::match_all),
     Method::new("normalize", 0, unicode::normalize),
     Method::new("padEnd", 1, |vm, args| pad(vm, args, "padEnd", Side::End)),
     Method::new("padStart", 1, |vm, args| {
@@ -58,6 +63,7 @@ const METHODS: &[Method] = &[
     Method::new("toLocaleUpperCase", 0, unicode::to_upper_case),
     Method::new("toLowerCase", 0, unicode::to_lower_case),
     Method::new("toUpperCase", 0, unicode::to_upper_case),
+    Method::new("toWellFormed", 0, unicode::to_well_formed),
     Method::new("valueOf", 0, |vm, args| this_primitive(vm, args, "valueOf")),
 ];
 
@@ -73,9 +79,7 @@ pub fn install(vm: &mut Vm) {
     let prototype = vm.prototype(Class::String);
     vm.define_methods(prototype, html::METHODS);
     for (alias, name) in [("trimLeft", "trimStart"), ("trimRight", "trimEnd")] {
-        let key = vm.key(name);
-        let method = vm.peek(prototype, key).expect("it was just defined");
-        vm.define_value(prototype, alias, method, Attributes::HIDDEN);
+        vm.define_alias(prototype, alias, name);
     }
 }
 
@@ -141,18 +145,43 @@ fn from_char_code(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn from_code_point(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let mut text = StringBuilder::new();
+    let mut units = Vec::with_capacity(2 * args.len());
     for &value in args.values {
-        let code = vm.to_number(value)?;
-        if code.fract() != 0.0 || !(0.0..=u32::from(char::MAX).into()).contains(&code) {
-            return Err(vm.range_error(format!("Invalid code point {}", format_number(code))));
+        let number = vm.to_number(value)?;
+        let code = number as u32;
+        if f64::from(code) != number || code > char::MAX.into() {
+            let value = vm.describe(value);
+            return Err(vm.range_error(format!("Invalid code point {value}")));
         }
-        match char::from_u32(code as u32) {
-            Some(character) => text.push_char(character),
-            None => text.push_unit(code as u16),
+        match code.checked_sub(0x1_0000) {
+            Some(above) => units.extend([
+                0xD800 | (above >> 10) as u16,
+                0xDC00 | (above & 0x3FF) as u16,
+            ]),
+            None => units.push(code as u16),
         }
     }
-    Ok(text.finish(vm)?.value())
+    Ok(vm.string_from_units(Units::Wide(&units)).value())
+}
+
+fn raw(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let (template, key) = (vm.to_object(args.get(0))?, vm.key("raw"));
+    let pieces = template.get(vm, key)?;
+    let (pieces, mut text) = (vm.to_object(pieces)?, vm.empty_string());
+    let count = vm.length_of(pieces)?;
+    for position in 0..count {
+        let key = vm.integer_key(position);
+        let piece = pieces.get(vm, key)?;
+        let filler = args
+            .values
+            .get(position as usize + 1)
+            .filter(|_| position + 1 < count);
+        for &part in [&piece].into_iter().chain(filler) {
+            let part = vm.to_string(part)?;
+            text = text.concat(vm, part)?;
+        }
+    }
+    Ok(text.value())
 }
 
 /// The units of `this`, and the first argument if it is an index into them.

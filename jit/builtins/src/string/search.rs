@@ -1,9 +1,9 @@
 //! Finding one string in another.
 
-use hotstep_layout::CellKind;
-use hotstep_runtime::{Args, JsResult, JsString, Units, Value, ValueExt, Vm};
+use hotstep_runtime::{Args, JsResult, JsString, Units, Value, Vm};
 
 use super::{clamped, index_value, this_string};
+use crate::regexp::is_regexp;
 
 fn occurs_at(text: Units, needle: Units, at: usize) -> bool {
     let end = at + needle.len();
@@ -54,7 +54,7 @@ pub fn last_index_of(vm: &mut Vm, args: Args) -> JsResult<Value> {
 /// `this` and the first argument, for the methods that refuse a regular expression.
 fn text_and_needle(vm: &mut Vm, args: Args, method: &str) -> JsResult<(JsString, JsString)> {
     let text = this_string(vm, args, method)?;
-    if args.get(0).as_kind(CellKind::RegExp).is_some() {
+    if is_regexp(vm, args.get(0))? {
         return Err(vm.type_error(format!(
             "First argument to String.prototype.{method} must not be a regular expression"
         )));

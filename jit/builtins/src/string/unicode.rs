@@ -1,13 +1,10 @@
-//! What needs Unicode's tables: case, normal forms and collation. Lone surrogates pass through unchanged.
+//! What needs Unicode's tables: case, normal forms and surrogates. Lone surrogates pass through unchanged.
 
 use hotstep_runtime::{Args, JsResult, JsString, StringBuilder, Units, Value, Vm};
 use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 
 use super::this_string;
-
-/// ASCII's other characters, in the order of Unicode's default collation. They come before digits and letters.
-const PUNCTUATION: &str = "\t\n\x0B\x0C\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
+use crate::locale::collation;
 
 /// A lone surrogate counts as a code point.
 pub fn code_point_at(units: Units, index: usize) -> u32 {
@@ -76,47 +73,30 @@ pub fn normalize(vm: &mut Vm, args: Args) -> JsResult<Value> {
     map_runs(vm, string, map)
 }
 
-/// Letters decide first, then accents, then case, with lower case first.
-#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
-struct CollationKey {
-    letters: Vec<usize>,
-    accents: Vec<u32>,
-    capitals: Vec<bool>,
-}
-
-impl CollationKey {
-    fn of(units: Units) -> CollationKey {
-        let mut key = CollationKey::default();
-        for character in units.to_string_lossy().nfd() {
-            if is_combining_mark(character) {
-                // The acute comes before the grave, unlike in Unicode's numbering.
-                key.accents.push(if character == '\u{301}' {
-                    1
-                } else {
-                    character.into()
-                });
-                continue;
-            }
-            let lower = character.to_lowercase().next().unwrap_or(character);
-            let weight = match PUNCTUATION.find(lower) {
-                Some(position) => position,
-                None if lower.is_control() => continue,
-                None if lower.is_alphanumeric() => (1 << 21) + lower as usize,
-                None => PUNCTUATION.len() + lower as usize,
-            };
-            key.letters.push(weight);
-            key.accents.push(0);
-            key.capitals.push(lower != character);
-        }
-        key
-    }
-}
-
 pub fn locale_compare(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (left, right) = (
-        this_string(vm, args, "localeCompare")?,
-        vm.to_string(args.get(0))?,
-    );
-    let order = CollationKey::of(left.units(vm)).cmp(&CollationKey::of(right.units(vm)));
-    Ok(Value::int32(order as i32))
+    let left = this_string(vm, args, "localeCompare")?.units(vm);
+    let right = vm.to_string(args.get(0))?.units(vm);
+    Ok(Value::int32(
+        collation::compare(vm, left, right, args.get(2))? as i32,
+    ))
+}
+
+fn has_lone_surrogate(units: Units) -> bool {
+    units.is_wide() && char::decode_utf16(units.iter()).any(|character| character.is_err())
+}
+
+pub fn is_well_formed(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let units = this_string(vm, args, "isWellFormed")?.units(vm);
+    Ok((!has_lone_surrogate(units)).into())
+}
+
+pub fn to_well_formed(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let string = this_string(vm, args, "toWellFormed")?;
+    let units = string.units(vm);
+    Ok(if has_lone_surrogate(units) {
+        vm.string(&units.to_string_lossy())
+    } else {
+        string
+    }
+    .value())
 }

@@ -1,6 +1,10 @@
 //! The [`Host`] that is the real system.
 
+mod errors;
+mod files;
 mod resolver;
+mod system;
+mod zones;
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
@@ -8,26 +12,30 @@ use std::time::{Duration, Instant};
 
 use hotstep_runtime::{Host, HostError, Reply, Request, Stream};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
+pub(crate) use self::errors::{ERRORS, describe};
+use self::files::Files;
 use self::resolver::Resolvers;
+use self::zones::Zones;
 use crate::Program;
 
 /// Output is not buffered, so a script that is killed has lost none.
 pub struct SystemHost {
     argv: Vec<String>,
-    zone: Option<TimeZone>,
+    zones: Zones,
     started: Instant,
     resolvers: Resolvers,
+    files: Files,
 }
 
 impl SystemHost {
     pub fn new(program: &Program) -> SystemHost {
         SystemHost {
             argv: program.argv().to_vec(),
-            zone: None,
+            zones: Zones::default(),
             started: Instant::now(),
             resolvers: Resolvers::default(),
+            files: Files::default(),
         }
     }
 }
@@ -35,6 +43,7 @@ impl SystemHost {
 impl Host for SystemHost {
     fn ask(&mut self, request: Request) -> Result<Reply, HostError> {
         match request {
+            Request::TimeZone { name, utc } => self.zones.describe(name.as_deref(), utc),
             Request::Elapsed => Ok(Reply::Number(self.started.elapsed().as_secs_f64() * 1000.0)),
             Request::Sleep { milliseconds } => {
                 std::thread::sleep(Duration::from_millis(milliseconds));
@@ -45,6 +54,15 @@ impl Host for SystemHost {
                 specifier,
                 imports,
             } => self.resolvers.resolve(&folder, &specifier, imports),
+            Request::File(request) => self.files.serve(request).map_err(|error| describe(&error)),
+            Request::Tell(fact) => Ok(system::tell(fact)),
+            Request::Variable { name } => Ok(system::variable(&name)),
+            Request::Memory { heap_bytes } => Ok(system::memory(heap_bytes)),
+            Request::CreationMask { new } => Ok(system::creation_mask(new)),
+            Request::RandomBytes { count } => system::random_bytes(count).map_err(|error| describe(&error)),
+            Request::TerminalSize { fd } => Ok(self.files.file(fd).map_or(Reply::Done, system::terminal_size)),
+            // The read that follows reports a bad descriptor.
+            Request::AwaitInput { fd, milliseconds } => Ok(self.files.file(fd).map_or(Reply::Number(1.0), |file| system::await_input(file, milliseconds))),
         }
     }
 
@@ -53,21 +71,7 @@ impl Host for SystemHost {
     }
 
     fn time_zone_offset(&mut self, utc: f64) -> f64 {
-        // The calendar repeats every 400 years, and jiff's ends in 9999.
-        const CYCLE: i64 = 146_097 * 86_400;
-        let (seconds, last) = ((utc / 1000.0).floor() as i64, Timestamp::MAX.as_second());
-        let seconds = if seconds > last {
-            last - (last - seconds).rem_euclid(CYCLE)
-        } else {
-            seconds
-        };
-        let instant = Timestamp::from_second(seconds).unwrap_or(Timestamp::MIN);
-        f64::from(
-            self.zone
-                .get_or_insert_with(TimeZone::system)
-                .to_offset(instant)
-                .seconds(),
-        ) * 1000.0
+        self.zones.local_offset(utc)
     }
 
     fn random_seed(&mut self) -> u64 {
@@ -75,7 +79,7 @@ impl Host for SystemHost {
     }
 
     fn read_file(&mut self, path: &str) -> Result<Vec<u8>, HostError> {
-        std::fs::read(path).map_err(|error| describe(&error))
+        std::fs::read(self.files.locate(path)).map_err(|error| describe(&error))
     }
 
     fn argv(&mut self) -> Vec<String> {
@@ -90,32 +94,5 @@ impl Host for SystemHost {
             Stream::Stderr => io::stderr().write_all(bytes),
         };
         written.map_err(|error| describe(&error))
-    }
-}
-
-/// The code and the words that node uses.
-pub(crate) fn describe(error: &io::Error) -> HostError {
-    let (code, message) = match error.raw_os_error() {
-        Some(libc::ENOENT) => ("ENOENT", "no such file or directory"),
-        Some(libc::EACCES) => ("EACCES", "permission denied"),
-        Some(libc::EPERM) => ("EPERM", "operation not permitted"),
-        Some(libc::EISDIR) => ("EISDIR", "illegal operation on a directory"),
-        Some(libc::ENOTDIR) => ("ENOTDIR", "not a directory"),
-        Some(libc::ELOOP) => ("ELOOP", "too many symbolic links encountered"),
-        Some(libc::ENAMETOOLONG) => ("ENAMETOOLONG", "name too long"),
-        Some(libc::EMFILE) => ("EMFILE", "too many open files"),
-        Some(libc::ENOSPC) => ("ENOSPC", "no space left on device"),
-        Some(libc::EPIPE) => ("EPIPE", "broken pipe"),
-        Some(libc::EIO) => ("EIO", "i/o error"),
-        _ => {
-            return HostError {
-                code: "UNKNOWN".to_owned(),
-                message: error.to_string(),
-            };
-        }
-    };
-    HostError {
-        code: code.to_owned(),
-        message: message.to_owned(),
     }
 }

@@ -1,5 +1,7 @@
 //! `Math`. All that is not exact comes from `libm`, so that both ISAs and both tiers give the same bits.
 
+mod sum;
+
 use std::cell::Cell;
 use std::f64::consts;
 
@@ -54,6 +56,7 @@ const METHODS: &[Method] = &[
     unary!("sin", sin).intrinsic(Intrinsic::MathSin),
     unary!("sinh", libm::sinh),
     unary!("sqrt", f64::sqrt).intrinsic(Intrinsic::MathSqrt),
+    Method::new("sumPrecise", 1, sum::sum_precise),
     unary!("tan", libm::tan),
     unary!("tanh", libm::tanh),
     unary!("trunc", f64::trunc),
