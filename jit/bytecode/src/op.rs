@@ -111,10 +111,9 @@ pub enum ErrorClass {
     Syntax,
 }
 
-/// What a literal defines under a key.
+/// Which half of an accessor a literal defines under a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Definition {
-    Value,
     Getter,
     Setter,
 }

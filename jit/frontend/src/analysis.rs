@@ -131,7 +131,7 @@ pub enum Role {
 }
 
 impl Role {
-    /// A function with a direct `eval` tells its role by a hidden variable with one of these names.
+    /// For `eval` and the debugger, a function that may use `super` tells its role by a hidden variable with one of these names.
     pub const MARKERS: [(Role, &str); 6] = [
         (Role::Function, "<function>"),
         (Role::Method, "<method>"),
@@ -442,6 +442,11 @@ impl<'a> Analysis<'a> {
                     variable.home
                 }
                 VariableKind::OwnName => Home::Frame(Slot::CALLEE),
+                VariableKind::Internal
+                    if Role::MARKERS.iter().any(|&(_, name)| name == variable.name) =>
+                {
+                    Home::Frame(Slot::CALLEE)
+                }
                 VariableKind::This => Home::Frame(Slot::RECEIVER),
                 _ => {
                     next_slot += 1;

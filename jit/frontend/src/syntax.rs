@@ -16,6 +16,17 @@ pub fn convert_span(span: oxc_span::Span) -> Span {
     }
 }
 
+/// An expression as a message quotes it.
+pub fn quote(span: oxc_span::Span, source: &str) -> &str {
+    const LONGEST: usize = 100;
+    let text = span.source_text(source);
+    if text.len() > LONGEST || text.contains('\n') {
+        "(intermediate value)"
+    } else {
+        text
+    }
+}
+
 pub fn utf16(text: &str) -> Text {
     if text.is_ascii() {
         return text.bytes().map(u16::from).collect();

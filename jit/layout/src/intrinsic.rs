@@ -27,8 +27,9 @@ pub enum Intrinsic {
     FunctionApply,
     /// `$call(f, this, ...arguments)`, which only builtins written in JavaScript can name.
     Call,
-    /// These three are privates that the front end's bytecode calls.
+    /// From here on, they are privates that the front end's bytecode calls.
     IteratesByIndex,
+    ArgumentList,
     ParentOf,
     GetSuper,
 }

@@ -30,11 +30,10 @@ pub const PRIVATES: &[Method] = &[
     }),
     Method::new("$restElements", 3, rest),
     Method::new("$finishIterator", 2, finish),
-    Method::new("$spread", 3, |vm, args| {
-        let method = method_of(vm, args.get(1), args.get(2))?;
-        spread(vm, object(args.get(0)), args.get(1), method)
+    Method::new("$spread", 4, |vm, args| {
+        spread(vm, args, object(args.get(3)))
     }),
-    Method::new("$argumentList", 2, argument_list),
+    Method::new("$argumentList", 3, argument_list).intrinsic(Intrinsic::ArgumentList),
     Method::new("$applyList", 2, |vm, args| {
         let values = vm.list_from_array_like(args.get(1))?;
         vm.call(args.this, args.get(0), &values)
@@ -61,14 +60,6 @@ fn expect_method(vm: &mut Vm, iterable: Value, method: Value, text: Value) -> Js
         Some(text) => vm.type_error(format!("{text} is not iterable")),
         None => vm.not_iterable(iterable),
     })
-}
-
-fn method_of(vm: &mut Vm, iterable: Value, text: Value) -> JsResult<JsObject> {
-    let method = match iterable.is_nullish() {
-        true => iterable,
-        false => vm.get_property(iterable, vm.symbols.iterator)?,
-    };
-    expect_method(vm, iterable, method, text)
 }
 
 /// The iterator of an array pattern, which is empty once it is done or has thrown, and its `next`.
@@ -190,7 +181,10 @@ fn append_elements(vm: &mut Vm, array: JsObject, source: JsObject, start: usize)
     Ok(())
 }
 
-fn spread(vm: &mut Vm, array: JsObject, iterable: Value, method: JsObject) -> JsResult<Value> {
+/// `(iterable, method, text)`
+fn spread(vm: &mut Vm, args: Args, array: JsObject) -> JsResult<Value> {
+    let iterable = args.get(0);
+    let method = expect_method(vm, iterable, args.get(1), args.get(2))?;
     match iterable.as_object() {
         Some(source) if iterates_by_index(vm, method.value()) => {
             append_elements(vm, array, source, 0)?
@@ -200,16 +194,15 @@ fn spread(vm: &mut Vm, array: JsObject, iterable: Value, method: JsObject) -> Js
     Ok(array.value())
 }
 
-/// `(iterable, text)`: an array for a call that follows at once, which may be the iterable itself.
+/// `(iterable, method, text)`: an array for a call that follows at once, which may be the iterable itself.
 fn argument_list(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (iterable, method) = (args.get(0), method_of(vm, args.get(0), args.get(1))?);
-    if iterable
+    let is_plain = args
+        .get(0)
         .as_object()
-        .is_some_and(|array| array.is_plain_array(vm))
-        && iterates_by_index(vm, method.value())
-    {
-        return Ok(iterable);
+        .is_some_and(|array| array.is_plain_array(vm));
+    if is_plain && iterates_by_index(vm, args.get(1)) {
+        return Ok(args.get(0));
     }
     let array = vm.new_array(&[]);
-    spread(vm, array, iterable, method)
+    spread(vm, args, array)
 }

@@ -3,7 +3,7 @@
 use hotstep_bytecode::Op;
 use hotstep_feedback::{Action, Seen, Site};
 use hotstep_layout::{ElementsKind, PropertySlot, ShapeId, TypedArrayKind, Value};
-use hotstep_runtime::{
+use hotstep_runtime::{Attributes, 
     Context, JsResult, JsSymbol, LoadPlan, PropertyKey, StorePlan, Tuple, TypedArray, ValueExt, Vm,
 };
 
@@ -11,10 +11,13 @@ use super::operators::type_of_value;
 use super::is_strict;
 use crate::Jit;
 use crate::caches::{Assumptions, PlanKey};
+use crate::slow_sites::watching;
 
 pub fn get_named(vm: &mut Vm, site: &Site, object: Value) -> JsResult<Value> {
     let key = PropertyKey::from_word(site.target.get());
-    learn_name(vm, site, object, key, false);
+    watching(vm, site, object, |vm| {
+        learn_name(vm, site, object, key, false)
+    });
     vm.get_property(object, key)
 }
 
@@ -23,13 +26,17 @@ pub fn set_named(vm: &mut Vm, site: &Site, object: Value, value: Value) -> JsRes
     if matches!(site.op, Op::DefineNamed(_)) {
         return define_field(vm, site, object, key, value);
     }
-    learn_name(vm, site, object, key, true);
+    watching(vm, site, object, |vm| {
+        learn_name(vm, site, object, key, true)
+    });
     vm.set_property(object, key, value, is_strict(vm, site))
 }
 
 pub fn get_keyed(vm: &mut Vm, site: &Site, object: Value, key: Value) -> JsResult<Value> {
     site.note_type(1, type_of_value(key));
-    let key = learn_key(vm, site, object, key, false);
+    let key = watching(vm, site, object, |vm| {
+        learn_key(vm, site, object, key, false)
+    });
     let value = vm.get_element(object, key)?;
     if value.is_number() && value.as_exact_int32().is_none() {
         site.note(Seen::DOUBLE_RESULT);
@@ -46,8 +53,12 @@ pub fn set_keyed(
 ) -> JsResult<()> {
     site.note_type(1, type_of_value(value));
     if site.op == Op::DefineKeyed {
-        let key = vm.to_property_key(key)?;
-        return define_field(vm, site, object, key, value);
+        let name = vm.to_property_key(key)?;
+        // Cases compare atoms, which this key is not.
+        if name.to_word() != key {
+            site.note(Seen::GENERIC);
+        }
+        return define_field(vm, site, object, name, value);
     }
     // Builtins add their own private symbols by assigning to them, which no script can do with a `#name`.
     if let Some(name) = key.as_symbol().map(JsSymbol::key)
@@ -59,12 +70,14 @@ pub fn set_keyed(
             "Cannot write private member {name} to an object whose class did not declare it"
         )));
     }
-    let key = learn_key(vm, site, object, key, true);
+    let key = watching(vm, site, object, |vm| {
+        learn_key(vm, site, object, key, true)
+    });
     vm.set_element(object, key, value, is_strict(vm, site))
 }
 
-/// Where an assignment would add a property, so does a definition. Nothing else is cached, nor looked for in the shared
-/// table, which holds all kinds of stores.
+/// Where an assignment would add a property or replace a plain one, so does a definition. Nothing else is cached, nor
+/// looked for in the shared table, which holds all kinds of stores.
 fn define_field(
     vm: &mut Vm,
     site: &Site,
@@ -72,7 +85,8 @@ fn define_field(
     key: PropertyKey,
     value: Value,
 ) -> JsResult<()> {
-    if key.is_private() && object.as_object().and_then(|it| it.own(vm, key)).is_some() {
+    let own = object.as_object().and_then(|it| it.own(vm, key));
+    if key.is_private() && own.is_some() {
         let name = key.to_string();
         let what = if name.starts_with("# ") {
             "private methods"
@@ -82,8 +96,9 @@ fn define_field(
         return Err(vm.type_error(format!("Cannot initialize {what} twice on the same object")));
     }
     let has_room = site.with_cases(|cases| cases.count()) < Site::MAX_CASES;
+    let is_plain = own.is_some_and(|own| own.attributes == Attributes::DEFAULT);
     match store_action(vm, object, key)
-        .filter(|(_, action, _)| has_room && action.new_shape().is_some())
+        .filter(|(_, action, _)| has_room && (is_plain || action.new_shape().is_some()))
     {
         Some((shape, action, assumptions)) => Jit::of(vm).add_plan(
             vm,

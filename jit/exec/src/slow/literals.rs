@@ -49,7 +49,6 @@ pub fn define(
     operands!(site, Op::Define(definition));
     let (key, attributes) = (vm.to_property_key(key)?, Attributes::DEFAULT);
     let descriptor = match definition {
-        Definition::Value => Descriptor::data(value, attributes),
         Definition::Getter => Descriptor::accessor(Some(value), None, attributes),
         Definition::Setter => Descriptor::accessor(None, Some(value), attributes),
     };

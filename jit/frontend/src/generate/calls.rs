@@ -3,7 +3,7 @@
 use hotstep_bytecode::{Constant, ErrorClass, Op, TypeName};
 use oxc_ast::ast::{
     Argument, CallExpression, ChainElement, ChainExpression, Expression, MemberExpression,
-    NewExpression, TaggedTemplateExpression,
+    NewExpression, SpreadElement, TaggedTemplateExpression,
 };
 use oxc_span::{GetSpan, Span};
 
@@ -14,6 +14,9 @@ use super::literals::Item;
 use super::variables::Access;
 use crate::analysis::Name;
 use crate::syntax::{Key, is_call_intrinsic, is_direct_eval, literal_text, utf16};
+
+/// The longest list of arguments that [`Generator::forward`] unpacks.
+const MOST_FORWARDED: u16 = 4;
 
 /// The optional chain that an expression is a link of.
 #[derive(Clone, Copy)]
@@ -140,9 +143,8 @@ impl<'a> Generator<'a, '_> {
         }
         if let [Argument::SpreadElement(spread)] = arguments {
             self.begin_private("$argumentList", spread.span);
-            self.value(&spread.argument);
-            let quoted = self.text(self.quote(spread.argument.span()));
-            self.emit_all([quoted, Op::Call(2)], spread.span);
+            self.spread_operands(spread);
+            self.emit(Op::Call(3), spread.argument.span());
             return None;
         }
         let items = arguments.iter().map(|argument| match argument {
@@ -151,6 +153,43 @@ impl<'a> Generator<'a, '_> {
         });
         self.list(items, span);
         None
+    }
+
+    /// `→ iterable method text`
+    pub(super) fn spread_operands(&mut self, spread: &'a SpreadElement<'a>) {
+        self.value(&spread.argument);
+        self.iterator_method(Op::Pick(0), "$iterator", spread.span);
+        let quoted = self.text(self.quote(spread.argument.span()));
+        self.emit(quoted, spread.span);
+    }
+
+    /// `first callee list → result`. A short list is passed by an ordinary `call`, which can be inlined.
+    ///
+    /// `pass_list` takes the same operands for a longer one.
+    pub(super) fn forward(
+        &mut self,
+        call: fn(u16) -> Op,
+        span: Span,
+        pass_list: impl FnOnce(&mut Self),
+    ) {
+        let (list, many, done) = (self.stash(span), self.code.label(), self.code.label());
+        let counts: Vec<_> = (0..=MOST_FORWARDED).map(|_| self.code.label()).collect();
+        self.emit(Op::GetLocal(list), span);
+        self.emit_named(Op::GetNamed, "length", span);
+        self.code.switch(0, &counts, many, span);
+        for (count, label) in (0..).zip(counts) {
+            self.code.bind(label);
+            for index in 0..i32::from(count) {
+                self.emit_all([Op::GetLocal(list), Op::Int32(index), Op::GetKeyed], span);
+            }
+            self.emit(call(count), span);
+            self.code.jump(done, span);
+        }
+        self.code.bind(many);
+        self.emit(Op::GetLocal(list), span);
+        pass_list(self);
+        self.code.bind(done);
+        self.next_temporary = list.0;
     }
 
     pub(super) fn call(&mut self, call: &'a CallExpression<'a>, chain: Option<Chain>) {
@@ -190,27 +229,30 @@ impl<'a> Generator<'a, '_> {
         let message = format!("{} is not a function", self.quote(call.callee.span()));
         self.throw_error(ErrorClass::Type, &message, span);
         self.code.bind(is_callable);
-        let apply = Op::Constant(self.code.private("$applyList"));
-        self.emit_all(
-            [Op::Pick(1), apply, Op::Pick(4), Op::Pick(3), Op::Call(2)],
-            span,
-        );
-        self.drop_below(3, span);
+        self.forward(Op::Call, span, |this| {
+            let apply = Op::Constant(this.code.private("$applyList"));
+            this.emit_all(
+                [Op::Pick(1), apply, Op::Pick(4), Op::Pick(3), Op::Call(2)],
+                span,
+            );
+            this.drop_below(3, span);
+        });
     }
 
     pub(super) fn construct(&mut self, node: &'a NewExpression<'a>) {
-        self.emit(Op::Undefined, node.span);
+        let span = node.span;
+        self.emit(Op::Undefined, span);
         self.value(&node.callee);
-        match self.arguments(&node.arguments, node.span) {
-            Some(count) => self.emit(Op::New(count), node.span),
-            None => {
-                self.call_private(
+        match self.arguments(&node.arguments, span) {
+            Some(count) => self.emit(Op::New(count), span),
+            None => self.forward(Op::New, span, |this| {
+                this.call_private(
                     "$constructList",
                     &[Op::Pick(1), Op::Pick(1), Op::Pick(0)],
-                    node.span,
+                    span,
                 );
-                self.drop_below(3, node.span);
-            }
+                this.drop_below(3, span);
+            }),
         }
     }
 

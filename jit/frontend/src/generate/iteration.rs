@@ -22,9 +22,9 @@ pub(super) struct IteratorRecord {
 
 impl<'a> Generator<'a, '_> {
     /// `→ method`, by a private that is a symbol. For a nullish `iterable` that is nullish too.
-    pub(super) fn iterator_method(&mut self, iterable: Slot, symbol: &'static str, span: Span) {
+    pub(super) fn iterator_method(&mut self, iterable: Op, symbol: &'static str, span: Span) {
         let (done, symbol) = (self.code.label(), self.code.private(symbol));
-        self.emit(Op::GetLocal(iterable), span);
+        self.emit(iterable, span);
         self.jump_if_nullish(Op::Pick(0), true, done, span);
         self.emit(Op::GetNamed(symbol), span);
         self.code.bind(done);
@@ -66,14 +66,14 @@ impl<'a> Generator<'a, '_> {
     /// GetIterator. `span` is the iterable's.
     pub(super) fn open(&mut self, record: IteratorRecord, span: Span) {
         if !record.is_async {
-            self.iterator_method(record.object, "$iterator", span);
+            self.iterator_method(Op::GetLocal(record.object), "$iterator", span);
             return self.open_with(record, span);
         }
         let (has_method, done) = (self.code.label(), self.code.label());
-        self.iterator_method(record.object, "$asyncIterator", span);
+        self.iterator_method(Op::GetLocal(record.object), "$asyncIterator", span);
         self.jump_if_nullish(Op::Pick(0), false, has_method, span);
         self.emit(Op::Pop, span);
-        self.iterator_method(record.object, "$iterator", span);
+        self.iterator_method(Op::GetLocal(record.object), "$iterator", span);
         self.open_with(record, span);
         self.call_private(
             "$asyncFromSync",
@@ -187,7 +187,7 @@ impl<'a> Generator<'a, '_> {
     fn open_or_count(&mut self, record: IteratorRecord, index: Slot, span: Span) {
         let (generic, done) = (self.code.label(), self.code.label());
         self.emit_all([Op::Int32(0), Op::SetLocal(index)], span);
-        self.iterator_method(record.object, "$iterator", span);
+        self.iterator_method(Op::GetLocal(record.object), "$iterator", span);
         self.call_private("$iteratesByIndex", &[Op::Pick(0)], span);
         self.code.jump_if(false, generic, span);
         self.emit_all(

@@ -200,9 +200,9 @@ impl<'a> Generator<'a, '_> {
                 Item::Value(expression) => self.value(expression),
                 Item::Spread(spread) => {
                     collect(self, &mut waiting);
-                    self.value(&spread.argument);
-                    let quoted = self.text(self.quote(spread.argument.span()));
-                    self.apply_private("$spread", &[Op::Pick(1), Op::Pick(0), quoted], spread.span);
+                    self.begin_private("$spread", spread.span);
+                    self.spread_operands(spread);
+                    self.emit_all([Op::Pick(5), Op::Call(4), Op::Pop], spread.argument.span());
                     continue;
                 }
             }
@@ -265,7 +265,12 @@ impl<'a> Generator<'a, '_> {
                 self.value(&property.value);
                 return self.emit_named(Op::DefineNamed, name, property.span);
             }
-            (PropertyKind::Init, None) => (Definition::Value, ""),
+            (PropertyKind::Init, None) => {
+                self.emit(Op::Pick(0), property.span);
+                self.key(Key::of(&property.key), Op::Pick(0), property.key.span());
+                self.keyed_value(&property.key, &property.value, "");
+                return self.emit(Op::DefineKeyed, property.span);
+            }
             (PropertyKind::Get, _) => (Definition::Getter, "get "),
             (PropertyKind::Set, _) => (Definition::Setter, "set "),
         };

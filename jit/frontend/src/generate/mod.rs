@@ -28,7 +28,7 @@ use hotstep_bytecode::{
 use oxc_span::Span;
 
 use crate::analysis::{Analysis, FunctionInfo, Receiver, ScopeId};
-use crate::syntax::utf16;
+use crate::syntax::{quote, utf16};
 use control::Control;
 use coroutines::{Plan, Suspensions};
 use emitter::{Emitter, Frame, Label};
@@ -130,15 +130,8 @@ impl<'a> Generator<'a, '_> {
         Op::Constant(self.code.constant(Constant::String(utf16(text))))
     }
 
-    /// An expression as a message quotes it.
     fn quote(&self, span: Span) -> &'a str {
-        const LONGEST: usize = 100;
-        let text = span.source_text(&self.analysis.source.text);
-        if text.len() > LONGEST || text.contains('\n') {
-            "(intermediate value)"
-        } else {
-            text
-        }
+        quote(span, &self.analysis.source.text)
     }
 
     fn throw_error(&mut self, class: ErrorClass, message: &str, span: Span) {

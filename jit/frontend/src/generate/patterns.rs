@@ -171,7 +171,7 @@ impl<'a> Generator<'a, '_> {
             record: self.temporary(),
         };
         let (array, record) = (Op::GetLocal(sequence.array), Op::GetLocal(sequence.record));
-        self.iterator_method(sequence.array, "$iterator", span);
+        self.iterator_method(array, "$iterator", span);
         self.emit(Op::SetLocal(sequence.record), span);
         self.emit(Op::Undefined, span);
         self.call_private("$iteratesByIndex", &[record], span);

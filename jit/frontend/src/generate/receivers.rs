@@ -10,9 +10,6 @@ use super::variables::Access;
 use crate::analysis::{Role, VariableId, hidden};
 use crate::syntax::Key;
 
-/// A default constructor passes on up to this many arguments by an ordinary construction, which can be inlined.
-const MOST_FORWARDED: u16 = 4;
-
 impl<'a> Generator<'a, '_> {
     /// The prologue's part.
     pub(super) fn bind_receiver(&mut self, span: Span) {
@@ -135,11 +132,13 @@ impl<'a> Generator<'a, '_> {
 
     /// `new_target parent list → object`
     fn construct_list(&mut self, span: Span) {
-        self.apply_private(
-            "$constructList",
-            &[Op::Pick(2), Op::Pick(1), Op::Pick(0)],
-            span,
-        );
+        self.forward(Op::Construct, span, |this| {
+            this.apply_private(
+                "$constructList",
+                &[Op::Pick(2), Op::Pick(1), Op::Pick(0)],
+                span,
+            );
+        });
     }
 
     pub(super) fn super_call(&mut self, call: &'a CallExpression<'a>) {
@@ -214,24 +213,9 @@ impl<'a> Generator<'a, '_> {
         let Some(arguments) = self.frame.arguments.map(Op::GetLocal) else {
             return;
         };
-        let (many, done) = (self.code.label(), self.code.label());
-        let counts: Vec<_> = (0..=MOST_FORWARDED).map(|_| self.code.label()).collect();
         self.super_constructor(span);
         self.emit(arguments, span);
-        self.emit_named(Op::GetNamed, "length", span);
-        self.code.switch(0, &counts, many, span);
-        for (count, label) in (0..).zip(counts) {
-            self.code.bind(label);
-            (0..count).for_each(|index| {
-                self.emit_all([arguments, Op::Int32(i32::from(index)), Op::GetKeyed], span)
-            });
-            self.emit(Op::Construct(count), span);
-            self.code.jump(done, span);
-        }
-        self.code.bind(many);
-        self.emit(arguments, span);
         self.construct_list(span);
-        self.code.bind(done);
         self.bind_this(span);
         self.emit(Op::Pop, span);
     }

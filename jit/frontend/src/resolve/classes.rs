@@ -247,10 +247,19 @@ impl<'a> Resolver<'a, '_> {
             MethodDefinitionKind::Set => "set ",
         };
         self.class_key(&method.key)?;
-        let name = function_name(&method.key).map(|key| format!("{prefix}{key}"));
-        let naming = name
-            .as_deref()
-            .map_or(Naming::None, |name| Naming::Member { class, name });
+        let key = function_name(&method.key);
+        let is_known = key.is_some();
+        let name = &format!(
+            "{prefix}{}",
+            key.unwrap_or_else(|| self.computed_name(&method.key).into())
+        );
+        let naming = match is_known {
+            true => Naming::Member { class, name },
+            false => Naming::Property {
+                owner: class,
+                property: name,
+            },
+        };
         let (role, span) = match method.r#static {
             true => (Role::StaticMethod, self.without_static(method.span)),
             false => (Role::Method, method.span),

@@ -307,7 +307,17 @@ impl<'a> Resolver<'a, '_> {
             PropertyKind::Get => format!("get {key}").into(),
             PropertyKind::Set => format!("set {key}").into(),
         });
-        let naming = name.as_deref().map_or(Naming::None, Naming::Named);
+        let computed;
+        let naming = match &name {
+            Some(name) => Naming::Named(name),
+            None => {
+                computed = self.computed_name(&property.key);
+                Naming::Property {
+                    owner: None,
+                    property: &computed,
+                }
+            }
+        };
         let Some(method) = method_of(property) else {
             return self.named_expression(&property.value, naming);
         };

@@ -6,7 +6,7 @@ use hotstep_bytecode::{
     Coroutine, FunctionHeader, FunctionIndex, FunctionKind, Home, ScopeKind, Slot, VariableKind,
 };
 use oxc_ast::ast::{
-    ArrowFunctionExpression, Expression, FormalParameter, FormalParameters, Function,
+    ArrowFunctionExpression, Expression, FormalParameter, FormalParameters, Function, PropertyKey,
 };
 use oxc_span::{GetSpan, Span};
 
@@ -14,7 +14,7 @@ use super::{Position, Resolved, Resolver, unexpected};
 use crate::SyntaxError;
 use crate::analysis::{Body, FunctionInfo, Receiver, Role, VarHome, record_function};
 use crate::pattern::{Element, Target};
-use crate::syntax::{bindings, convert_span, simple_binding};
+use crate::syntax::{bindings, convert_span, quote, simple_binding};
 
 /// What the place where a function is written says about its name.
 #[derive(Clone, Copy)]
@@ -159,6 +159,11 @@ impl<'a> Resolver<'a, '_> {
         let index = self.function_code(header, code)?;
         record_function(index, &arrow.scope_id);
         Ok(())
+    }
+
+    /// What stacks and profiles call a function that a computed key names, such as `[Symbol.iterator]`.
+    pub(super) fn computed_name(&self, key: &PropertyKey) -> String {
+        format!("[{}]", quote(key.span(), &self.analysis.source.text))
     }
 
     pub(super) fn new_header(

@@ -19,7 +19,11 @@ impl Resolver<'_, '_> {
             return;
         };
         let analysis = &mut self.analysis;
-        let scope = analysis[this].scope;
+        // The debugger puts a copy of `this` in a block of its own, inside the function.
+        let is_outermost = |&scope: &ScopeId| analysis[scope].kind != ScopeKind::Block;
+        let Some(scope) = analysis.chain(analysis[this].scope).find(is_outermost) else {
+            return;
+        };
         let marker = Role::MARKERS
             .into_iter()
             .find(|(_, name)| analysis.hidden(scope, name).is_some());
@@ -102,6 +106,7 @@ impl Resolver<'_, '_> {
             .ok_or_else(|| misplaced_super(span))?;
         self.use_this();
         self.use_surrounding(home);
+        self.declare_marker();
         Ok(())
     }
 
@@ -163,12 +168,8 @@ impl Resolver<'_, '_> {
         }
     }
 
-    /// The text may use, and assign, anything in scope; in sloppy code it may also add `var`s.
-    pub(super) fn direct_eval(&mut self) {
-        self.declare_this();
-        self.use_this();
-        self.use_arguments(true);
-        self.declare_new_target();
+    /// See [`Role::MARKERS`].
+    fn declare_marker(&mut self) {
         let role = self.receiver().role;
         if let Some(function) = self.position.receiver_function
             && let Some((_, marker)) = Role::MARKERS.into_iter().find(|&(other, _)| other == role)
@@ -183,6 +184,15 @@ impl Resolver<'_, '_> {
                 VariableKind::Internal,
             );
         }
+    }
+
+    /// The text may use, and assign, anything in scope; in sloppy code it may also add `var`s.
+    pub(super) fn direct_eval(&mut self) {
+        self.declare_this();
+        self.use_this();
+        self.use_arguments(true);
+        self.declare_new_target();
+        self.declare_marker();
         let scope = self.position.var_scope;
         let info = &self.analysis[scope];
         if !self.header().strict && info.kind != ScopeKind::Program && info.object.is_none() {
