@@ -4,30 +4,42 @@
 
 mod breakpoints;
 mod commands;
-mod comparison;
+mod copy;
 mod describe;
 mod disassembly;
 mod evaluate;
+mod expression;
+mod foresight;
 mod history;
 mod link;
+mod machine;
+mod objects;
 mod places;
 mod stepping;
 mod stops;
+mod triggers;
+mod watch;
 
 use std::os::unix::net::UnixStream;
 use std::rc::Rc;
 
 use hotstep_engine::{self as engine, Engine, Host, HostError, Options, Program, SystemHost};
-use hotstep_messages::{Event, Stream};
+use hotstep_messages::{Breakpoint, Event, FileChoice, Location, Stream};
 
+use self::breakpoints::{Breakpoints, Entry};
+use self::foresight::Fate;
 use self::link::Link;
+use self::places::{FilePattern, Target};
 use self::stops::Debugger;
 use crate::process::signals;
 
+#[derive(Clone)]
 pub struct Launch {
     pub program: Program,
     pub options: Options,
     pub sends_jit_events: bool,
+    /// Those of an earlier run, each with a place that names its file.
+    pub breakpoints: Vec<(Breakpoint, Option<Location>)>,
 }
 
 pub fn serve(launch: Launch, socket: UnixStream) -> ! {
@@ -35,9 +47,14 @@ pub fn serve(launch: Launch, socket: UnixStream) -> ! {
         program,
         options,
         sends_jit_events,
+        breakpoints,
     } = launch;
     let link = Rc::new(Link::new(socket));
-    let debugger = Rc::new(Debugger::new(link.clone(), sends_jit_events));
+    let debugger = Rc::new(Debugger::new(
+        link.clone(),
+        restored(breakpoints),
+        sends_jit_events,
+    ));
     let host = Box::new(ForwardingHost {
         system: SystemHost::new(&program),
         link,
@@ -59,6 +76,34 @@ pub fn serve(launch: Launch, socket: UnixStream) -> ! {
     debugger.outlive_script(code & 0xff)
 }
 
+/// They are all pending, until their sources are loaded again.
+fn restored(earlier: Vec<(Breakpoint, Option<Location>)>) -> Breakpoints {
+    let mut breakpoints = Breakpoints::default();
+    for (shown, location) in earlier {
+        let target = location.map(|location| match location {
+            Location::Function(name) => Target::Function(name),
+            Location::Line {
+                file: FileChoice::Named(name),
+                line,
+                column,
+            } => Target::Line {
+                file: FilePattern::named(&name),
+                line,
+                column,
+            },
+            other => unreachable!("{other} depends on a frame"),
+        });
+        breakpoints.keep(Entry::new(
+            Breakpoint {
+                positions: Vec::new(),
+                ..shown
+            },
+            target,
+        ));
+    }
+    breakpoints
+}
+
 /// The real system, except that output becomes messages, and so stays in order with the stops.
 struct ForwardingHost {
     system: SystemHost,
@@ -67,6 +112,9 @@ struct ForwardingHost {
 
 impl Host for ForwardingHost {
     fn ask(&mut self, request: engine::Request) -> Result<engine::Reply, HostError> {
+        if let Some(trial) = &*self.link.trial.borrow() {
+            trial.asking(&request);
+        }
         self.system.ask(request)
     }
 
@@ -83,6 +131,8 @@ impl Host for ForwardingHost {
     }
 
     fn read_file(&mut self, path: &str) -> Result<Vec<u8>, HostError> {
+        // Reading a pipe would take what the script is to get.
+        self.link.end_trial(Fate::Unknown);
         self.system.read_file(path)
     }
 

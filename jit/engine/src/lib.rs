@@ -24,12 +24,14 @@ pub use host::SystemHost;
 pub use hotstep_builtins::{inspect, inspect_briefly};
 use hotstep_exec::Machine;
 pub use hotstep_exec::{
-    FrameSlot, Inspector, Interrupt, Location, Observer, Options, SamplingView, SlotKind,
+    Binding, Completion, Member, Register, Suspendable, FrameSlot, Inspector, Interrupt, Location, Observer, Options, SamplingView, SlotKind,
     StopFilter, StopPoint, Tiering, VirtualFrame,
 };
 pub use hotstep_runtime::{
     HeapOptions, Host, HostError, Reply, Request, Stream, Value, ValueExt, Vm,
 };
+pub use hotstep_layout::CellKind;
+pub use hotstep_runtime::Rooted;
 pub use program::Program;
 
 pub struct Engine {

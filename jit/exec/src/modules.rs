@@ -86,6 +86,18 @@ impl Jit {
             .map(Loaded::new)
     }
 
+    /// Throws a `SyntaxError` if the text, as a classic script, has one.
+    pub fn check_script(&self, vm: &mut Vm, name: &str, text: String) -> JsResult<()> {
+        self.load(vm, SourceKind::Script, name, text, Goal::Script)
+            .map(drop)
+    }
+
+    /// The text of the expression that the innermost frame of a script is in.
+    pub fn running_expression(&self, vm: &Vm) -> Option<String> {
+        let frame = self.virtual_frames(vm).find(|frame| !frame.is_builtin())?;
+        Some(frame.source().slice(frame.span()).to_owned())
+    }
+
     /// For what only the linker can find.
     pub fn syntax_error_at(
         &self,

@@ -200,6 +200,11 @@ impl Heap {
         Some(self.blocks.region.base + index * BLOCK)
     }
 
+    /// What survived the last collection, and all that was handed out since.
+    pub fn used_bytes(&self) -> usize {
+        self.live_bytes + self.policy.young_bytes()
+    }
+
     /// The real size of the cell that an allocation of `bytes` gets.
     #[inline]
     pub fn rounded_size(bytes: usize) -> usize {

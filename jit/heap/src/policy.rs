@@ -46,6 +46,10 @@ impl Policy {
         self.young_cells += cells;
     }
 
+    pub fn young_bytes(&self) -> usize {
+        self.young_bytes
+    }
+
     pub fn add_external(&mut self, bytes: usize) {
         self.young_bytes += bytes;
         self.external_bytes += bytes;

@@ -20,11 +20,16 @@ pub struct HostError {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
     /// `→ TimeZone`: the local zone, or the one of that name, at an instant in milliseconds since 1970.
-    TimeZone { name: Option<String>, utc: f64 },
+    TimeZone {
+        name: Option<String>,
+        utc: f64,
+    },
     /// `→ Number`: the milliseconds since the run started, on a clock that is never set.
     Elapsed,
     /// It may end early.
-    Sleep { milliseconds: u64 },
+    Sleep {
+        milliseconds: u64,
+    },
     /// `→ Module`: the file that `require`, or with `imports` an `import`, finds from a folder.
     Resolve {
         folder: String,
@@ -34,17 +39,30 @@ pub enum Request {
     File(FileRequest),
     Tell(Fact),
     /// `→ Text`, or `Done` if the environment has no such variable.
-    Variable { name: String },
+    Variable {
+        name: String,
+    },
     /// `→ List`: the resident bytes, and `heap_bytes`. That depends on when collections ran, so it goes by the log.
-    Memory { heap_bytes: u64 },
+    Memory {
+        heap_bytes: u64,
+    },
     /// `→ Number`: the process's umask, before it becomes `new`.
-    CreationMask { new: Option<u32> },
+    CreationMask {
+        new: Option<u32>,
+    },
     /// `→ Bytes`, fit for secrets.
-    RandomBytes { count: u32 },
+    RandomBytes {
+        count: u32,
+    },
     /// `→ List`: the columns and rows, or `Done` if it is no terminal.
-    TerminalSize { fd: Fd },
+    TerminalSize {
+        fd: Fd,
+    },
     /// `→ Number`: 1 once a read would not block, or 0 if the time ran out or the wait was cut short.
-    AwaitInput { fd: Fd, milliseconds: u64 },
+    AwaitInput {
+        fd: Fd,
+        milliseconds: u64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,50 +107,119 @@ pub enum Target {
 pub enum FileRequest {
     /// `→ Text`
     CurrentFolder,
-    ChangeFolder { path: String },
+    ChangeFolder {
+        path: String,
+    },
     /// `→ Number`
-    Open { path: String, flags: u32, mode: u32 },
-    Close { fd: Fd },
+    Open {
+        path: String,
+        flags: u32,
+        mode: u32,
+    },
+    Close {
+        fd: Fd,
+    },
     /// `→ Bytes`
-    Read { fd: Fd, length: u32, position: Option<u64> },
+    Read {
+        fd: Fd,
+        length: u32,
+        position: Option<u64>,
+    },
     /// `→ Bytes`
-    ReadRest { fd: Fd },
+    ReadRest {
+        fd: Fd,
+    },
     /// Never to a standard stream: see [`Host::write`].
-    Write { fd: Fd, bytes: Vec<u8>, position: Option<u64> },
-    Truncate { fd: Fd, length: u64 },
-    Flush { fd: Fd },
+    Write {
+        fd: Fd,
+        bytes: Vec<u8>,
+        position: Option<u64>,
+    },
+    Truncate {
+        fd: Fd,
+        length: u64,
+    },
+    Flush {
+        fd: Fd,
+    },
     /// `→ List`: the numbers of node's `fs.Stats`, in its order.
     Status(Target),
     /// `→ List`: each entry's name, then the type bits of its mode, in the order of the names.
-    List { path: String },
+    List {
+        path: String,
+    },
     /// `→ Text`
-    RealPath { path: String },
+    RealPath {
+        path: String,
+    },
     /// `→ Text`
-    ReadLink { path: String },
-    Access { path: String, mode: u32 },
-    MakeFolder { path: String, mode: u32 },
-    RemoveFolder { path: String },
-    Unlink { path: String },
-    Rename { from: String, to: String },
-    Copy { from: String, to: String, may_replace: bool },
-    Link { from: String, to: String },
-    SymbolicLink { from: String, to: String },
-    SetMode { target: Target, mode: u32 },
-    SetOwner { target: Target, user: Option<u32>, group: Option<u32> },
+    ReadLink {
+        path: String,
+    },
+    Access {
+        path: String,
+        mode: u32,
+    },
+    MakeFolder {
+        path: String,
+        mode: u32,
+    },
+    RemoveFolder {
+        path: String,
+    },
+    Unlink {
+        path: String,
+    },
+    Rename {
+        from: String,
+        to: String,
+    },
+    Copy {
+        from: String,
+        to: String,
+        may_replace: bool,
+    },
+    Link {
+        from: String,
+        to: String,
+    },
+    SymbolicLink {
+        from: String,
+        to: String,
+    },
+    SetMode {
+        target: Target,
+        mode: u32,
+    },
+    SetOwner {
+        target: Target,
+        user: Option<u32>,
+        group: Option<u32>,
+    },
     /// In seconds since 1970.
-    SetTimes { target: Target, accessed: f64, modified: f64 },
+    SetTimes {
+        target: Target,
+        accessed: f64,
+        modified: f64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
     /// `offset` is the milliseconds by which it is ahead of UTC.
-    TimeZone { offset: f64, abbreviation: String },
+    TimeZone {
+        offset: f64,
+        abbreviation: String,
+    },
     Done,
     Number(f64),
     Text(String),
     Bytes(Vec<u8>),
     List(Vec<Reply>),
-    Module { path: String, format: ModuleFormat },
+    Module {
+        path: String,
+        format: ModuleFormat,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -55,7 +55,9 @@ pub use error::{JsResult, Throw};
 pub use executor::Executor;
 pub use function::{Body, Flavor, FunctionTemplate, NativeFn};
 pub use globals::{Declaration, Global};
-pub use host::{Host, HostError, ModuleFormat, Reply, Request, Stream};
+pub use host::{
+    Fact, Fd, FileRequest, Host, HostError, ModuleFormat, Reply, Request, Stream, Target,
+};
 pub use hotstep_heap::{Collection, CollectionKind, HeapOptions, Tracer};
 pub use hotstep_layout::Value;
 pub use iteration::{JsIterator, NativeStep};

@@ -114,6 +114,11 @@ impl Vm {
         &mut *self.host
     }
 
+    /// It depends on when collections ran, so a script may learn it only through the host.
+    pub fn heap_bytes(&self) -> usize {
+        self.heap.borrow().used_bytes()
+    }
+
     pub fn executor(&self) -> Rc<dyn Executor> {
         Rc::clone(&self.executor)
     }

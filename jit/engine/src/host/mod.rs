@@ -59,10 +59,19 @@ impl Host for SystemHost {
             Request::Variable { name } => Ok(system::variable(&name)),
             Request::Memory { heap_bytes } => Ok(system::memory(heap_bytes)),
             Request::CreationMask { new } => Ok(system::creation_mask(new)),
-            Request::RandomBytes { count } => system::random_bytes(count).map_err(|error| describe(&error)),
-            Request::TerminalSize { fd } => Ok(self.files.file(fd).map_or(Reply::Done, system::terminal_size)),
+            Request::RandomBytes { count } => {
+                system::random_bytes(count).map_err(|error| describe(&error))
+            }
+            Request::TerminalSize { fd } => Ok(self
+                .files
+                .file(fd)
+                .map_or(Reply::Done, system::terminal_size)),
             // The read that follows reports a bad descriptor.
-            Request::AwaitInput { fd, milliseconds } => Ok(self.files.file(fd).map_or(Reply::Number(1.0), |file| system::await_input(file, milliseconds))),
+            Request::AwaitInput { fd, milliseconds } => {
+                Ok(self.files.file(fd).map_or(Reply::Number(1.0), |file| {
+                    system::await_input(file, milliseconds)
+                }))
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use hotstep_runtime::{
     Args, Attributes, Class, JsObject, JsResult, Method, ModuleFormat, Value, ValueExt, Vm,
 };
 
+use super::library::kept;
 use super::resolve::{Resolved, folder_of, read_text, resolve, url_path};
 use super::{coded_error, library, string_argument};
 use crate::esm;
@@ -56,16 +57,6 @@ fn parse_json(vm: &mut Vm, path: &str, text: &str) -> JsResult<Value> {
         let message = format!("{path}: {}", vm.describe(message));
         vm.throw_error(Class::SyntaxError, message)
     })
-}
-
-fn kept(vm: &mut Vm, private: &'static str, make: impl FnOnce(&mut Vm) -> JsObject) -> JsObject {
-    vm.built_private(private)
-        .and_then(Value::as_object)
-        .unwrap_or_else(|| {
-            let object = make(vm);
-            vm.define_private(private, object.value());
-            object
-        })
 }
 
 fn cache(vm: &mut Vm) -> JsObject {

@@ -81,7 +81,7 @@ pub fn settle(vm: &mut Vm, outcome: JsResult<()>) -> JsResult<()> {
     survive(vm, outcome, "uncaughtException")?;
     let queues = vm.extension::<Queues>();
     Jit::of(vm).report_idle(vm);
-let next_tick = || queues.ticks.borrow_mut().pop_front();
+    let next_tick = || queues.ticks.borrow_mut().pop_front();
     loop {
         while let Some(call) = next_tick() {
             let outcome = vm.call(call[0], Value::UNDEFINED, &call[1..]).map(drop);
@@ -184,6 +184,16 @@ fn run_immediates(vm: &mut Vm, timers: &Timers) -> JsResult<()> {
         settle(vm, outcome)?;
     }
     Ok(())
+}
+
+/// The milliseconds for which a callback may wait without making another late.
+pub fn idle_time(vm: &mut Vm) -> u64 {
+    let (timers, queues) = (Timers::of(vm), vm.extension::<Queues>());
+    if timers.have_immediates() || !queues.completions.borrow().is_empty() {
+        return 0;
+    }
+    let left = timers.next_due().map(|due| due.saturating_sub(now(vm)));
+    left.unwrap_or(LONGEST_NAP).min(LONGEST_NAP)
 }
 
 fn sleep_until(vm: &mut Vm, due: u64) {

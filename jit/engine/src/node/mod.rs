@@ -10,11 +10,11 @@ mod timers;
 
 use hotstep_builtins::promise::Promise;
 use hotstep_exec::Jit;
-use hotstep_runtime::{
-    Attributes, Class, JsResult, JsString, ModuleFormat, Stream, Throw, Value, ValueExt, Vm,
-};
+use hotstep_runtime::{JsResult, JsString, ModuleFormat, Stream, Value, ValueExt, Vm};
 
 use self::common_js::Parsed;
+pub use self::library::errors::coded_error;
+use self::library::errors::invalid_type;
 use self::resolve::Resolved;
 use crate::{esm, uncaught};
 
@@ -25,6 +25,7 @@ pub fn install(vm: &mut Vm) {
     vm.define_global("global", vm.global_object().value());
     vm.define_lazy_privates(esm::PRIVATES);
     vm.define_lazy(timers::LAZY);
+    vm.define_lazy(library::GLOBALS);
     console::install(vm);
     process::install(vm);
 }
@@ -75,23 +76,6 @@ fn start(vm: &mut Vm, path: &str) -> JsResult<Option<Promise>> {
     }
 }
 
-/// Throws an error that has a `code`, as node's do.
-pub fn coded_error(vm: &mut Vm, class: Class, code: &str, message: &str) -> Throw {
-    let throw = vm.throw_error(class, message);
-    let (error, code) = (
-        vm.exception().as_object().expect("it was just made"),
-        vm.string(code).value(),
-    );
-    vm.define_value(error, "code", code, Attributes::DEFAULT);
-    throw
-}
-
 fn string_argument(vm: &mut Vm, value: Value, name: &str) -> JsResult<JsString> {
-    value.as_string().ok_or_else(|| {
-        let message = format!(
-            "The \"{name}\" argument must be of type string. Received {}",
-            vm.describe(value)
-        );
-        coded_error(vm, Class::TypeError, "ERR_INVALID_ARG_TYPE", &message)
-    })
+    value.as_string().ok_or_else(|| invalid_type(vm, name, "of type string", value))
 }

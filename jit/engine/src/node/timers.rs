@@ -7,23 +7,28 @@ use std::rc::Rc;
 use hotstep_builtins::promise::enqueue_job;
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
-    Args, Attributes, Class, JsObject, JsResult, JsSymbol, Lazy, Method, PropertyKey, Rooted,
-    Tuple, Value, ValueExt, Vm,
+    Args, Attributes, JsObject, JsResult, JsSymbol, Lazy, Method, PropertyKey, Rooted, Tuple,
+    Value, ValueExt, Vm,
 };
 
-use super::{coded_error, event_loop};
+use super::{event_loop, invalid_type};
 
-pub const LAZY: Lazy = Lazy::new(install).globals(&[
-    "setTimeout",
-    "clearTimeout",
-    "setInterval",
-    "clearInterval",
-    "setImmediate",
-    "clearImmediate",
-    "queueMicrotask",
-]);
+pub const LAZY: Lazy = Lazy::new(install)
+    .globals(&[
+        "setTimeout",
+        "clearTimeout",
+        "setInterval",
+        "clearInterval",
+        "setImmediate",
+        "clearImmediate",
+        "queueMicrotask",
+    ])
+    .privates(&[ORIGINALS]);
 
-pub const FUNCTIONS: &[Method] = &[
+/// An object of the functions, whatever a script does to the globals.
+const ORIGINALS: &str = "$timers";
+
+const FUNCTIONS: &[Method] = &[
     Method::new("setTimeout", 5, |vm, args| start(vm, args, Kind::Timeout)),
     Method::new("clearTimeout", 1, |vm, args| clear(vm, args.get(0))),
     Method::new("setInterval", 5, |vm, args| start(vm, args, Kind::Interval)),
@@ -77,14 +82,13 @@ const PROTOTYPES: [(&str, Method); 2] = [
 const STATE_KEY: &str = "$timerState";
 
 fn install(vm: &mut Vm) {
+    let originals = vm.new_object();
+    vm.define_private(ORIGINALS, originals.value());
     for method in FUNCTIONS.iter().chain([&QUEUE_MICROTASK]) {
         let function = vm.new_function(method).value();
-        vm.define_value(
-            vm.global_object(),
-            method.name(),
-            function,
-            Attributes::DEFAULT,
-        );
+        for owner in [vm.global_object(), originals] {
+            vm.define_value(owner, method.name(), function, Attributes::DEFAULT);
+        }
     }
     for (private, constructor) in PROTOTYPES {
         let (prototype, constructor) = (vm.new_object(), vm.new_function(&constructor).value());
@@ -98,19 +102,10 @@ fn install(vm: &mut Vm) {
 }
 
 pub fn expect_callback(vm: &mut Vm, callback: Value) -> JsResult<Value> {
-    if callback.is_callable() {
-        return Ok(callback);
+    match callback.is_callable() {
+        true => Ok(callback),
+        false => Err(invalid_type(vm, "callback", "of type function", callback)),
     }
-    let message = format!(
-        "The \"callback\" argument must be of type function. Received {}",
-        hotstep_builtins::inspect_briefly(vm, callback)
-    );
-    Err(coded_error(
-        vm,
-        Class::TypeError,
-        "ERR_INVALID_ARG_TYPE",
-        &message,
-    ))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
