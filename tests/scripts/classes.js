@@ -54,6 +54,8 @@ log(failure(() => Point()));
 log(failure(() => Point.prototype.norm.call({})));
 log(failure(() => Point.write({})));
 
+log(failure(() => class { [(undeclared = 1)]() {} }), failure(() => new (class Orphan extends null {})()));
+
 class Late extends Point {
   constructor(how) {
     const start = () => super(1, 2);

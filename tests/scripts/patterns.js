@@ -53,6 +53,9 @@ for (let [key, value] of Object.entries({ a: 1, b: 2 })) closures.push(() => key
 log(growing, closures.map((f) => f()));
 log([0, ..."ab", , ...new Set([1])], Math.max(...growing, 0), new Array(...growing), { a: 0, ...{ a: 1, b: 2 }, c: 3 });
 
+const pass = (...list) => [Array.of(...list), new Array(0, ...list).length].join(";");
+log([0, 1, 4, 5].map((length) => pass(...Array(length).keys())));
+
 // Code that has counted through arrays must notice that their iterators change.
 function sum(items) {
   let total = 0;

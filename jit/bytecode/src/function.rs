@@ -1,6 +1,7 @@
 //! One function's bytecode and its tables.
 
 use std::fmt;
+use std::ops::Range;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -142,6 +143,8 @@ pub struct Bytecode {
     pub spans: Rc<[Span]>,
     pub constants: Vec<Constant>,
     pub switches: Vec<SwitchTable>,
+    /// The operations that define classes in a sloppy function. They are strict.
+    pub strict_ranges: Vec<Range<BytecodeOffset>>,
     /// Inner handlers come before those around them.
     pub handlers: Vec<Handler>,
     /// Each is the innermost scope from its offset to the next one's; the first is at 0. The context slot always holds
@@ -164,6 +167,11 @@ impl Bytecode {
 
     pub fn constant(&self, index: ConstantIndex) -> &Constant {
         &self.constants[index.0 as usize]
+    }
+
+    pub fn is_strict_at(&self, offset: BytecodeOffset) -> bool {
+        let mut ranges = self.strict_ranges.iter();
+        self.header.strict || ranges.any(|range| range.contains(&offset))
     }
 
     pub fn handler_at(&self, offset: BytecodeOffset) -> Option<Handler> {

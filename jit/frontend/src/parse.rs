@@ -163,5 +163,10 @@ fn convert(diagnostic: &OxcDiagnostic) -> SyntaxError {
     let span = label.map_or(Span::empty(0), |label| {
         Span::sized(label.offset(), label.len())
     });
-    SyntaxError::new(diagnostic.message.clone(), span)
+    let message = &diagnostic.message;
+    // Scripts know this one by V8's text.
+    match message.ends_with("` has already been declared") {
+        true => SyntaxError::new(message.replace('`', "'"), span),
+        false => SyntaxError::new(message.clone(), span),
+    }
 }

@@ -258,7 +258,7 @@ fn errors_name_their_cause_and_place_even_in_code_that_never_runs() {
         ),
         (
             "let ab; var ab",
-            "Identifier `ab` has already been declared",
+            "Identifier 'ab' has already been declared",
             "ab",
         ),
     ] {

@@ -18,7 +18,10 @@ pub fn call_miss(vm: &mut Vm, site: &Site, callee: Value, arguments: &[Value]) -
     match site.target.get().as_function() {
         None => site.target.set(jit.root(callee)),
         Some(first) if std::ptr::eq(first.template(), template) => site.note(Seen::MANY_CLOSURES),
-        Some(_) => site.note(Seen::MEGAMORPHIC),
+        Some(first) => {
+            jit.report_callees(site, [&first.template().name, &template.name]);
+            site.note(Seen::MEGAMORPHIC);
+        }
     }
     if let Some(intrinsic) = template.intrinsic {
         arguments
@@ -48,9 +51,17 @@ pub fn create_receiver(
             .value()),
         Some(_) => Ok(Value::UNDEFINED),
         None if matches!(site.op, Op::Construct(_)) => {
-            let described = vm.describe(callee);
+            // That is the parent of a class that extends `null`.
+            let described = match callee == vm.prototype(Class::Function).value() {
+                true => "null".to_owned(),
+                false => vm.describe(callee),
+            };
+            let name = match &*owner(vm, site).bytecode.header.name {
+                "" => "anonymous class".to_owned(),
+                name => name.to_owned(),
+            };
             Err(vm.type_error(format!(
-                "Super constructor {described} of anonymous class is not a constructor"
+                "Super constructor {described} of {name} is not a constructor"
             )))
         }
         None => Err(wrong_callee(vm, site, "a constructor")),

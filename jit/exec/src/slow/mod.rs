@@ -23,8 +23,8 @@ fn owner(vm: &Vm, site: &Site) -> Rc<Prepared> {
 
 fn is_strict(vm: &Vm, site: &Site) -> bool {
     Jit::of(vm).functions.borrow()[site.owner as usize]
-        .template
-        .is_strict
+        .bytecode()
+        .is_strict_at(site.offset)
 }
 
 /// The operation's immediate operands, from a pattern that its slow path always matches.

@@ -179,7 +179,7 @@ impl<'a> Generator<'a, '_> {
             Place::Declared(name) => self.initialize(name, span),
             Place::Private(name) => self.store_private(name, span),
             Place::Super => {
-                let strict = Op::Boolean(self.header.strict);
+                let strict = Op::Boolean(self.is_strict);
                 self.call_private(
                     "$setSuper",
                     &[Op::Pick(3), Op::Pick(2), Op::Pick(1), Op::Pick(0), strict],

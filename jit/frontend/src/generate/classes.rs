@@ -27,6 +27,10 @@ impl<'a> Generator<'a, '_> {
     pub(super) fn class(&mut self, class: &'a Class<'a>, name: Option<Slot>) {
         let info = &self.analysis.classes[&class.body.span.start];
         let span = Span::new(class.span.start, class.body.span.start);
+        let (start, was_strict) = (
+            self.code.offset(),
+            std::mem::replace(&mut self.is_strict, true),
+        );
         self.enter_scope(Some(info.scope), span);
         let (constructor, prototype) = (
             self.class_variable(hidden::CLASS),
@@ -91,6 +95,10 @@ impl<'a> Generator<'a, '_> {
             );
         }
         self.leave_scope(Some(info.scope), span);
+        self.is_strict = was_strict;
+        if !was_strict {
+            self.code.make_strict_since(start);
+        }
     }
 
     fn new_private_name(&mut self, description: &str, variable: VariableId, span: Span) {

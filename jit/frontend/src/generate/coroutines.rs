@@ -409,7 +409,7 @@ impl<'a> Generator<'a, '_> {
         self.close(record, span);
         self.throw_error(
             ErrorClass::Type,
-            "The iterator does not provide a 'throw' method",
+            "The iterator does not provide a 'throw' method.",
             span,
         );
         self.code.bind(next);

@@ -1,5 +1,6 @@
 //! Collects operations, constants and labels. It drops what nothing reaches, so no caller need think of dead code.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use hotstep_bytecode::{
@@ -45,6 +46,7 @@ pub struct Emitter<'a> {
     producers: Vec<Span>,
     switches: Vec<SwitchTable>,
     handlers: Vec<Handler>,
+    strict_ranges: Vec<Range<BytecodeOffset>>,
     scopes: Vec<(BytecodeOffset, Option<Rc<Scope>>)>,
     is_dead: bool,
 }
@@ -188,6 +190,10 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    pub fn make_strict_since(&mut self, start: BytecodeOffset) {
+        self.strict_ranges.push(start..self.offset());
+    }
+
     /// Sets the scope of the operations that follow.
     pub fn set_scope(&mut self, scope: Rc<Scope>) {
         let offset = self.offset();
@@ -222,6 +228,7 @@ impl<'a> Emitter<'a> {
             spans: self.spans.into(),
             constants: self.constants,
             switches: self.switches,
+            strict_ranges: self.strict_ranges,
             handlers: self.handlers,
             scopes: self.scopes,
         }

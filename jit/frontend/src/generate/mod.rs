@@ -40,6 +40,8 @@ struct Generator<'a, 'r> {
     function: &'r FunctionInfo<'a>,
     header: &'r FunctionHeader,
     receiver: Receiver,
+    /// All of a class is, even in a sloppy function.
+    is_strict: bool,
     code: Emitter<'a>,
     frame: Frame,
     scope: ScopeId,
@@ -66,6 +68,7 @@ pub fn generate(analysis: &Analysis, index: FunctionIndex, header: &FunctionHead
             function,
             header,
             receiver: analysis.receiver(index),
+            is_strict: header.strict,
             code: Emitter::default(),
             frame: Frame {
                 parameter_count: function.parameter_count,

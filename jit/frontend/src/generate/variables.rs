@@ -124,7 +124,7 @@ impl<'a> Generator<'a, '_> {
         self.emit_named(Op::Constant, name.text, span);
         self.emit_all([Op::Pick(depth + 1), Op::In], span);
         self.code.jump_if(true, is_bound, span);
-        if self.header.strict {
+        if self.is_strict {
             let message = format!("{} is not defined", name.text);
             self.throw_error(ErrorClass::Reference, &message, span);
         }
@@ -217,7 +217,7 @@ impl<'a> Generator<'a, '_> {
             self.emit(Op::Pop, name.span);
         }
         match self.analysis[variable].kind {
-            VariableKind::OwnName if !self.header.strict => self.emit(Op::Pop, span),
+            VariableKind::OwnName if !self.is_strict => self.emit(Op::Pop, span),
             VariableKind::OwnName | VariableKind::Const => {
                 self.throw_error(ErrorClass::Type, "Assignment to constant variable.", span);
             }

@@ -22,7 +22,7 @@ fn lexical_declaration<'a>(statement: &'a Statement<'a>) -> Option<Declared<'a>>
 }
 
 pub(super) fn redeclared(name: &str, span: Span) -> SyntaxError {
-    let message = format!("Identifier `{name}` has already been declared");
+    let message = format!("Identifier '{name}' has already been declared");
     SyntaxError::new(message, span)
 }
 

@@ -195,7 +195,7 @@ impl Resolver<'_, '_> {
         self.declare_marker();
         let scope = self.position.var_scope;
         let info = &self.analysis[scope];
-        if !self.header().strict && info.kind != ScopeKind::Program && info.object.is_none() {
+        if !self.position.strict && info.kind != ScopeKind::Program && info.object.is_none() {
             self.declare_in(scope, "<eval>", VariableKind::EvalVariables);
         }
         let mut next = self.scope;
