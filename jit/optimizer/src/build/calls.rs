@@ -72,7 +72,8 @@ impl Builder<'_> {
 
     pub(super) fn call_operation(&mut self, count: u16, construct: bool) {
         let call = self.call_on_stack(count, construct);
-        if self.known_callee(call.callee).is_some() {
+        // Inlining can make the callee a constant that is no function, whatever the site has seen.
+        if self.graph.value(call.callee).is_some() || self.known_callee(call.callee).is_some() {
             return self.call(call);
         }
         if let Some(constants) = self.possible_callees(call.callee) {
