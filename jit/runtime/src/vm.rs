@@ -1,6 +1,6 @@
 //! The state of one JavaScript engine: its heap, its realm and the tables that the object model keeps.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::io;
 use std::rc::Rc;
@@ -58,7 +58,7 @@ pub struct Vm {
     pub(crate) old_pinned: usize,
     pub(crate) templates: Vec<Rc<FunctionTemplate>>,
     pub(crate) closure_templates: rustc_hash::FxHashMap<usize, &'static FunctionTemplate>,
-    extensions: Vec<Rc<dyn Any>>,
+    extensions: Vec<(TypeId, Rc<dyn Any>)>,
 }
 
 impl Vm {
@@ -184,10 +184,11 @@ impl Vm {
         let found = self
             .extensions
             .iter()
-            .find_map(|extension| Rc::clone(extension).downcast().ok());
+            .find(|(id, _)| *id == TypeId::of::<T>())
+            .and_then(|(_, extension)| Rc::clone(extension).downcast().ok());
         found.unwrap_or_else(|| {
             let extension = Rc::new(T::default());
-            self.extensions.push(extension.clone());
+            self.extensions.push((TypeId::of::<T>(), extension.clone()));
             extension
         })
     }

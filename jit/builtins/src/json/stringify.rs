@@ -195,9 +195,9 @@ impl Writer<'_> {
             let object = format!("object with constructor '{name}'");
             if position == 0 {
                 message += &format!("\n    --> starting at {object}");
-            } else if position == 1 || position + 1 == circle.len() {
+            } else if position <= 2 || position + 1 == circle.len() {
                 message += &format!("\n    |     {} -> {object}", step(key));
-            } else if position == 2 {
+            } else if position == 3 {
                 message += "\n    |     ...";
             }
         }

@@ -178,6 +178,11 @@ pub fn format(vm: &mut Vm, number: Value, options: Value) -> JsResult<Value> {
         };
         whole + fraction + MAGNITUDES[power][usize::from(is_long)]
     });
+    let before = if digits.starts_with(|first: char| first.is_ascii_digit()) {
+        &before
+    } else {
+        before.trim_end()
+    };
     let is_zero = !digits.contains(|digit| matches!(digit, '1'..='9' | '∞'));
     let sign = match signs {
         Some("never") => "",

@@ -1,28 +1,64 @@
 //! The digits of a finite number's magnitude. Rust's formatter rounds ties to even and JavaScript's up, so rounding
 //! is done here, on the exact digits.
 
+use smallvec::SmallVec;
+
+/// Up to this many digits, different decimals are different numbers.
+const SURE_DIGITS: i32 = f64::DIGITS as i32;
+
 /// `d.ddd` times ten to the `exponent`.
 #[derive(Clone)]
 pub struct Decimal {
-    digits: Vec<u8>,
+    digits: SmallVec<[u8; 32]>,
     exponent: i32,
 }
 
 impl Decimal {
-    fn parse(scientific: &str) -> Decimal {
-        let (digits, exponent) = scientific.split_once('e').expect("it has an exponent");
+    /// The text may have a point and an exponent.
+    fn parse(text: &str) -> Decimal {
+        let text = text.as_bytes();
+        let end = text
+            .iter()
+            .position(|&byte| byte == b'e')
+            .unwrap_or(text.len());
+        let power = std::str::from_utf8(text.get(end + 1..).unwrap_or_default());
+        let power = power.ok().and_then(|power| power.parse().ok()).unwrap_or(0);
+        let point = text.iter().position(|&byte| byte == b'.').unwrap_or(end);
+        let Some(first) = text[..end]
+            .iter()
+            .position(|byte| matches!(byte, b'1'..=b'9'))
+        else {
+            return Decimal::whole("0");
+        };
+        let mut digits = SmallVec::from_slice(&text[first..end]);
+        let is_whole_first = first < point;
+        if is_whole_first && point < end {
+            digits.remove(point - first);
+        }
+        while digits.last() == Some(&b'0') {
+            digits.pop();
+        }
         Decimal {
-            digits: digits.bytes().filter(u8::is_ascii_digit).collect(),
-            exponent: exponent.parse().expect("an exponent is an integer"),
+            digits,
+            exponent: power + point as i32 - first as i32 - i32::from(is_whole_first),
         }
     }
 
     /// The fewest digits that identify the number.
     pub fn shortest(n: f64) -> Decimal {
-        Decimal::parse(&format!("{:e}", n.abs()))
+        Decimal::parse(ryu_js::Buffer::new().format_finite(n.abs()))
     }
 
-    pub fn exact(n: f64) -> Decimal {
+    /// Digits that round as the exact ones do, to the count that `count` gives for their exponent.
+    pub fn for_rounding(n: f64, count: impl Fn(i32) -> i32) -> Decimal {
+        // No other decimal that short lies between a number and its shortest digits, so only a tie can mislead.
+        let shortest = Decimal::shortest(n);
+        let count = count(shortest.exponent);
+        let is_tie =
+            shortest.digits.len() as i32 == count + 1 && shortest.digits.last() == Some(&b'5');
+        if count < SURE_DIGITS && !is_tie && !n.is_subnormal() {
+            return shortest;
+        }
         // The significand has 16 digits, and each doubling or halving adds at most one.
         let shifts = (libm::frexp(n).1 - 53).unsigned_abs() as usize;
         Decimal::parse(&format!("{:.*e}", 16 + shifts, n.abs()))
@@ -30,14 +66,14 @@ impl Decimal {
 
     /// From the text of an integer.
     pub fn whole(text: &str) -> Decimal {
-        let digits: Vec<u8> = text.bytes().filter(u8::is_ascii_digit).collect();
+        let digits: SmallVec<_> = text.bytes().filter(u8::is_ascii_digit).collect();
         let exponent = digits.len() as i32 - 1;
         Decimal { digits, exponent }
     }
 
     /// Times ten to the `power`.
     pub fn scaled(mut self, power: i32) -> Decimal {
-        if self.digits != b"0" {
+        if self.digits[..] != *b"0" {
             self.exponent += power;
         }
         self
@@ -78,7 +114,7 @@ impl Decimal {
     pub fn fixed(self, places: i32) -> String {
         let count = self.exponent + 1 + places;
         let rounded = self.rounded(count);
-        let mut text = String::new();
+        let mut text = String::with_capacity(32);
         for power in (-places..=rounded.exponent.max(0)).rev() {
             if power == -1 {
                 text.push('.');
@@ -99,6 +135,14 @@ impl Decimal {
 
 /// As V8 writes it: fraction digits until they identify the number, and zeros for whole digits beyond 53 bits.
 pub fn in_radix(magnitude: f64, radix: u32) -> String {
+    let letter = |digit| char::from_digit(digit, radix).expect("a digit is below the radix");
+    if f64::from(magnitude as u32) == magnitude {
+        let rests = std::iter::successors(Some(magnitude as u32), |rest| {
+            Some(rest / radix).filter(|&rest| rest > 0)
+        });
+        let digits: SmallVec<[u32; 32]> = rests.map(|rest| rest % radix).collect();
+        return digits.into_iter().rev().map(letter).collect();
+    }
     let base = f64::from(radix);
     let (mut whole, mut fraction) = (magnitude.floor(), magnitude.fract());
     let mut tolerance = (0.5 * (magnitude.next_up() - magnitude)).max(f64::from_bits(1));
@@ -128,7 +172,6 @@ pub fn in_radix(magnitude: f64, radix: u32) -> String {
         whole_digits.push(digit as u32);
         whole = (whole - digit) / base;
     }
-    let letter = |digit| char::from_digit(digit, radix).expect("a digit is below the radix");
     let point = (!fraction_digits.is_empty()).then_some('.');
     let whole_digits = whole_digits.into_iter().rev().map(letter);
     whole_digits

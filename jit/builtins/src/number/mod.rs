@@ -105,9 +105,11 @@ fn this_number(vm: &mut Vm, args: Args, method: &str) -> JsResult<f64> {
     })
 }
 
-fn signed(vm: &mut Vm, n: f64, magnitude: String) -> JsResult<Value> {
-    let sign = if n < 0.0 { "-" } else { "" };
-    Ok(vm.string(&format!("{sign}{magnitude}")).value())
+fn signed(vm: &mut Vm, n: f64, mut magnitude: String) -> JsResult<Value> {
+    if n < 0.0 {
+        magnitude.insert(0, '-');
+    }
+    Ok(vm.string(&magnitude).value())
 }
 
 fn digit_count(vm: &mut Vm, count: f64, least: i32, what: &str) -> JsResult<i32> {
@@ -139,7 +141,11 @@ fn to_fixed(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if n.is_nan() || n.abs() >= 1e21 {
         return Ok(vm.number_to_string(n).value());
     }
-    signed(vm, n, Decimal::exact(n).fixed(places))
+    signed(
+        vm,
+        n,
+        Decimal::for_rounding(n, |exponent| exponent + 1 + places).fixed(places),
+    )
 }
 
 fn to_exponential(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -151,7 +157,7 @@ fn to_exponential(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let places = digit_count(vm, places, 0, "toExponential()")?;
     let decimal = match args.get(0) {
         Value::UNDEFINED => Decimal::shortest(n),
-        _ => Decimal::exact(n).rounded(places + 1),
+        _ => Decimal::for_rounding(n, |_| places + 1).rounded(places + 1),
     };
     signed(vm, n, decimal.exponential())
 }
@@ -163,7 +169,7 @@ fn to_precision(vm: &mut Vm, args: Args) -> JsResult<Value> {
         return Ok(vm.number_to_string(n).value());
     }
     let precision = digit_count(vm, precision, 1, "toPrecision()")?;
-    let decimal = Decimal::exact(n).rounded(precision);
+    let decimal = Decimal::for_rounding(n, |_| precision).rounded(precision);
     let exponent = decimal.exponent();
     if (-6..precision).contains(&exponent) {
         return signed(vm, n, decimal.fixed(precision - 1 - exponent));

@@ -1,9 +1,10 @@
 //! `parseInt` and `parseFloat`, which read the longest prefix that is a number.
 
 use hotstep_runtime::{Units, is_white_space, parse_binary_radix};
+use smallvec::SmallVec;
 
 /// The sign after any white space, and then the leading ASCII characters that are `wanted`.
-fn signed_prefix(text: Units, wanted: fn(&u8) -> bool) -> (f64, Vec<u8>) {
+fn signed_prefix(text: Units, wanted: impl Fn(&u8) -> bool) -> (f64, SmallVec<[u8; 32]>) {
     let units = text.iter().skip_while(|&unit| is_white_space(unit));
     let mut bytes = units.map_while(|unit| u8::try_from(unit).ok()).peekable();
     let sign = match bytes.next_if(|byte| matches!(byte, b'+' | b'-')) {

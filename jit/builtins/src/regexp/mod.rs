@@ -8,6 +8,7 @@ mod prefix;
 mod program;
 mod protocol;
 mod replace;
+mod rewrite;
 mod state;
 mod untouched;
 

@@ -14,6 +14,7 @@ use oxc_regular_expression::{LiteralParser, Options};
 use hotstep_runtime::is_white_space;
 
 use super::Flags;
+use super::rewrite::overlooked;
 
 /// A set of offsets, one bit each. [`BEYOND`] stands for all from [`LENGTH`] on.
 type Offsets = u16;
@@ -68,11 +69,25 @@ impl Table {
 }
 
 impl Prefix {
-    /// The pattern is valid, and so not deeply nested.
-    pub fn of(source: &str, flags: Flags) -> Prefix {
+    /// regress has accepted the pattern, so it is not deeply nested. The error is a mistake that regress overlooked.
+    pub fn of(pattern: &[u32], flags: Flags) -> Result<Prefix, &'static str> {
+        let mut source = String::new();
+        for &code in pattern {
+            match char::from_u32(code) {
+                Some(character) => source.push(character),
+                None => source += &format!("\\u{code:04X}"),
+            }
+        }
         let (arena, letters) = (Allocator::default(), flags.letters());
         let pattern =
-            LiteralParser::new(&arena, source, Some(&letters), Options::default()).parse();
+            LiteralParser::new(&arena, &source, Some(&letters), Options::default()).parse();
+        if let Some(reason) = pattern
+            .as_ref()
+            .err()
+            .and_then(|error| overlooked(&error.message))
+        {
+            return Err(reason);
+        }
         let table = |is_at_start| {
             let mut walk = Walk {
                 flags,
@@ -89,10 +104,10 @@ impl Prefix {
                 length: (ends != 0).then_some(ends.trailing_zeros() as usize),
             }
         };
-        Prefix {
+        Ok(Prefix {
             at_start: table(true),
             elsewhere: table(false),
-        }
+        })
     }
 
     fn table(&self, at: usize) -> &Table {

@@ -11,6 +11,7 @@ use regress::Regex;
 
 use super::Flags;
 use super::prefix::Prefix;
+use super::rewrite::{reason, rewrite};
 
 /// One try in place costs about as much as regress's own search of this many positions.
 const POSITIONS_PER_TRY: usize = 10;
@@ -39,23 +40,16 @@ fn compile(pattern: impl Iterator<Item = u32> + Clone, flags: Flags) -> Result<R
         unicode_sets: flags.has(Flags::UNICODE_SETS),
         no_opt: false,
     };
-    Regex::from_unicode(pattern, flags).map_err(|error| error.text)
+    Regex::from_unicode(pattern, flags).map_err(|error| reason(error.text))
 }
 
 impl Program {
     /// The error is the reason why the pattern is invalid.
     pub fn new(source: Units, flags: Flags) -> Result<Program, String> {
-        let pattern: Vec<u32> = if flags.is_unicode() {
-            let characters = char::decode_utf16(source.iter());
-            characters
-                .map(|next| next.map_or_else(|lone| lone.unpaired_surrogate().into(), u32::from))
-                .collect()
-        } else {
-            source.iter().map(u32::from).collect()
-        };
+        let pattern = rewrite(source, flags)?;
         Ok(Program {
             searching: compile(pattern.iter().copied(), flags)?,
-            prefix: Prefix::of(&source.to_string_lossy(), flags),
+            prefix: Prefix::of(&pattern, flags)?,
             in_place: OnceCell::new(),
             pattern,
             flags,

@@ -270,8 +270,14 @@ fn trim(vm: &mut Vm, args: Args, method: &str, only: Option<Side>) -> JsResult<V
     Ok(string.substring(vm, start, end).value())
 }
 
-/// A rope of doublings, so that it takes no time until it is read.
+/// Unless it is short, a rope of doublings, so that it takes no time until it is read.
 fn repeated(vm: &mut Vm, mut piece: JsString, mut count: usize) -> JsResult<JsString> {
+    if piece.len() == 1
+        && let Units::Latin1(&[byte]) = piece.units(vm)
+        && let Some(run) = [byte; 64].get(..count)
+    {
+        return Ok(vm.string_from_units(Units::Latin1(run)));
+    }
     let mut result = vm.empty_string();
     loop {
         if count % 2 == 1 {

@@ -5,9 +5,32 @@ use hotstep_runtime::{Args, JsResult, JsString, Units, Value, Vm};
 use super::{clamped, index_value, this_string};
 use crate::regexp::is_regexp;
 
+const MAX_MISSES: usize = 4;
+
+#[inline]
 fn occurs_at(text: Units, needle: Units, at: usize) -> bool {
     let end = at + needle.len();
     end <= text.len() && text.slice(at..end) == needle
+}
+
+/// In blocks, each of which is tested without a branch, so that the compiler uses vectors.
+fn find_wide_unit(text: &[u16], wanted: u16) -> Option<usize> {
+    const BLOCK: usize = 32;
+    let lacks_it = |block: &&[u16; BLOCK]| {
+        block
+            .iter()
+            .fold(true, |lacks, &unit| lacks & (unit != wanted))
+    };
+    let start = BLOCK * text.as_chunks().0.iter().take_while(lacks_it).count();
+    Some(start + text[start..].iter().position(|&unit| unit == wanted)?)
+}
+
+#[inline]
+fn find_unit(text: Units, wanted: u16) -> Option<usize> {
+    match text {
+        Units::Latin1(bytes) => memchr::memchr(wanted.try_into().ok()?, bytes),
+        Units::Wide(units) => find_wide_unit(units, wanted),
+    }
 }
 
 /// The first occurrence at or after `start`.
@@ -16,15 +39,34 @@ pub fn find(text: Units, needle: Units, start: usize) -> Option<usize> {
         .len()
         .checked_sub(needle.len())
         .filter(|&last| start <= last)?;
-    let offset = match (text.slice(start..text.len()), needle) {
-        (Units::Latin1(rest), Units::Latin1(&[byte])) => memchr::memchr(byte, rest),
-        (Units::Latin1(rest), Units::Latin1(needle)) => memchr::memmem::find(rest, needle),
-        _ if needle.is_empty() => Some(0),
-        _ => {
-            (start..=last).position(|at| text.at(at) == needle.at(0) && occurs_at(text, needle, at))
-        }
+    let Some(first) = needle.get(0) else {
+        return Some(start);
     };
-    Some(start + offset?)
+    // A search that takes some setting up pays only once the first unit has proved common.
+    let (mut at, mut misses) = (start, 0);
+    loop {
+        if let (MAX_MISSES, Units::Latin1(text), Units::Latin1(needle)) = (misses, text, needle) {
+            return Some(at + memchr::memmem::find(&text[at..], needle)?);
+        }
+        at += find_unit(text.slice(at..last + 1), first)?;
+        if needle.len() == 1 || occurs_at(text, needle, at) {
+            return Some(at);
+        }
+        (at, misses) = (at + 1, misses + 1);
+    }
+}
+
+/// The last occurrence at or before `last`.
+fn find_last(text: Units, needle: Units, last: usize) -> Option<usize> {
+    let last = last.min(text.len().checked_sub(needle.len())?);
+    match (text.slice(0..last + needle.len()), needle) {
+        (Units::Latin1(text), Units::Latin1(needle @ [first, ..])) => {
+            memchr::memrchr_iter(*first, &text[..=last]).find(|&at| text[at..].starts_with(needle))
+        }
+        _ => (0..=last).rfind(|&at| {
+            needle.get(0).is_none_or(|first| first == text.at(at)) && occurs_at(text, needle, at)
+        }),
+    }
 }
 
 fn found_at(index: Option<usize>) -> JsResult<Value> {
@@ -48,7 +90,7 @@ pub fn last_index_of(vm: &mut Vm, args: Args) -> JsResult<Value> {
     // `min` makes NaN the end.
     let last = vm.to_number(args.get(1))?.min(text.len() as f64) as usize;
     let (text, needle) = (text.units(vm), needle.units(vm));
-    found_at((0..=last).rfind(|&at| occurs_at(text, needle, at)))
+    found_at(find_last(text, needle, last))
 }
 
 /// `this` and the first argument, for the methods that refuse a regular expression.

@@ -1,34 +1,46 @@
 //! What needs Unicode's tables: case, normal forms and surrogates. Lone surrogates pass through unchanged.
 
 use hotstep_runtime::{Args, JsResult, JsString, StringBuilder, Units, Value, Vm};
-use unicode_normalization::UnicodeNormalization;
+use smallvec::SmallVec;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 use super::this_string;
 use crate::locale::collation;
 
 /// A lone surrogate counts as a code point.
+#[inline]
 pub fn code_point_at(units: Units, index: usize) -> u32 {
-    let first = char::decode_utf16(units.slice(index..units.len()).iter()).next();
-    first
-        .and_then(Result::ok)
-        .map_or(units.at(index).into(), u32::from)
+    let first = u32::from(units.at(index));
+    match (first, units.get(index + 1)) {
+        (0xD800..0xDC00, Some(second @ 0xDC00..0xE000)) => {
+            0x1_0000 + ((first & 0x3FF) << 10 | u32::from(second & 0x3FF))
+        }
+        _ => first,
+    }
 }
 
-/// Applies `map` to each run of well-formed text.
-fn map_runs(vm: &mut Vm, string: JsString, map: fn(&str) -> String) -> JsResult<Value> {
-    let units = string.units(vm);
-    if let Units::Latin1(bytes) = units
-        && bytes.is_ascii()
-        && let Ok(text) = std::str::from_utf8(bytes)
-    {
-        let mapped = map(text);
-        return Ok(if mapped == text {
-            string
-        } else {
-            vm.string(&mapped)
+/// Applies `map` to each run of well-formed text, or if that is all ASCII, `map_ascii` to each byte.
+#[inline]
+fn map_text(
+    vm: &mut Vm,
+    string: JsString,
+    map_ascii: impl Fn(&u8) -> u8,
+    map: fn(&str) -> String,
+) -> JsResult<Value> {
+    match string.units(vm) {
+        Units::Latin1(bytes) if bytes.is_ascii() => {
+            if bytes.iter().all(|byte| map_ascii(byte) == *byte) {
+                return Ok(string.value());
+            }
+            let mut mapped = SmallVec::<[u8; 64]>::from_slice(bytes);
+            mapped.iter_mut().for_each(|byte| *byte = map_ascii(byte));
+            Ok(vm.string_from_units(Units::Latin1(&mapped)).value())
         }
-        .value());
+        units => map_runs(vm, units, map),
     }
+}
+
+fn map_runs(vm: &mut Vm, units: Units, map: fn(&str) -> String) -> JsResult<Value> {
     let (mut text, mut run) = (StringBuilder::new(), String::new());
     for character in char::decode_utf16(units.iter()) {
         match character {
@@ -45,12 +57,12 @@ fn map_runs(vm: &mut Vm, string: JsString, map: fn(&str) -> String) -> JsResult<
 
 pub fn to_lower_case(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let string = this_string(vm, args, "toLowerCase")?;
-    map_runs(vm, string, str::to_lowercase)
+    map_text(vm, string, u8::to_ascii_lowercase, str::to_lowercase)
 }
 
 pub fn to_upper_case(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let string = this_string(vm, args, "toUpperCase")?;
-    map_runs(vm, string, str::to_uppercase)
+    map_text(vm, string, u8::to_ascii_uppercase, str::to_uppercase)
 }
 
 pub fn normalize(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -60,7 +72,10 @@ pub fn normalize(vm: &mut Vm, args: Args) -> JsResult<Value> {
         form => vm.to_string(form)?.to_string(),
     };
     let map: fn(&str) -> String = match form.as_str() {
-        "NFC" => |text| text.nfc().collect(),
+        "NFC" => |text| match is_nfc_quick(text.chars()) {
+            IsNormalized::Yes => text.to_owned(),
+            _ => text.nfc().collect(),
+        },
         "NFD" => |text| text.nfd().collect(),
         "NFKC" => |text| text.nfkc().collect(),
         "NFKD" => |text| text.nfkd().collect(),
@@ -70,7 +85,7 @@ pub fn normalize(vm: &mut Vm, args: Args) -> JsResult<Value> {
             );
         }
     };
-    map_runs(vm, string, map)
+    map_text(vm, string, |&byte| byte, map)
 }
 
 pub fn locale_compare(vm: &mut Vm, args: Args) -> JsResult<Value> {
