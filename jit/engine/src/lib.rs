@@ -24,14 +24,15 @@ pub use host::SystemHost;
 pub use hotstep_builtins::{inspect, inspect_briefly};
 use hotstep_exec::Machine;
 pub use hotstep_exec::{
-    Binding, Completion, Member, Register, Suspendable, FrameSlot, Inspector, Interrupt, Location, Observer, Options, SamplingView, SlotKind,
-    StopFilter, StopPoint, Tiering, VirtualFrame,
-};
-pub use hotstep_runtime::{
-    HeapOptions, Host, HostError, Reply, Request, Stream, Value, ValueExt, Vm,
+    Binding, Completion, FrameSlot, Inspector, Interrupt, Location, Member, Observer, Options,
+    Register, SamplingView, SlotKind, StopFilter, StopPoint, Suspendable, Tiering, VirtualFrame,
 };
 pub use hotstep_layout::CellKind;
-pub use hotstep_runtime::Rooted;
+pub use hotstep_runtime::{
+    Fd, FileRequest, HeapOptions, Host, HostError, Reply, Request, Rooted, Stream, Value, ValueExt,
+    Vm,
+};
+
 pub use program::Program;
 
 pub struct Engine {

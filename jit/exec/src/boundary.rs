@@ -79,7 +79,7 @@ impl Jit {
         unsafe { (address as *mut u64).write_volatile(word) }
     }
 
-pub(crate) fn scan_stack(&self, tracer: &mut Tracer, words: Range<usize>) {
+    pub(crate) fn scan_stack(&self, tracer: &mut Tracer, words: Range<usize>) {
         assert!(
             self.stack.start < words.start && words.end <= self.stack.end,
             "the `Vm` is used outside its stack"

@@ -37,8 +37,14 @@ impl Jit {
                 &code.optimized().exits[index as usize],
             );
             let (kind, reason) = self.classify(vm, exit);
-            let deopt = (reason != DeoptReason::WarmedUp)
+            let mut deopt = (reason != DeoptReason::WarmedUp)
                 .then(|| self.describe_deopt(&code, index, kind, reason));
+            if let Some(deopt) = deopt.as_mut().filter(|it| it.reason == exit.reason)
+                && (self.observer.is_some() || self.options.trace_deopt)
+                && let Some(explanation) = self.explain(vm, &frames[0], exit)
+            {
+                deopt.detail = explanation;
+            }
             if let Some(deopt) = &deopt {
                 self.report_deopt(vm, deopt);
                 self.notify(vm, |observer, inspector| {
@@ -115,11 +121,16 @@ impl Jit {
             _ if exit.hoisted => format!("{} (checked before the loop)", reason.message()),
             _ => reason.message().to_owned(),
         };
+        let is_for_write = kind == DeoptKind::Lazy && self.writes.broke(code.record.id);
         Deopt {
             code: code.record.id,
             exit: index,
             kind,
-            reason,
+            reason: if is_for_write {
+                DeoptReason::DebuggerWrite
+            } else {
+                reason
+            },
             function: function.id(),
             span,
             detail,

@@ -1,17 +1,17 @@
-//! What a tool can see of a script that waits for it. Nothing here but [`Inspector::evaluate`] runs script code, or
+//! What a tool can see of a script that waits for it. Nothing in this file runs script code, or
 //! changes feedback, a tier or the clock.
 
 use std::rc::Rc;
 
 use hotstep_bytecode::{
-    FunctionHeader, FunctionId, FunctionKind, Home, Scope, ScopeKind, Slot, Source, SourceId,
-    SourceKind, Span, Variable, VariableKind,
+    FunctionHeader, FunctionId, FunctionKind, Home, ScopeKind, Slot, Source, SourceId, Span,
+    Variable, VariableKind,
 };
-use hotstep_frontend::Goal;
-use hotstep_layout::Value;
-use hotstep_records::{CodeId, CodeRecord};
+use hotstep_layout::{GlobalState, Value};
+use hotstep_records::{CodeId, CodeRecord, Isa, Place};
 use hotstep_runtime::{Context, Rooted, Vm};
 
+use crate::jit::ABI;
 use crate::reader::Rebuilt;
 use crate::{Jit, Location, StopFilter, StopPoint, VirtualFrame};
 
@@ -39,25 +39,48 @@ pub struct FrameSlot {
 const UNINITIALIZED: &str = "not initialized yet";
 const DEAD: &str = "optimized away";
 
+pub(crate) const UNCAPTURED: &str = "no closure captured it";
+
+/// A machine register at a stop.
+pub struct Register {
+    pub name: String,
+    pub bits: u64,
+    /// `Err` is the job of one that never holds a variable.
+    pub place: Result<Place, &'static str>,
+}
+
 pub struct Inspector<'vm> {
-    vm: &'vm mut Vm,
-    jit: &'static Jit,
-    handed_out: Rooted,
+    pub(crate) vm: &'vm mut Vm,
+    pub(crate) jit: &'static Jit,
+    pub(crate) handed_out: Rooted,
 }
 
 /// A variable that a name means at some point, with the number of contexts that lie before its own.
-struct Visible<'s> {
-    variable: &'s Variable,
+pub(crate) struct Visible<'s> {
+    pub variable: &'s Variable,
     depth: u32,
-    is_own: bool,
+    pub is_own: bool,
     is_outermost: bool,
 }
 
+impl Visible<'_> {
+    /// Where it is, if it lives in `frame`, in whose scope it is, or in the frame of that one's file.
+    pub fn frame_slot<'f>(
+        &self,
+        frame: &'f VirtualFrame,
+        module: Option<&'f VirtualFrame>,
+    ) -> Option<(&'f VirtualFrame, Slot)> {
+        match self.variable.home {
+            Home::Frame(slot) if self.is_own => Some((frame, slot)),
+            Home::Frame(slot) if self.is_outermost => Some((module?, slot)),
+            _ => None,
+        }
+    }
+}
+
 /// Innermost first, without those that are hidden by others.
-fn visible_variables(frame: &VirtualFrame) -> Vec<Visible<'_>> {
-    let scope = frame
-        .offset
-        .and_then(|offset| frame.function.bytecode().scope_at(offset));
+pub(crate) fn visible_variables(frame: &VirtualFrame) -> Vec<Visible<'_>> {
+    let scope = frame.scope();
     let (mut visible, mut names) = (Vec::new(), rustc_hash::FxHashSet::default());
     let (mut depth, mut is_own) = (0, true);
     for scope in scope.iter().flat_map(|scope| scope.chain()) {
@@ -90,6 +113,67 @@ impl<'vm> Inspector<'vm> {
     /// For looking into values.
     pub fn vm(&mut self) -> &mut Vm {
         self.vm
+    }
+
+    /// Keeps a value alive as long as the inspector.
+    pub fn keep(&mut self, value: Value) {
+        self.handed_out.push(value);
+    }
+
+    /// Whether no function is running or being entered: the event loop waits.
+    pub fn is_idle(&self) -> bool {
+        self.jit.links(self.vm).next().is_none()
+    }
+
+    /// Has [`crate::Observer::interrupted`] called when the clock gets there.
+    pub fn interrupt_at(&mut self, clock: u64) {
+        self.vm
+            .state
+            .tick_limit
+            .store(clock, std::sync::atomic::Ordering::Relaxed);
+    }
+
+    /// No register survives a call, so only the pointers are known, unless the frame is at a stop site, a guard or a
+    /// loop's poll, whose stubs have `saved` them all.
+    pub fn registers(&self, frame: &VirtualFrame, saved: bool) -> Vec<Register> {
+        let (isa, machine) = (Isa::HOST, &frame.machine);
+        let fixed = [
+            ("pc".to_owned(), frame.pc(), "program counter"),
+            (isa.gpr_name(ABI.sp), machine.sp() as u64, "stack pointer"),
+            (isa.gpr_name(ABI.fp), machine.fp as u64, "frame pointer"),
+            (
+                isa.gpr_name(ABI.vm),
+                std::ptr::from_ref::<hotstep_layout::VmState>(&self.vm.state) as u64,
+                "the engine's state",
+            ),
+            (
+                isa.gpr_name(ABI.number_tag),
+                Value::NUMBER_TAG,
+                "the tag of numbers",
+            ),
+            (isa.gpr_name(ABI.clock), self.clock(), "the clock"),
+        ];
+        let mut gprs: Vec<_> = ABI.allocatable(true).collect();
+        gprs.sort_by_key(|gpr| gpr.0);
+        let gprs = gprs
+            .into_iter()
+            .map(|gpr| (isa.gpr_name(gpr), Place::Gpr(gpr)));
+        let fprs = hotstep_masm::Registers::of(isa)
+            .fprs
+            .iter()
+            .map(|&fpr| (isa.fpr_name(fpr), Place::Fpr(fpr)));
+        let free = gprs.chain(fprs).filter(|_| saved);
+        let free = free.map(|(name, place)| Register {
+            name,
+            bits: self.jit.read_place(machine, place),
+            place: Ok(place),
+        });
+        let fixed = fixed.map(|(name, bits, job)| Register {
+            name,
+            bits,
+            place: Err(job),
+        });
+        fixed.into_iter().chain(free).collect()
     }
 
     /// The number of function entries, caught exceptions and backward jumps so far, in observable code.
@@ -178,7 +262,7 @@ impl<'vm> Inspector<'vm> {
                 .read(self.vm, frame, Slot::RECEIVER, &mut rebuilt)
                 .ok_or(DEAD),
             (false, Some(this)) => self.read(frame, this, &mut rebuilt),
-            (false, None) => Err("no closure captured it"),
+            (false, None) => Err(UNCAPTURED),
         };
         let mut slots = vec![self.slot("this".into(), SlotKind::Receiver, receiver)];
         for it in &visible {
@@ -196,10 +280,13 @@ impl<'vm> Inspector<'vm> {
         slots
     }
 
-    /// The variable that a name means in a frame, unless it is a global, or a `with` or an `eval` could stand in the way.
+    /// What a name, or `this`, means in a frame, if it has a value that can be read without running anything.
     pub fn variable(&mut self, frame: &VirtualFrame, name: &str) -> Option<Value> {
+        if name == "this" && has_own_receiver(frame) {
+            return self.receiver(frame);
+        }
         let (mut depth, mut is_own) = (0, true);
-        for scope in frame.function.bytecode().scope_at(frame.offset?)?.chain() {
+        for scope in frame.scope()?.chain() {
             if scope.variables.iter().any(is_object) {
                 return None;
             }
@@ -211,14 +298,67 @@ impl<'vm> Inspector<'vm> {
                     is_outermost: scope.parent.is_none(),
                 };
                 let mut rebuilt = Rebuilt::new(self.vm);
-                let (value, _) = self.read(frame, &it, &mut rebuilt).ok()?;
+                let (value, _) = match self.read(frame, &it, &mut rebuilt) {
+                    Ok(found) => found,
+                    Err(_) => {
+                        let module = self.module_frame(frame);
+                        let (owner, slot) = it.frame_slot(frame, module.as_ref())?;
+                        self.jit.read(self.vm, owner, slot, &mut rebuilt)?
+                    }
+                };
                 self.handed_out.push(value);
                 return Some(value).filter(|value| !value.is_empty());
             }
             depth += u32::from(scope.has_context);
             is_own &= scope.kind == ScopeKind::Block;
         }
-        None
+        self.global(name)
+    }
+
+    /// A global variable, if it has a value that can be read without running anything.
+    pub fn global(&mut self, name: &str) -> Option<Value> {
+        let key = self.vm.key(name);
+        let cell = self.vm.global(key).cell();
+        (cell.state.get() != GlobalState::Slow).then(|| cell.value.get())
+    }
+
+    /// `this`, as the function sees it, unless that is in a variable.
+    pub(crate) fn receiver(&mut self, frame: &VirtualFrame) -> Option<Value> {
+        let this = self
+            .jit
+            .read_plain(frame, Slot::RECEIVER)
+            .filter(|_| has_own_receiver(frame))?;
+        let is_strict = frame.function.header().strict;
+        Some(if is_strict {
+            this
+        } else {
+            self.vm.to_sloppy_this(this).value()
+        })
+    }
+
+    /// A file's own code runs once, so while it does, its frame has the variables that no closure captured.
+    pub(crate) fn module_frame(&self, frame: &VirtualFrame) -> Option<VirtualFrame> {
+        self.frames()
+            .find(|it| it.is_module() && it.function().source == frame.function().source)
+    }
+
+    /// The context or cell that holds a variable, and the index there; nothing if it lives in a frame.
+    pub(crate) fn field(&self, frame: &VirtualFrame, it: &Visible) -> Option<(Context, u32)> {
+        let (Home::Context(index) | Home::Cell(index)) = it.variable.home else {
+            return None;
+        };
+        let current = self
+            .jit
+            .read_plain(frame, Slot::CONTEXT)
+            .and_then(Context::from_value);
+        let mut chain =
+            std::iter::successors(current, |context| Context::from_value(context.parent()));
+        let context = chain
+            .nth(it.depth as usize)
+            .expect("the scopes say which contexts there are");
+        let cell = Context::from_value(context.get(index))
+            .filter(|_| it.variable.home == Home::Cell(index));
+        Some(cell.map_or((context, index), |cell| (cell, 0)))
     }
 
     fn slot(
@@ -253,21 +393,11 @@ impl<'vm> Inspector<'vm> {
             Home::Frame(slot) if it.is_own => {
                 self.jit.read(self.vm, frame, slot, rebuilt).ok_or(DEAD)
             }
-            Home::Frame(_) => Err("no closure captured it"),
-            home @ (Home::Context(index) | Home::Cell(index)) => {
-                let current = self
-                    .jit
-                    .read_plain(frame, Slot::CONTEXT)
-                    .and_then(Context::from_value);
-                let mut chain =
-                    std::iter::successors(current, |context| Context::from_value(context.parent()));
-                let context = chain
-                    .nth(it.depth as usize)
-                    .expect("the scopes say which contexts there are");
-                let cell =
-                    Context::from_value(context.get(index)).filter(|_| home == Home::Cell(index));
+            Home::Frame(_) => Err(UNCAPTURED),
+            Home::Context(index) | Home::Cell(index) => {
+                let (holder, field) = self.field(frame, it).expect("it lives in a context");
                 Ok((
-                    cell.map_or(context.get(index), |cell| cell.get(0)),
+                    holder.get(field),
                     Location::Context {
                         depth: it.depth,
                         index,
@@ -275,85 +405,6 @@ impl<'vm> Inspector<'vm> {
                 ))
             }
         }
-    }
-
-    /// Runs `text` as `eval` code in a frame, and gives its value or what it threw. It sees copies of the variables that
-    /// live in the frame. It runs like any other script code, so to leave no trace, do it in a fork.
-    pub fn evaluate(&mut self, frame: &VirtualFrame, text: &str) -> Result<Value, Value> {
-        let (mut variables, mut values, mut rebuilt) =
-            (Vec::new(), self.vm.list(), Rebuilt::new(self.vm));
-        let mut copy = |name: Rc<str>, kind, value| {
-            variables.push(Variable {
-                name,
-                kind,
-                home: Home::Context(variables.len() as u32),
-                assigned_once: false,
-            });
-            values.push(value);
-        };
-        // A file's own code runs once, so while it does, its frame has the variables that no closure captured.
-        let module = self
-            .frames()
-            .find(|it| it.is_module() && it.function().source == frame.function().source);
-        let strict = frame.function.header().strict;
-        if has_own_receiver(frame)
-            && let Some((this, _)) = self.jit.read(self.vm, frame, Slot::RECEIVER, &mut rebuilt)
-        {
-            let this = if strict {
-                this
-            } else {
-                self.vm.to_sloppy_this(this).value()
-            };
-            copy("this".into(), VariableKind::This, this);
-        }
-        for it in visible_variables(frame)
-            .iter()
-            .filter(|it| matches!(it.variable.home, Home::Frame(_)))
-        {
-            let found = match (it.variable.home, &module) {
-                (Home::Frame(slot), Some(module)) if it.is_outermost && !it.is_own => {
-                    let mut rebuilt = Rebuilt::new(self.vm);
-                    self.jit.read(self.vm, module, slot, &mut rebuilt)
-                }
-                _ => self.read(frame, it, &mut rebuilt).ok(),
-            };
-            if let Some((value, _)) = found {
-                copy(it.variable.name.clone(), it.variable.kind, value);
-            }
-        }
-        let outer = self
-            .jit
-            .read_plain(frame, Slot::CONTEXT)
-            .unwrap_or(Value::UNDEFINED);
-        let context = Context::new(self.vm, outer, values.len() as u32);
-        (0..)
-            .zip(values.iter())
-            .for_each(|(index, &value)| context.set(self.vm, index, value));
-        let parent = frame
-            .offset
-            .and_then(|offset| frame.function.bytecode().scope_at(offset))
-            .cloned();
-        let scope = Some(Rc::new(Scope {
-            kind: ScopeKind::Block,
-            parent,
-            has_context: true,
-            variables,
-        }));
-
-        let script = self.jit.load(
-            self.vm,
-            SourceKind::Eval,
-            "<expression>",
-            text.to_owned(),
-            Goal::Eval { scope, strict },
-        );
-        let result = script.and_then(|script| {
-            let closure = self.jit.top_level(self.vm, &script, context.value());
-            self.vm.call(closure, Value::UNDEFINED, &[])
-        });
-        let result = result.map_err(|_| self.vm.take_exception());
-        self.handed_out.push(result.unwrap_or_else(|thrown| thrown));
-        result
     }
 }
 

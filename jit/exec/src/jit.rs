@@ -52,7 +52,7 @@ pub struct Jit {
     /// Frames that are between two safepoints, by frame pointer: being deoptimized, or just rebuilt.
     pub(crate) paused: RefCell<Vec<(usize, Spot)>>,
     pub(crate) landing: RefCell<Landing>,
-pub(crate) writes: Writes,
+    pub(crate) writes: Writes,
     /// A copy of a baseline frame, on its way into optimized code.
     pub(crate) osr_slots: RefCell<Vec<Value>>,
     pub(crate) padded_arguments: Box<[Cell<u64>]>,
@@ -99,7 +99,7 @@ impl Jit {
         }
     }
 
-/// Must accompany each store of a value outside the heap.
+    /// Must accompany each store of a value outside the heap.
     pub(crate) fn root(&self, value: Value) -> Value {
         if value.is_cell() {
             self.young_roots.borrow_mut().push(value);
@@ -167,7 +167,7 @@ impl Machine {
             stack: stack.limit().get()..stack.base().get(),
             paused: RefCell::default(),
             landing: RefCell::default(),
-writes: Writes::default(),
+            writes: Writes::default(),
             osr_slots: RefCell::default(),
             padded_arguments: boundary::zeroed_words(usize::from(u16::MAX)),
             thrown_at: RefCell::default(),

@@ -38,6 +38,7 @@ impl Jit {
         let mut registers = SavedRegisters::default();
         registers.gprs[usize::from(ABI.result.0)] = result.bits();
         self.landing.borrow_mut().image.clear();
+        self.writes.settle(fp);
         self.finish_image(vm, callee_fp + 16, fp, pc, &registers);
     }
 
@@ -67,6 +68,7 @@ impl Jit {
         }
 
         let top = frames[0].machine.fp;
+        self.writes.settle(top);
         let mut image = std::mem::take(&mut self.landing.borrow_mut().image);
         image.clear();
         let (mut fp, mut pc, mut values) = (top, 0, &values[..]);

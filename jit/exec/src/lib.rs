@@ -5,16 +5,21 @@
 
 #![deny(unsafe_code)]
 
+mod bindings;
 mod boundary;
 mod caches;
 mod code;
+mod coroutines;
 mod deopt;
+mod evaluate;
 mod executor;
+mod explain;
 mod foreign;
 mod function;
 mod inspector;
 mod jit;
 mod landing;
+mod members;
 mod modules;
 mod observer;
 mod options;
@@ -29,9 +34,14 @@ mod stops;
 mod tiering;
 mod trace_calls;
 mod unwind;
+mod writes;
 
+pub use bindings::Binding;
 pub use boundary::Interrupt;
-pub use inspector::{FrameSlot, Inspector, SlotKind};
+pub use coroutines::Suspendable;
+pub use evaluate::Completion;
+pub use members::Member;
+pub use inspector::{FrameSlot, Inspector, Register, SlotKind};
 pub use jit::{Jit, Machine, SamplingView};
 pub use modules::Loaded;
 pub use observer::Observer;

@@ -1,5 +1,6 @@
 //! How tools learn of a run, and get to look at it.
 
+use hotstep_layout::Value;
 use hotstep_records::{Deopt, Event};
 
 use crate::Inspector;
@@ -23,6 +24,16 @@ pub trait Observer {
 
     /// The baseline frames are in place, and have not run yet.
     fn deopted(&self, _inspector: &mut Inspector, _deopt: &Deopt) {}
+
+    /// An exception is about to leave the operation that the innermost frame is at. This comes again each time that it
+    /// has passed through a `finally` block or a builtin written in Rust.
+    fn throwing(&self, _inspector: &mut Inspector, _exception: Value) {}
+
+    /// Nothing has handled this exception or rejection, and the run ends.
+    fn uncaught(&self, _exception: Value) {}
+
+    /// The main module or a callback of the event loop has returned.
+    fn idle(&self, _inspector: &mut Inspector) {}
 
     /// The engine cannot go on, and ends the process once this returns.
     fn aborting(&self, _message: &str) {}

@@ -170,7 +170,9 @@ impl VirtualFrame {
             .stop_sites
             .iter()
             .find(site_ending_here)
-            .filter(|site| Some(site.offset) == self.shown);
+            .filter(|site| {
+                matches!(self.machine.spot, Spot::Safepoint(_)) || Some(site.offset) == self.shown
+            });
         site.map_or(pc, |site| code.pc(site.at)) as u64
     }
 

@@ -94,7 +94,14 @@ impl Jit {
             .map(|&(_, spot)| spot);
         let spot = match paused {
             Some(spot) => spot,
-            None => spot_at(&code, link.pc)?,
+            None if code.record.tier().is_none() => return None,
+            None => spot_at(&code, link.pc).unwrap_or_else(|| {
+                panic!(
+                    "{:?} has no safepoint at {:#x}",
+                    code.record.id,
+                    link.pc - code.address()
+                )
+            }),
         };
         Some(Frame {
             code,
@@ -103,6 +110,21 @@ impl Jit {
             pc: link.pc,
             callee_fp: link.callee_fp,
         })
+    }
+
+    /// The frames that a return address stands for, innermost first. They have places, but no slots to read.
+    pub(crate) fn frames_returned_to(&self, pc: usize) -> Vec<crate::VirtualFrame> {
+        let code = self.code.borrow().returning_to(pc).cloned();
+        let frame = code.and_then(|code| {
+            Some(Frame {
+                spot: spot_at(&code, pc)?,
+                code,
+                fp: 0,
+                pc,
+                callee_fp: 0,
+            })
+        });
+        frame.map_or(Vec::new(), |frame| frame.virtual_frames().into_vec())
     }
 
     /// Runs `work` while the frame at `fp` counts as standing at `spot`.
@@ -141,5 +163,5 @@ fn spot_at(code: &Code, pc: usize) -> Option<Spot> {
                 .map(Spot::Safepoint)
         }
     };
-    Some(spot.unwrap_or_else(|_| panic!("{:?} has no safepoint at {at:?}", code.record.id)))
+    spot.ok()
 }

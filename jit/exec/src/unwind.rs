@@ -12,7 +12,7 @@ use crate::stack::{Frame, Spot};
 
 impl Jit {
     pub(crate) fn unwind(&self, vm: &mut Vm) {
-if self.options.observable && vm.exit_code().is_none() {
+        if self.options.observable && vm.exit_code().is_none() {
             let exception = vm.take_exception();
             self.notify(vm, |observer, inspector| {
                 inspector.keep(exception);

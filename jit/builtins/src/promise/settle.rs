@@ -99,6 +99,13 @@ impl Promise {
         }
     }
 
+    /// The saved frame of the coroutine that was the last to await it, while it is pending.
+    pub fn awaiter(self) -> Option<Context> {
+        let latest = Context::from_value(self.0.field(RESULT));
+        std::iter::successors(latest, |reaction| Context::from_value(reaction.parent()))
+            .find_map(|reaction| Context::from_value(reaction.get(ON_FULFILLED)))
+    }
+
     /// Its rejection will not be reported.
     pub fn mark_handled(self, vm: &mut Vm) {
         self.add_flags(vm, HANDLED);
