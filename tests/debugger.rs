@@ -1,59 +1,13 @@
 //! The debugger through the binary, in JSON and in words.
 
+mod batch;
 mod common;
 mod session;
 
+use batch::{arguments, check, gist, messages};
 use common::{Finished, Script, hotstep, project_file, send_signal, wait_for_child};
 use serde_json::{Value, json};
 use session::{Session, list, place, text};
-
-fn arguments<'a>(options: &[&'a str], commands: &[&'a str]) -> Vec<&'a str> {
-    let commands = commands.iter().flat_map(|&command| ["-e", command]);
-    ["debug", "--batch"]
-        .into_iter()
-        .chain(options.iter().copied())
-        .chain(commands)
-        .collect()
-}
-
-fn messages(finished: &Finished) -> Vec<Value> {
-    finished
-        .stdout
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
-}
-
-/// A message in a few words.
-fn gist(message: &Value) -> String {
-    match (message["event"].as_str(), message["reply"].as_str()) {
-        (Some("stopped"), _) => {
-            format!("{} {}", text(&message["reason"]), place(&message["frame"]))
-        }
-        (Some("output"), _) => format!(
-            "{} {}",
-            text(&message["stream"]),
-            text(&message["text"]).trim_end()
-        ),
-        (Some(event), _) => format!("{event} {}", message["code"]),
-        (_, Some("print")) => format!("= {}", text(&message["value"])),
-        (_, Some(reply)) => reply.to_owned(),
-        _ => format!("error: {}", text(&message["error"])),
-    }
-}
-
-/// What follows the entry of a batch. It must be the same with and without the optimizer.
-#[track_caller]
-fn check(source: &str, commands: &[&str], expected: &[&str]) {
-    let script = Script::new(source);
-    for tier in ["baseline", "auto"] {
-        let finished = script.finish(&arguments(&["--json", "--tier", tier], commands));
-        let gists: Vec<_> = messages(&finished).iter().skip(1).map(gist).collect();
-        assert_eq!(gists, expected, "in tier {tier}; {}", finished.stderr);
-        let has_failed = expected.iter().any(|gist| gist.starts_with("error"));
-        assert_eq!(finished.status, Some(has_failed.into()));
-    }
-}
 
 #[test]
 fn the_example_stops_in_optimized_code_and_steps_across_its_overflow() {
@@ -433,7 +387,11 @@ fn conditions_choose_stops_and_explain_their_failures() {
 
 #[test]
 fn looking_changes_nothing() {
-    let script = Script::new(HOT);
+    // With a guard that the optimizer cannot prove, for `--deopt-every` to fail.
+    let script = Script::new(
+        HOT.replace("x * x", "x * x + 'ab'.charCodeAt(x & 1) * total")
+            .replace("console.log", "var total = 1; total++; console.log"),
+    );
     let run = |looks: &[&str]| {
         let mut session = Session::start(
             &["--tier", "eager", "--deopt-every", "50021"],
@@ -511,7 +469,7 @@ fn wrong_commands_explain_themselves_and_keep_the_session() {
             "frame 9",
             "delete 4",
             "print b",
-            "watch a",
+            "stepi",
             "next 2",
             "n",
             "p a",
@@ -523,7 +481,7 @@ fn wrong_commands_explain_themselves_and_keep_the_session() {
             "error: there is no frame 9: the outermost is 0",
             "error: there is no breakpoint 4; `info breakpoints` lists them",
             "error: uncaught ReferenceError: b is not defined",
-            "error: `watch` is not available in this version of hotstep",
+            "error: `stepi` is not available in this version of hotstep",
             "error: unexpected `2`; usage: next",
             "step <anonymous>:2:1",
             "= 1",

@@ -93,10 +93,14 @@ macro_rules! programs {
 
 programs!(
     arguments,
+    async_functions,
+    classes,
     closures,
     dynamic_scopes,
     exceptions,
+    generators,
     loops,
     objects,
+    patterns,
     recursion
 );

@@ -7,13 +7,20 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
-use hotstep_messages::{Command, Event, Exit, Message, Reply, Session, Stream};
+use hotstep_messages::{
+    Breakpoint, Command, Event, Exit, FileChoice, Location, Message, Reply, Session, Stream,
+};
 
 use crate::process::{self, Child, signals};
 use crate::script::{self, Launch};
 use crate::wire::{self, Inbox};
 
 pub struct Client {
+    /// With the breakpoints so far, so that a restart keeps them even after a crash.
+    launch: Launch,
+    script_owns_stdin: bool,
+    /// That of the `break` or `log` in progress.
+    location: Option<Location>,
     /// `None` once it has died.
     script: Option<ScriptProcess>,
     ready: VecDeque<Message>,
@@ -30,16 +37,15 @@ struct ScriptProcess {
     diagnostics: PipeReader,
 }
 
-impl Client {
-    /// Returns when the script has stopped at its entry, or has ended without one. No message is taken.
-    pub fn start(launch: Launch, script_owns_stdin: bool) -> io::Result<Client> {
+impl ScriptProcess {
+    fn start(launch: Launch, script_owns_stdin: bool) -> io::Result<ScriptProcess> {
         let (socket, far_socket) = UnixStream::pair()?;
         let (diagnostics, far_diagnostics) = io::pipe()?;
         let no_input = (!script_owns_stdin)
             .then(|| File::open("/dev/null"))
             .transpose()?;
         let mut near_ends = Some((socket, diagnostics));
-        signals::install();
+
         let child = process::fork(|| {
             near_ends = None;
             if let Some(no_input) = &no_input {
@@ -51,13 +57,42 @@ impl Client {
         })?;
         drop(far_diagnostics);
         let (socket, diagnostics) = near_ends.expect("only the child closes them");
+        Ok(ScriptProcess {
+            child,
+            socket,
+            inbox: Inbox::default(),
+            diagnostics,
+        })
+    }
+
+    fn read_diagnostics(&mut self) -> Option<Message> {
+        if process::readable([Some(self.diagnostics.as_fd())], Some(Duration::ZERO)) == [false] {
+            return None;
+        }
+        // As much as a pipe holds.
+        let mut bytes = vec![0; 1 << 16];
+        let length = self
+            .diagnostics
+            .read(&mut bytes)
+            .ok()
+            .filter(|&length| length > 0)?;
+        let text = String::from_utf8_lossy(&bytes[..length]).into_owned();
+        Some(Message::Event(Event::Output {
+            stream: Stream::Stderr,
+            text,
+        }))
+    }
+}
+
+impl Client {
+    /// Returns when the script has stopped at its entry, or has ended without one. No message is taken.
+    pub fn start(launch: Launch, script_owns_stdin: bool) -> io::Result<Client> {
+        signals::install();
         let mut client = Client {
-            script: Some(ScriptProcess {
-                child,
-                socket,
-                inbox: Inbox::default(),
-                diagnostics,
-            }),
+            script: Some(ScriptProcess::start(launch.clone(), script_owns_stdin)?),
+            launch,
+            script_owns_stdin,
+            location: None,
             ready: VecDeque::new(),
             awaits_answer: true,
             exit: None,
@@ -107,10 +142,49 @@ impl Client {
 
     fn accept(&mut self, message: Message) {
         self.awaits_answer &= !message.ends_command();
-        if let Message::Event(Event::Exited(exit)) = &message {
-            self.exit = Some(exit.clone());
+        match &message {
+            Message::Event(Event::Exited(exit)) => self.exit = Some(exit.clone()),
+            Message::Reply(Reply::Break(it) | Reply::Log(it)) => {
+                let location = self
+                    .location
+                    .take()
+                    .and_then(|location| anchored(location, it));
+                self.launch
+                    .breakpoints
+                    .extend(location.map(|location| (it.clone(), Some(location))));
+            }
+            Message::Reply(Reply::Catch(it) | Reply::Display { breakpoint: it, .. }) => {
+                self.launch
+                    .breakpoints
+                    .retain(|(known, _)| known.id != it.id);
+                self.launch.breakpoints.push((
+                    Breakpoint {
+                        hits: 0,
+                        ignore: 0,
+                        ..it.clone()
+                    },
+                    None,
+                ));
+            }
+            Message::Reply(Reply::Delete { deleted }) => self
+                .launch
+                .breakpoints
+                .retain(|(it, _)| !deleted.contains(&it.id)),
+            _ => {}
         }
         self.ready.push_back(message);
+    }
+
+    fn restart(&mut self) {
+        // A process has one child at a time.
+        self.script = None;
+        signals::begin_command();
+        match ScriptProcess::start(self.launch.clone(), self.script_owns_stdin) {
+            Ok(script) => (self.script, self.exit) = (Some(script), None),
+            Err(error) => self.accept(Message::Error {
+                error: format!("cannot start the script: {error}"),
+            }),
+        }
     }
 
     fn bury(&mut self) {
@@ -136,31 +210,33 @@ impl Client {
     }
 }
 
-impl ScriptProcess {
-    fn read_diagnostics(&mut self) -> Option<Message> {
-        if process::readable([Some(self.diagnostics.as_fd())], Some(Duration::ZERO)) == [false] {
-            return None;
-        }
-        // As much as a pipe holds.
-        let mut bytes = vec![0; 1 << 16];
-        let length = self
-            .diagnostics
-            .read(&mut bytes)
-            .ok()
-            .filter(|&length| length > 0)?;
-        let text = String::from_utf8_lossy(&bytes[..length]).into_owned();
-        Some(Message::Event(Event::Output {
-            stream: Stream::Stderr,
-            text,
-        }))
-    }
+/// The same place, in words that need no selected frame.
+fn anchored(location: Location, breakpoint: &Breakpoint) -> Option<Location> {
+    let (line, column) = match location {
+        Location::Function(_)
+        | Location::Line {
+            file: FileChoice::Named(_),
+            ..
+        } => return Some(location),
+        Location::Line { line, column, .. } => (line, column),
+        Location::Here => breakpoint
+            .positions
+            .first()
+            .map(|at| (at.line, Some(at.column)))?,
+    };
+    let file = FileChoice::Named(breakpoint.positions.first()?.file.clone());
+    Some(Location::Line { file, line, column })
 }
 
 impl Session for Client {
     fn send(&mut self, command: Command) {
         assert!(!self.awaits_answer, "a command is in progress");
         self.awaits_answer = true;
+        if let Command::Break { location, .. } = &command {
+            self.location = Some(location.clone());
+        }
         match (&command, &self.script) {
+            (Command::Restart, _) => self.restart(),
             (Command::Quit, _) => self.accept(Message::Reply(Reply::Quit)),
             (Command::Help(topic), _) => {
                 let text = hotstep_messages::help(topic.as_deref());

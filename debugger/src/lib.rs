@@ -1,4 +1,4 @@
-//! Debugging sessions, and the line-mode front end.
+//! Debugging sessions, the line-mode front end, and the adapters for editors and gdb.
 //!
 //! The script runs in a child process (`script`), which answers the typed commands of [`hotstep_messages`]. The parent
 //! owns the terminal. Its `client` is the one session that every front end talks to.
@@ -6,6 +6,7 @@
 #![deny(unsafe_code)]
 
 mod client;
+mod dap;
 mod line;
 #[allow(unsafe_code)]
 mod process;
@@ -19,7 +20,9 @@ use hotstep_engine::{Options, Program};
 use hotstep_messages::Screen;
 
 use crate::client::Client;
+pub use crate::dap::serve_dap;
 use crate::line::LineMode;
+pub use crate::process::gdb::GdbAnnouncer;
 use crate::process::signals;
 use crate::script::Launch;
 pub use crate::startup::Startup;
@@ -52,6 +55,7 @@ pub fn debug(program: Program, options: Options, settings: Settings) -> io::Resu
         program,
         options,
         sends_jit_events: screen.is_some(),
+        breakpoints: Vec::new(),
     };
     let mut client = Client::start(launch, batch)?;
     let has_begun = client.has_begun();

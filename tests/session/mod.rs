@@ -1,5 +1,8 @@
 //! Drives `hotstep debug --json` through its standard streams, a command at a time.
 
+// Each test binary uses only a part of this.
+#![allow(dead_code)]
+
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};

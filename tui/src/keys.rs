@@ -2,7 +2,8 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use hotstep_messages::{
-    Breakpoint, Command, FileChoice, FrameChoice, Location, Motion, Position, Session, is_blank,
+    Breakpoint, BreakpointKind, Command, FileChoice, FrameChoice, Location, Motion, Position,
+    Session, is_blank,
 };
 
 use crate::model::{Asker, Model};
@@ -89,7 +90,11 @@ fn act(key: KeyCode, model: &mut Model, view: &mut View) {
         KeyCode::Char('u') => model.ask(Command::Frame(FrameChoice::Up(1)), Asker::Key),
         KeyCode::Char('d') => model.ask(Command::Frame(FrameChoice::Down(1)), Asker::Key),
         KeyCode::Char('b') => toggle_breakpoint(model, view),
-        KeyCode::Char('D') => toggle(model, |it| it.location.is_none(), Command::CatchDeopt),
+        KeyCode::Char('D') => toggle(
+            model,
+            |it| it.kind == BreakpointKind::Deopt,
+            Command::Catch(BreakpointKind::Deopt),
+        ),
         KeyCode::Char(':') => view.prompt.open(""),
         KeyCode::Char('p') => view.prompt.open("print "),
         KeyCode::Char('.') => view.follow(),
@@ -125,6 +130,7 @@ fn toggle_breakpoint(model: &mut Model, view: &mut View) {
     let set = Command::Break {
         location,
         condition: None,
+        log: None,
     };
     toggle(model, |it| it.positions.iter().any(is_here), set);
 }

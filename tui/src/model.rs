@@ -6,8 +6,8 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use hotstep_messages::{
-    Breakpoint, CodeLine, Command, Event, Exit, Frame, JitEvent, JitEventKind, Message, Motion,
-    Reply, Session, Slot, SourceKey, Stop, Stream,
+    Breakpoint, CodeLine, Command, Event, Exit, Frame, FrameChoice, JitEvent, JitEventKind,
+    Message, Motion, Reply, Session, Slot, SourceKey, Stop, StopReason, Stream,
 };
 
 use crate::document::Document;
@@ -134,7 +134,7 @@ impl Model {
                 Some((Ok(command), asker)) => {
                     if matches!(
                         (&command, &self.state),
-                        (Command::Resume(_), State::Stopped(_))
+                        (Command::Resume(_), State::Stopped(_)) | (Command::Restart, _)
                     ) {
                         self.state = State::Running;
                     }
@@ -151,7 +151,7 @@ impl Model {
         }
         if std::mem::take(&mut self.frames_are_stale) && matches!(self.state, State::Stopped(_)) {
             let selected = self.selection.as_ref().map_or(0, |it| it.index);
-            self.ask(Command::Glance, Asker::Pane);
+            self.ask(Command::Glance(FrameChoice::Selected), Asker::Pane);
             self.ask(Command::Backtrace(Some(selected + FETCHED)), Asker::Pane);
             self.ask(Command::Disasm(Some(FETCHED)), Asker::Pane);
         }
@@ -184,7 +184,16 @@ impl Model {
                 text,
             } => self.console.append(&text, theme::ERROR),
             Event::Jit(event) => self.note_jit(&event),
+            Event::Log { text } | Event::Notice { text } => self.console.push(&text, theme::NOTICE),
             Event::Stopped(stop) => {
+                if stop.reason == StopReason::Entry {
+                    // After a restart, the files may have changed, and their keys too.
+                    self.documents.clear();
+                    self.deopt_lines.clear();
+                }
+                if stop.frame.is_none() {
+                    self.code = Code::default();
+                }
                 self.state = State::Stopped(stop);
                 (self.frames_are_stale, self.breakpoints_are_stale) = (true, true);
             }
@@ -234,7 +243,7 @@ impl Model {
                 self.frames_are_stale |= !for_pane;
                 return Some(Change::Moved);
             }
-            Reply::Backtrace { frames, depth } if for_pane => {
+            Reply::Backtrace { frames, depth, .. } if for_pane => {
                 (self.frames, self.depth) = (frames, depth)
             }
             Reply::Breakpoints { breakpoints } if for_pane => self.breakpoints = breakpoints,
@@ -263,7 +272,7 @@ impl Model {
     pub fn live_selection(&self) -> Option<&Selection> {
         self.selection
             .as_ref()
-            .filter(|_| matches!(self.state, State::Stopped(_)))
+            .filter(|_| matches!(&self.state, State::Stopped(stop) if stop.frame.is_some()))
     }
 
     pub fn resume(&mut self, motion: Motion) {

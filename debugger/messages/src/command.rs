@@ -1,30 +1,55 @@
 //! What a front end can ask of a session.
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BreakpointId, SourceKey};
+use crate::{BreakpointId, BreakpointKind, ObjectKey, SourceKey};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Command {
     Break {
         location: Location,
         condition: Option<String>,
+        /// Instead of stopping, it logs this text. See [`crate::pieces`].
+        log: Option<String>,
     },
-    CatchDeopt,
+    /// `Deopt`, `Throw` or `Uncaught`.
+    Catch(BreakpointKind),
+    Watch(String),
+    Display(String),
+    /// Lets so many of the next hits pass.
+    Ignore(BreakpointId, u64),
     /// These breakpoints; all, if the list is empty.
     Delete(Vec<BreakpointId>),
     Breakpoints,
     Resume(Motion),
+    Restart,
     /// At most so many frames, from the innermost.
     Backtrace(Option<usize>),
     Frame(FrameChoice),
-    /// The selected frame, with only as much of each value as fits a line, however large it is.
-    Glance,
+    /// As `Frame`, with only as much of each value as fits a line, however large it is, and with objects to open.
+    Glance(FrameChoice),
     Print(String),
+    /// As `Print`; but a value that can be read without running anything comes as it does from `Glance`.
+    Peek(String),
+    /// These items of an array, or else all the members that are no items.
+    Open {
+        object: ObjectKey,
+        items: Option<Range<u32>>,
+    },
+    Set {
+        target: String,
+        expression: String,
+    },
+    Registers,
+    /// Without an address, the selected frame's.
+    Pc(Option<u64>),
     /// The code of the selected frame: all of it, or so many lines on each side of its pc.
     Disasm(Option<usize>),
+    /// All the code that holds this address.
+    DisasmAt(u64),
     Deopts,
     /// The lines around a place; without one, those after the last listed, or around the selected frame.
     List(Option<Location>),
@@ -40,6 +65,8 @@ pub enum Motion {
     Step,
     Next,
     Finish,
+    /// Goes on with the motion that an interrupt cut short.
+    Proceed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -9,11 +9,13 @@ mod message;
 mod printable;
 mod session;
 mod syntax;
+mod template;
 mod text;
 
 pub use command::*;
 pub use message::*;
 pub use printable::*;
 pub use session::*;
-pub use syntax::{command_lines, complete, help, is_blank};
+pub use syntax::{address, command_lines, complete, help, is_blank};
+pub use template::{Piece, pieces};
 pub use text::file_name;

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Breakpoints and catchpoints count together, from 1.
+/// All kinds of breakpoints count together, from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BreakpointId(pub u32);
 
@@ -22,7 +22,12 @@ pub enum Message {
 
 impl Message {
     pub fn ends_command(&self) -> bool {
-        !matches!(self, Message::Event(Event::Output { .. } | Event::Jit(_)))
+        !matches!(
+            self,
+            Message::Event(
+                Event::Output { .. } | Event::Log { .. } | Event::Notice { .. } | Event::Jit(_)
+            )
+        )
     }
 }
 
@@ -40,6 +45,14 @@ pub enum Event {
         stream: Stream,
         text: String,
     },
+    /// A logpoint's.
+    Log {
+        text: String,
+    },
+    /// The debugger's own, such as that a watchpoint has ended.
+    Notice {
+        text: String,
+    },
     /// Sent only to a front end that shows them.
     Jit(JitEvent),
     Exited(Exit),
@@ -50,6 +63,39 @@ pub enum Event {
 pub enum Reply {
     Break(Breakpoint),
     Catch(Breakpoint),
+    Log(Breakpoint),
+    Ignore(Breakpoint),
+    Watch {
+        #[serde(flatten)]
+        breakpoint: Breakpoint,
+        value: String,
+    },
+    Display {
+        #[serde(flatten)]
+        breakpoint: Breakpoint,
+        value: String,
+    },
+    Set {
+        target: String,
+        value: String,
+        /// The functions of the optimized frames that go on in the baseline, innermost first.
+        deoptimized: Vec<String>,
+    },
+    Peek(Member),
+    Open {
+        members: Vec<Member>,
+    },
+    Registers {
+        registers: Vec<Register>,
+    },
+    Pc {
+        pc: String,
+        /// The code or stub that holds it, and how far in.
+        code: String,
+        offset: u32,
+        /// Its expression, then the inlined calls that lead there.
+        frames: Vec<Frame>,
+    },
     Delete {
         deleted: Vec<BreakpointId>,
     },
@@ -61,6 +107,9 @@ pub enum Reply {
         frames: Vec<Frame>,
         /// How many there are in all.
         depth: usize,
+        /// The async functions that wait for the outermost frame, nearest first.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        awaiters: Vec<Awaiter>,
     },
     Frame {
         index: usize,
@@ -114,15 +163,25 @@ pub struct Stop {
     pub reason: StopReason,
     /// Names this point of the run.
     pub moment: String,
-    pub frame: Frame,
+    /// None if an interrupt found the event loop waiting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frame: Option<Frame>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deopt: Option<DeoptCause>,
+    /// What is being thrown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exception: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub breakpoint: Option<BreakpointId>,
     /// What else the user should know, such as that a condition threw.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-    pub excerpt: Excerpt,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub displays: Vec<Displayed>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<Excerpt>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -131,8 +190,10 @@ pub enum StopReason {
     Entry,
     Debugger,
     Breakpoint,
+    Watchpoint,
     Step,
     Deopt,
+    Exception,
     Interrupt,
 }
 
@@ -200,6 +261,8 @@ pub struct Slot {
     pub content: Content,
     /// A register, a stack slot, `constant` and so on.
     pub location: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub object: Option<Openable>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -213,17 +276,89 @@ pub enum Content {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Breakpoint {
     pub id: BreakpointId,
-    /// What it was asked to stop at; nothing for `catch deopt`.
+    pub kind: BreakpointKind,
+    /// Where it was asked to be, for the kinds that have a place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub condition: Option<String>,
+    /// What it logs, watches or displays.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
     /// The statements that it is on. A breakpoint that has none yet is pending.
     pub positions: Vec<Position>,
     pub hits: u64,
+    /// How many of its next hits are let pass.
+    pub ignore: u64,
     /// Why it is not where it was asked to be.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BreakpointKind {
+    Break,
+    Log,
+    Watch,
+    Display,
+    Deopt,
+    Throw,
+    Uncaught,
+}
+
+/// Of a watched expression.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    pub expression: String,
+    pub old: String,
+    pub new: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Displayed {
+    pub id: BreakpointId,
+    pub expression: String,
+    pub value: String,
+}
+
+/// An async function, at its `await`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Awaiter {
+    pub function: String,
+    #[serde(flatten)]
+    pub position: Position,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Register {
+    pub name: String,
+    /// Its bits, in hexadecimal.
+    pub value: String,
+    /// The slots that are in it, or its fixed job.
+    pub holds: Vec<String>,
+}
+
+/// Names an object until the script goes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ObjectKey(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Openable {
+    pub key: ObjectKey,
+    /// An array's length.
+    pub items: Option<u32>,
+}
+
+/// Something inside an object.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub name: String,
+    /// Whether `object[name]` reads it.
+    pub is_property: bool,
+    #[serde(flatten)]
+    pub content: Content,
+    pub object: Option<Openable>,
 }
 
 /// The deopts of one expression for one reason.

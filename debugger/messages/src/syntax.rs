@@ -5,7 +5,7 @@
 use std::fmt::Write;
 use std::str::FromStr;
 
-use crate::{BreakpointId, Command, FileChoice, FrameChoice, Location, Motion};
+use crate::{BreakpointId, BreakpointKind, Command, FileChoice, FrameChoice, Location, Motion};
 
 type Parsed<T = Command> = Result<T, String>;
 
@@ -31,14 +31,42 @@ const COMMANDS: &[Syntax] = &[
         parse: breakpoint,
     },
     Syntax {
-        usage: "catch deopt",
+        usage: "log LOC TEXT",
         short: &[],
-        summary: "stop whenever optimized code is about to be left",
+        summary: "show TEXT, with each {EXPR}'s value, and go on",
+        parse: |arguments| match split_word(arguments) {
+            (_, "") => Err("a place and a text are needed".to_owned()),
+            (place, text) => Ok(Command::Break {
+                location: location(place)?,
+                condition: None,
+                log: Some(text.to_owned()),
+            }),
+        },
+    },
+    Syntax {
+        usage: "watch EXPR",
+        short: &[],
+        summary: "stop when its value has changed",
+        parse: |text| expression(text).map(Command::Watch),
+    },
+    Syntax {
+        usage: "catch WHAT",
+        short: &[],
+        summary: "stop at each `deopt`, `throw` or `uncaught` throw",
         parse: |what| match what {
-            "deopt" | "deopts" => Ok(Command::CatchDeopt),
-            "throw" | "uncaught" => Err(not_built(&format!("catch {what}"))),
-            "" => Err("say what to catch".to_owned()),
-            _ => Err(format!("`{what}` cannot be caught")),
+            "deopt" | "deopts" => Ok(Command::Catch(BreakpointKind::Deopt)),
+            "throw" => Ok(Command::Catch(BreakpointKind::Throw)),
+            "uncaught" => Ok(Command::Catch(BreakpointKind::Uncaught)),
+            _ => Err("`deopt`, `throw` and `uncaught` can be caught".to_owned()),
+        },
+    },
+    Syntax {
+        usage: "ignore N COUNT",
+        short: &[],
+        summary: "let breakpoint N's next COUNT hits pass",
+        parse: |arguments| match split_word(arguments) {
+            (_, "") => Err("two numbers are needed".to_owned()),
+            (id, count) => Ok(Command::Ignore(BreakpointId(number(id)?), number(count)?)),
         },
     },
     Syntax {
@@ -77,6 +105,12 @@ const COMMANDS: &[Syntax] = &[
         parse: |rest| bare(rest, Command::Resume(Motion::Finish)),
     },
     Syntax {
+        usage: "restart",
+        short: &["r", "run"],
+        summary: "start the script again, with the same breakpoints",
+        parse: |rest| bare(rest, Command::Restart),
+    },
+    Syntax {
         usage: "backtrace [N]",
         short: &["bt", "where"],
         summary: "list the frames, or the innermost N",
@@ -107,10 +141,19 @@ const COMMANDS: &[Syntax] = &[
         usage: "print EXPR",
         short: &["p"],
         summary: "evaluate in the selected frame; changes nothing",
-        parse: |expression| match expression {
-            "" => Err("an expression is missing".to_owned()),
-            _ => Ok(Command::Print(expression.to_owned())),
-        },
+        parse: |text| expression(text).map(Command::Print),
+    },
+    Syntax {
+        usage: "display EXPR",
+        short: &[],
+        summary: "print it at every stop",
+        parse: |text| expression(text).map(Command::Display),
+    },
+    Syntax {
+        usage: "set NAME = EXPR",
+        short: &[],
+        summary: "change a variable or a property",
+        parse: assignment,
     },
     Syntax {
         usage: "list [LOC]",
@@ -131,9 +174,9 @@ const COMMANDS: &[Syntax] = &[
         parse: |rest| bare(rest, Command::Deopts),
     },
     Syntax {
-        usage: "info breakpoints|locals",
+        usage: "info WHAT",
         short: &["i"],
-        summary: "list the breakpoints, or the frame's values",
+        summary: "`breakpoints`, `locals`, `registers` or `pc [ADDR]`",
         parse: info,
     },
     Syntax {
@@ -152,12 +195,7 @@ const COMMANDS: &[Syntax] = &[
 
 /// Names that are kept for commands that this version does not have, with their short forms.
 const RESERVED: &[(&str, &[&str])] = &[
-    ("log", &[]),
-    ("watch", &[]),
     ("stepi", &["si"]),
-    ("set", &[]),
-    ("display", &[]),
-    ("restart", &["r", "run"]),
     ("reverse-continue", &["rc"]),
     ("reverse-step", &["rs"]),
     ("reverse-next", &["rn"]),
@@ -265,6 +303,38 @@ fn count(text: &str) -> Parsed<usize> {
     Ok(optional(text, number)?.unwrap_or(1))
 }
 
+fn expression(text: &str) -> Parsed<String> {
+    match text {
+        "" => Err("an expression is missing".to_owned()),
+        _ => Ok(text.to_owned()),
+    }
+}
+
+/// In hexadecimal, as pcs are shown.
+pub fn address(text: &str) -> Parsed<u64> {
+    u64::from_str_radix(text.trim_start_matches("0x"), 16)
+        .map_err(|_| format!("`{text}` is no address in hexadecimal"))
+}
+
+fn assignment(arguments: &str) -> Parsed {
+    // gdb wants `set var x = 1`.
+    let arguments = match split_word(arguments) {
+        ("var" | "variable", rest) if !rest.starts_with('=') => rest,
+        _ => arguments,
+    };
+    let (target, value) = arguments.split_once('=').ok_or("`=` is missing")?;
+    let target = target.trim();
+    if !target.ends_with(|c: char| c.is_alphanumeric() || "_$]".contains(c))
+        || value.starts_with('=')
+    {
+        return Err("a variable or a property must stand before a plain `=`".to_owned());
+    }
+    Ok(Command::Set {
+        target: target.to_owned(),
+        expression: expression(value.trim())?,
+    })
+}
+
 fn info(arguments: &str) -> Parsed {
     let (subject, rest) = split_word(arguments);
     let starts = |names: &[&str]| names.iter().any(|name| name.starts_with(subject));
@@ -274,8 +344,10 @@ fn info(arguments: &str) -> Parsed {
         bare(rest, Command::Breakpoints)
     } else if starts(&["locals", "args", "frame"]) {
         bare(rest, Command::Frame(FrameChoice::Selected))
-    } else if starts(&["registers", "pc"]) {
-        Err(not_built(&format!("info {subject}")))
+    } else if starts(&["registers"]) {
+        bare(rest, Command::Registers)
+    } else if starts(&["pc"]) {
+        optional(rest, address).map(Command::Pc)
     } else {
         Err(format!("there is no information on `{subject}`"))
     }
@@ -303,6 +375,7 @@ fn breakpoint(arguments: &str) -> Parsed {
     Ok(Command::Break {
         location,
         condition,
+        log: None,
     })
 }
 
@@ -376,7 +449,8 @@ mod tests {
             parsed,
             Ok(Command::Break {
                 location,
-                condition
+                condition,
+                log: None
             })
         );
     }

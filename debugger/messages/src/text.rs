@@ -5,9 +5,9 @@ use std::fmt::{self, Display, Formatter};
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
-    Breakpoint, CodeLine, CodeLineKind, Content, DeoptSite, Event, Excerpt, Exit, Frame, JitEvent,
-    JitEventKind, Message, Position, Reply, Slot, SlotKind, Stop, StopReason, Tier, printable,
-    shortened,
+    Breakpoint, BreakpointKind, CodeLine, CodeLineKind, Content, DeoptSite, Event, Excerpt, Exit,
+    Frame, JitEvent, JitEventKind, Message, Position, Reply, Slot, SlotKind, Stop, StopReason,
+    Tier, printable, shortened,
 };
 
 /// Of a value in a table, in characters. `print` shows all of it.
@@ -18,7 +18,9 @@ impl Message {
     pub fn text(&self) -> String {
         printable(&match self {
             Message::Event(Event::Stopped(stop)) => stop_lines(stop).join("\n"),
-            Message::Event(Event::Output { text, .. }) => text.clone(),
+            Message::Event(
+                Event::Output { text, .. } | Event::Log { text } | Event::Notice { text },
+            ) => text.clone(),
             Message::Event(Event::Jit(event)) => event.to_string(),
             Message::Event(Event::Exited(exit)) => exit.to_string(),
             Message::Reply(reply) => reply_lines(reply).join("\n"),
@@ -28,27 +30,78 @@ impl Message {
 }
 
 fn stop_lines(stop: &Stop) -> Vec<String> {
+    let mut lines = match stop.frame.as_ref().zip(stop.excerpt.as_ref()) {
+        Some((frame, excerpt)) => place_lines(stop, frame, excerpt),
+        None => vec![format!(
+            "Stopped ({}) while the event loop waits",
+            stop.cause()
+        )],
+    };
+    lines.extend(stop.explanation());
+    lines
+}
+
+fn place_lines(stop: &Stop, frame: &Frame, excerpt: &Excerpt) -> Vec<String> {
     let Excerpt {
         before,
         span,
         after,
-    } = &stop.excerpt;
+    } = excerpt;
     let shown = |text: &str| printable(text).replace('\t', "    ");
     let (before, span) = (shown(before), shown(span));
-    let margin = format!("{:>5} | ", stop.frame.start.line);
+    let margin = format!("{:>5} | ", frame.start.line);
     let indent = " ".repeat(margin.len() + before.width());
-    let mut lines = vec![
-        format!("Stopped ({}) in {}", stop.cause(), stop.frame),
+    vec![
+        format!("Stopped ({}) in {frame}", stop.cause()),
         format!("{margin}{before}{span}{}", shown(after)),
         format!("{indent}{}", "^".repeat(span.width().max(1))),
-    ];
-    lines.extend(stop.explanation().map(str::to_owned));
-    lines
+    ]
 }
 
 fn reply_lines(reply: &Reply) -> Vec<String> {
     match reply {
-        Reply::Break(breakpoint) | Reply::Catch(breakpoint) => vec![breakpoint.to_string()],
+        Reply::Break(it) | Reply::Catch(it) | Reply::Log(it) | Reply::Ignore(it) => {
+            vec![it.to_string()]
+        }
+        Reply::Watch { breakpoint, value } | Reply::Display { breakpoint, value } => {
+            vec![format!("{breakpoint} = {value}")]
+        }
+        Reply::Set {
+            target,
+            value,
+            deoptimized,
+        } => {
+            let names = deoptimized.join(", ");
+            let note = format!("Deoptimized (debugger write), to go on in the baseline: {names}");
+            [format!("{target} = {value}")]
+                .into_iter()
+                .chain((!names.is_empty()).then_some(note))
+                .collect()
+        }
+        Reply::Peek(member) => vec![member.content.to_string()],
+        Reply::Open { members } => members
+            .iter()
+            .map(|it| format!("{}: {}", it.name, it.content))
+            .collect(),
+        Reply::Registers { registers } => registers
+            .iter()
+            .map(|it| {
+                let line = format!("{:<6}{}  {}", it.name, it.value, it.holds.join(", "));
+                line.trim_end().to_owned()
+            })
+            .collect(),
+        Reply::Pc {
+            pc,
+            code,
+            offset,
+            frames,
+        } => {
+            let title = format!("{pc} is at +{offset} in {code}");
+            let spans = frames
+                .iter()
+                .map(|it| format!("    {it}, up to {}:{}", it.end_line, it.end_column));
+            [title].into_iter().chain(spans).collect()
+        }
         Reply::Delete { deleted } => {
             let lines = deleted.iter().map(|id| format!("Deleted {}", id.0));
             or_else(lines, "There were no breakpoints.")
@@ -59,13 +112,23 @@ fn reply_lines(reply: &Reply) -> Vec<String> {
                 .map(|it| format!("{it}; hits: {}", it.hits));
             or_else(lines, "No breakpoints.")
         }
-        Reply::Backtrace { frames, depth } => {
+        Reply::Backtrace {
+            frames,
+            depth,
+            awaiters,
+        } => {
             let lines = (0..)
                 .zip(frames)
                 .map(|(index, frame)| format!("#{index:<2} {frame}"));
             let rest =
                 (*depth > frames.len()).then(|| format!("… and {} more", depth - frames.len()));
-            lines.chain(rest).collect()
+            let awaiters = awaiters
+                .iter()
+                .map(|it| format!("    awaited by {} at {}", it.function, it.position));
+            or_else(
+                lines.chain(rest).chain(awaiters),
+                "No frames: the event loop is waiting.",
+            )
         }
         Reply::Frame {
             index,
@@ -122,6 +185,7 @@ fn slot_table(slots: &[Slot]) -> impl Iterator<Item = String> {
                   kind,
                   content,
                   location,
+                  ..
               }| { format!("    {kind:<9}  {location:<places$}  {name} = {content}") },
     )
 }
@@ -155,9 +219,24 @@ impl Stop {
         }
     }
 
-    pub fn explanation(&self) -> Option<&str> {
-        let detail = self.deopt.as_ref().map(|deopt| &deopt.detail);
-        detail.or(self.note.as_ref()).map(String::as_str)
+    /// What else there is to say, a line for each thing.
+    pub fn explanation(&self) -> Vec<String> {
+        let detail = self.deopt.iter().map(|deopt| deopt.detail.clone());
+        let exception = self.exception.iter().map(|it| format!("throws {it}"));
+        let changes = self
+            .changes
+            .iter()
+            .map(|it| format!("{} was {}, and is {}", it.expression, it.old, it.new));
+        let displays = self
+            .displays
+            .iter()
+            .map(|it| format!("{}: {} = {}", it.id.0, it.expression, it.value));
+        detail
+            .chain(exception)
+            .chain(changes)
+            .chain(self.note.clone())
+            .chain(displays)
+            .collect()
     }
 }
 
@@ -218,16 +297,29 @@ impl Display for Exit {
 impl Display for Breakpoint {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let id = self.id.0;
+        match self.kind {
+            BreakpointKind::Break => write!(f, "Breakpoint {id}")?,
+            BreakpointKind::Log => write!(f, "Logpoint {id}")?,
+            BreakpointKind::Watch => write!(f, "Watchpoint {id}")?,
+            BreakpointKind::Display => write!(f, "Display {id}")?,
+            BreakpointKind::Deopt => write!(f, "Catchpoint {id} on every deopt")?,
+            BreakpointKind::Throw => write!(f, "Catchpoint {id} on every throw")?,
+            BreakpointKind::Uncaught => write!(f, "Catchpoint {id} on uncaught exceptions")?,
+        }
         match (&self.location, &self.positions[..]) {
-            (None, _) => write!(f, "Catchpoint {id} on every deopt")?,
-            (Some(location), []) => write!(f, "Breakpoint {id} at {location}")?,
-            (Some(_), [only]) => write!(f, "Breakpoint {id} at {only}")?,
-            (Some(_), [first, rest @ ..]) => {
-                write!(f, "Breakpoint {id} at {first} and {} more", rest.len())?;
-            }
+            (None, _) => {}
+            (Some(location), []) => write!(f, " at {location}")?,
+            (Some(_), [only]) => write!(f, " at {only}")?,
+            (Some(_), [first, rest @ ..]) => write!(f, " at {first} and {} more", rest.len())?,
+        }
+        if let Some(text) = &self.text {
+            write!(f, ": {text}")?;
         }
         if let Some(condition) = &self.condition {
             write!(f, " if {condition}")?;
+        }
+        if self.ignore > 0 {
+            write!(f, ", ignoring the next {}", self.ignore)?;
         }
         self.note
             .as_ref()

@@ -4,6 +4,7 @@
 //! single-threaded and has at most one child, which it ends and waits for before it ends itself. If it is killed
 //! outright, the kernel tells the child, which does the same.
 
+pub mod gdb;
 pub mod signals;
 
 use std::io;
@@ -23,6 +24,15 @@ pub struct Child {
 
 /// Runs `body` in a copy of this process, which must have no other thread. The copy ends with the body.
 pub fn fork(body: impl FnOnce()) -> io::Result<Child> {
+    if let Some(child) = split()? {
+        return Ok(child);
+    }
+    let panicked = catch_unwind(AssertUnwindSafe(body)).is_err();
+    exit(if panicked { PANICKED } else { 0 })
+}
+
+/// Copies this process, which must have no other thread. The copy gets `None`, and must end with [`exit`].
+pub fn split() -> io::Result<Option<Child>> {
     // Until both sides know who they are, a signal would find a child that is not recorded.
     let blocked = signals::Blocked::all();
     // SAFETY: these calls take no pointers. With one thread, no lock is held in the copy that nothing will release.
@@ -32,7 +42,7 @@ pub fn fork(body: impl FnOnce()) -> io::Result<Child> {
     }
     if pid > 0 {
         signals::set_child(Some(pid));
-        return Ok(Child { pid: Some(pid) });
+        return Ok(Some(Child { pid: Some(pid) }));
     }
     signals::become_child();
     // SAFETY: these calls take no pointers.
@@ -41,8 +51,10 @@ pub fn fork(body: impl FnOnce()) -> io::Result<Child> {
         libc::getppid() != parent
     };
     drop(blocked);
-    let panicked = !is_orphan && catch_unwind(AssertUnwindSafe(body)).is_err();
-    exit(if panicked { PANICKED } else { 0 })
+    if is_orphan {
+        exit(0);
+    }
+    Ok(None)
 }
 
 /// Ends a child, without flushing or dropping anything that is its parent's.

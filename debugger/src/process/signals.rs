@@ -136,6 +136,11 @@ pub fn is_interrupted() -> bool {
     INTERRUPTED_COMMAND.load(Relaxed) == COMMAND.load(Relaxed)
 }
 
+/// For the script's process, once it has obeyed.
+pub fn forget_interrupt() {
+    INTERRUPTED_COMMAND.store(0, Relaxed);
+}
+
 /// Holds signals back until it is dropped.
 pub(super) struct Blocked(libc::sigset_t);
 

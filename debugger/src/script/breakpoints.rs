@@ -1,15 +1,22 @@
-//! The user's breakpoints and catchpoints. Each keeps what it was asked for, so that sources loaded later get it too.
+//! All that the user has given a number: breakpoints, logpoints, catchpoints, watchpoints and displays. Each keeps what
+//! it was asked for, so that sources loaded later get it too.
 
 use hotstep_bytecode::Source;
 use hotstep_engine::{Inspector, StopFilter, StopPoint};
-use hotstep_messages::{Breakpoint, BreakpointId};
+use hotstep_messages::{Breakpoint, BreakpointId, BreakpointKind, Piece, pieces};
 
 use super::describe::position;
+use super::expression::Expression;
 use super::places::Target;
+use super::watch::Watch;
 
-struct Entry {
-    shown: Breakpoint,
-    /// `None` for `catch deopt`.
+pub struct Entry {
+    pub shown: Breakpoint,
+    pub condition: Option<Expression>,
+    /// A logpoint's text: each expression after the words before it, and the last words.
+    pub template: Vec<(String, Option<Expression>)>,
+    /// `None` once it has ended.
+    pub watch: Option<Watch>,
     target: Option<Target>,
     points: Vec<StopPoint>,
 }
@@ -17,11 +24,58 @@ struct Entry {
 #[derive(Default)]
 pub struct Breakpoints {
     entries: Vec<Entry>,
-    /// How many have been made, deleted ones included.
+    /// The highest number so far, deleted ones included.
     made: u32,
 }
 
 impl Entry {
+    /// Its `text` must be well-formed.
+    pub fn new(mut shown: Breakpoint, target: Option<Target>) -> Entry {
+        let text = shown
+            .text
+            .as_deref()
+            .filter(|_| shown.kind == BreakpointKind::Log);
+        let template = text
+            .into_iter()
+            .flat_map(|text| pieces(text).expect("the text was checked"));
+        let template = template
+            .map(|Piece { words, expression }| (words.to_owned(), expression.map(Expression::new)))
+            .collect();
+        shown.note = target.as_ref().map(|target| match target {
+            Target::Line { .. } => "pending: no file of that name is loaded yet".to_owned(),
+            Target::Function(_) => "pending: no function of that name is loaded yet".to_owned(),
+        });
+        Entry {
+            condition: shown.condition.as_deref().map(Expression::new),
+            template,
+            watch: None,
+            target,
+            points: Vec::new(),
+            shown,
+        }
+    }
+
+    /// Counts a hit, and says whether it is to be acted on.
+    pub fn hit(&mut self) -> bool {
+        self.shown.hits += 1;
+        let left = self.shown.ignore.checked_sub(1);
+        self.shown.ignore = left.unwrap_or(0);
+        left.is_none()
+    }
+
+    /// Finds its statements in the sources so far.
+    pub fn bind_all(&mut self, inspector: &Inspector) -> Result<(), String> {
+        let mut outcome = Ok(());
+        for source in inspector.sources() {
+            outcome = outcome.and(self.bind(inspector, &source));
+        }
+        if self.points.is_empty() {
+            outcome
+        } else {
+            Ok(())
+        }
+    }
+
     fn bind(&mut self, inspector: &Inspector, source: &Source) -> Result<(), String> {
         let Some(target) = &self.target else {
             return Ok(());
@@ -38,76 +92,47 @@ impl Entry {
 }
 
 impl Breakpoints {
-    fn entry(&self, target: Option<Target>) -> Entry {
-        let id = BreakpointId(self.made + 1);
-        let shown = Breakpoint {
-            id,
+    /// With the next number, which [`Breakpoints::keep`] uses up.
+    pub fn blank(&self, kind: BreakpointKind) -> Breakpoint {
+        Breakpoint {
+            id: BreakpointId(self.made + 1),
+            kind,
             location: None,
             condition: None,
+            text: None,
             positions: Vec::new(),
             hits: 0,
+            ignore: 0,
             note: None,
-        };
-        Entry {
-            shown,
-            target,
-            points: Vec::new(),
         }
     }
 
-    fn keep(&mut self, entry: Entry) -> Breakpoint {
-        self.made += 1;
+    pub fn keep(&mut self, entry: Entry) -> Breakpoint {
+        self.made = self.made.max(entry.shown.id.0);
         let shown = entry.shown.clone();
         self.entries.push(entry);
         shown
     }
 
-    pub fn add(
-        &mut self,
-        inspector: &Inspector,
-        target: Target,
-        location: String,
-        condition: Option<String>,
-    ) -> Result<Breakpoint, String> {
-        let missing = match target {
-            Target::Line { .. } => "pending: no file of that name is loaded yet",
-            Target::Function(_) => "pending: no function of that name is loaded yet",
-        };
-        let mut entry = self.entry(Some(target));
-        entry.shown = Breakpoint {
-            location: Some(location),
-            condition,
-            note: Some(missing.to_owned()),
-            ..entry.shown
-        };
-        let mut outcome = Ok(());
-        for source in inspector.sources() {
-            outcome = outcome.and(entry.bind(inspector, &source));
-        }
-        if entry.points.is_empty() {
-            outcome?;
-        }
-        Ok(self.keep(entry))
+    /// There is at most one of each kind.
+    pub fn catch(&mut self, kind: BreakpointKind) -> Breakpoint {
+        let known = self.of_kind(kind).next().map(|entry| entry.shown.clone());
+        known.unwrap_or_else(|| self.keep(Entry::new(self.blank(kind), None)))
     }
 
-    pub fn catch_deopts(&mut self) -> Breakpoint {
-        match self.entries.iter().find(|entry| entry.target.is_none()) {
-            Some(entry) => entry.shown.clone(),
-            None => self.keep(self.entry(None)),
-        }
+    pub fn numbered(&mut self, id: BreakpointId) -> Result<&mut Breakpoint, String> {
+        let mut all = self.entries.iter_mut().map(|entry| &mut entry.shown);
+        all.find(|it| it.id == id).ok_or_else(|| {
+            format!(
+                "there is no breakpoint {}; `info breakpoints` lists them",
+                id.0
+            )
+        })
     }
 
     /// Deletes none unless all exist.
     pub fn delete(&mut self, ids: &[BreakpointId]) -> Result<Vec<BreakpointId>, String> {
-        if let Some(unknown) = ids
-            .iter()
-            .find(|&&id| self.entries.iter().all(|entry| entry.shown.id != id))
-        {
-            return Err(format!(
-                "there is no breakpoint {}; `info breakpoints` lists them",
-                unknown.0
-            ));
-        }
+        ids.iter().try_for_each(|&id| self.numbered(id).map(drop))?;
         let deleted = self
             .entries
             .extract_if(.., |entry| ids.is_empty() || ids.contains(&entry.shown.id));
@@ -132,23 +157,27 @@ impl Breakpoints {
     }
 
     pub fn arm(&self, filter: &mut StopFilter) {
+        filter.all |= self.entries.iter().any(|entry| entry.watch.is_some());
         filter
             .points
             .extend(self.entries.iter().flat_map(|entry| &entry.points));
     }
 
-    pub fn at(&mut self, point: StopPoint) -> impl Iterator<Item = &mut Breakpoint> {
-        let here = self
-            .entries
-            .iter_mut()
-            .filter(move |entry| entry.points.contains(&point));
-        here.map(|entry| &mut entry.shown)
-    }
-
-    pub fn deopt_catcher(&mut self) -> Option<&mut Breakpoint> {
+    pub fn at(&mut self, point: StopPoint) -> impl Iterator<Item = &mut Entry> {
         self.entries
             .iter_mut()
-            .find(|entry| entry.target.is_none())
-            .map(|entry| &mut entry.shown)
+            .filter(move |entry| entry.points.contains(&point))
+    }
+
+    pub fn of_kind(&mut self, kind: BreakpointKind) -> impl Iterator<Item = &mut Entry> {
+        self.entries
+            .iter_mut()
+            .filter(move |entry| entry.shown.kind == kind)
+    }
+
+    /// Counts a hit for the catchpoint of this kind, and gives its number if it stops the script.
+    pub fn hit_catchpoint(&mut self, kind: BreakpointKind) -> Option<BreakpointId> {
+        let entry = self.of_kind(kind).next()?;
+        entry.hit().then_some(entry.shown.id)
     }
 }

@@ -6,15 +6,20 @@ use hotstep_bytecode::{Source, SourceId};
 use hotstep_engine::{Inspector, VirtualFrame};
 use hotstep_engine::{inspect, inspect_briefly};
 use hotstep_messages::{
-    Command, FileChoice, FrameChoice, Location, Motion, Reply, SourceKey, SourceLine, shortened,
+    Breakpoint, BreakpointKind, Command, Content, FileChoice, FrameChoice, Location, Member,
+    Motion, Reply, SourceKey, SourceLine, pieces, shortened,
 };
 
-use super::breakpoints::Breakpoints;
+use super::breakpoints::{Breakpoints, Entry};
 use super::describe::{self, ShowValue};
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluator, Names};
+use super::expression::Expression;
 use super::history::History;
 use super::link::Link;
+use super::objects::Objects;
 use super::places::{self, FilePattern, Target};
+use super::watch::Watch;
+use super::{machine, stepping, triggers};
 
 const LISTED_LINES: u32 = 10;
 /// Of a listed line, in characters.
@@ -25,11 +30,14 @@ type Answer<T = Reply> = Result<T, String>;
 /// The script at a stop.
 pub struct Paused<'a, 'vm> {
     pub inspector: &'a mut Inspector<'vm>,
-    /// The visible ones. There is at least one.
+    /// The visible ones. There are none while the event loop waits.
     pub frames: &'a [VirtualFrame],
     pub selected: usize,
     /// The first frame is about to run an operation whose guard has failed.
     pub is_at_guard: bool,
+    /// The innermost machine frame called a stub that saves them all.
+    pub has_saved_registers: bool,
+    pub objects: Objects,
 }
 
 pub struct Dialogue<'a, 'vm> {
@@ -74,10 +82,33 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
             Command::Break {
                 location,
                 condition,
-            } => self.add_breakpoint(&location, condition),
-            Command::CatchDeopt => {
+                log,
+            } => self.add_breakpoint(&location, condition, log),
+            Command::Catch(kind) => {
                 self.paused()?;
-                Ok(Reply::Catch(self.breakpoints.catch_deopts()))
+                Ok(Reply::Catch(self.breakpoints.catch(kind)))
+            }
+            Command::Watch(expression) => self.add_watch(expression),
+            Command::Display(expression) => {
+                self.evaluator()?.check_syntax("that", &expression)?;
+                let blank = self.breakpoints.blank(BreakpointKind::Display);
+                let displayed = triggers::display(&mut self.evaluator()?, blank.id, &expression);
+                let entry = Entry::new(
+                    Breakpoint {
+                        text: Some(expression),
+                        ..blank
+                    },
+                    None,
+                );
+                Ok(Reply::Display {
+                    breakpoint: self.breakpoints.keep(entry),
+                    value: displayed.value,
+                })
+            }
+            Command::Ignore(id, count) => {
+                let breakpoint = self.breakpoints.numbered(id)?;
+                breakpoint.ignore = count;
+                Ok(Reply::Ignore(breakpoint.clone()))
             }
             Command::Delete(ids) => Ok(Reply::Delete {
                 deleted: self.breakpoints.delete(&ids)?,
@@ -87,28 +118,83 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
             }),
             Command::Resume(_) => Err(ENDED.to_owned()),
             Command::Backtrace(limit) => {
-                let all = self.paused()?.frames;
-                let frames = all
-                    .iter()
-                    .take(limit.unwrap_or(usize::MAX))
-                    .map(describe::frame)
-                    .collect();
+                let Paused {
+                    inspector,
+                    frames: all,
+                    ..
+                } = self.paused()?;
+                let limit = limit.unwrap_or(usize::MAX);
+                let awaiters = stepping::awaiters(inspector, all)
+                    .into_iter()
+                    .take(limit.saturating_sub(all.len()));
                 Ok(Reply::Backtrace {
-                    frames,
+                    frames: all.iter().take(limit).map(describe::frame).collect(),
                     depth: all.len(),
+                    awaiters: awaiters
+                        .map(|it| describe::awaiter(inspector, &it))
+                        .collect(),
                 })
             }
-            Command::Frame(choice) => self.select(choice, inspect),
-            Command::Glance => self.select(FrameChoice::Selected, inspect_briefly),
+            Command::Frame(choice) => self.select(choice, false),
+            Command::Glance(choice) => self.select(choice, true),
             Command::Print(expression) => Ok(Reply::Print {
-                value: self.evaluator()?.print(&expression)?,
+                value: self.evaluator()?.print(&expression, inspect)?,
             }),
+            Command::Peek(expression) => self.peek(expression).map(Reply::Peek),
+            Command::Open { object, items } => {
+                let Paused {
+                    inspector, objects, ..
+                } = self.paused()?;
+                Ok(Reply::Open {
+                    members: objects.open(inspector, object, items)?,
+                })
+            }
+            Command::Set { target, expression } => {
+                let value = self.evaluator()?.set(&target, &expression)?;
+                let frames = self
+                    .paused()?
+                    .frames
+                    .iter()
+                    .filter(|frame| frame.awaits_deopt());
+                let mut deoptimized: Vec<_> = frames.map(|frame| frame.name().to_owned()).collect();
+                deoptimized.dedup();
+                Ok(Reply::Set {
+                    target,
+                    value,
+                    deoptimized,
+                })
+            }
+            Command::Registers => {
+                let frame = self.frame()?;
+                let paused = self.paused()?;
+                let beside: Vec<_> = paused
+                    .frames
+                    .iter()
+                    .filter(|it| it.is_beside(frame))
+                    .collect();
+                let saved = paused.has_saved_registers && is_innermost(paused, frame);
+                Ok(machine::registers(paused.inspector, &beside, saved))
+            }
+            Command::Pc(Some(pc)) => machine::locate(&self.history.borrow().catalog, pc, false),
+            Command::Pc(None) => {
+                let (frame, paused) = (self.frame()?, self.paused()?);
+                let is_return = !(paused.has_saved_registers && is_innermost(paused, frame));
+                machine::locate(&self.history.borrow().catalog, frame.pc(), is_return)
+            }
             Command::Disasm(around) => {
-                let frame = self.selected().ok_or(ENDED)?;
+                let frame = self.frame()?;
                 let History {
                     catalog, listings, ..
                 } = &mut *self.history.borrow_mut();
-                Ok(listings.disassemble(catalog, frame, around))
+                Ok(listings.disassemble(catalog, frame.code(), frame.pc(), around))
+            }
+            Command::DisasmAt(pc) => {
+                let History {
+                    catalog, listings, ..
+                } = &mut *self.history.borrow_mut();
+                let code = machine::code_at(catalog, pc)?;
+                code.tier().ok_or_else(|| format!("{pc:#x} is in a stub"))?;
+                Ok(listings.disassemble(catalog, code, pc, None))
             }
             Command::Deopts => Ok(Reply::Deopts {
                 deopts: self.history.borrow().deopts().to_vec(),
@@ -124,7 +210,9 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                     lines: spans.map(|span| source.slice(span).to_owned()).collect(),
                 })
             }
-            Command::Help(_) | Command::Quit => unreachable!("the front end's side answers these"),
+            Command::Help(_) | Command::Quit | Command::Restart => {
+                unreachable!("the front end's side answers these")
+            }
         }
     }
 
@@ -135,20 +223,44 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
     fn selected(&self) -> Option<&'a VirtualFrame> {
         self.paused
             .as_ref()
-            .map(|paused| &paused.frames[paused.selected])
+            .and_then(|paused| paused.frames.get(paused.selected))
+    }
+
+    fn frame(&mut self) -> Answer<&'a VirtualFrame> {
+        self.paused()?;
+        self.selected()
+            .ok_or_else(|| "there is no frame: the event loop is waiting".to_owned())
     }
 
     fn evaluator(&mut self) -> Answer<Evaluator<'_, 'vm>> {
-        let (link, frame) = (self.link, self.selected().ok_or(ENDED)?);
+        let (link, names) = (self.link, Names::Frame(self.selected()));
         Ok(Evaluator {
             link,
             inspector: self.paused()?.inspector,
-            frame,
+            names,
         })
     }
 
-    fn select(&mut self, choice: FrameChoice, show: ShowValue) -> Answer {
+    fn peek(&mut self, text: String) -> Answer<Member> {
+        let mut evaluator = self.evaluator()?;
+        let Some(value) = evaluator.peek(&Expression::new(&text)) else {
+            let content = Content::Value(evaluator.print(&text, inspect)?);
+            return Ok(Member {
+                name: text,
+                is_property: false,
+                content,
+                object: None,
+            });
+        };
+        let Paused {
+            inspector, objects, ..
+        } = self.paused()?;
+        Ok(objects.member(inspector, text, false, Ok(value)))
+    }
+
+    fn select(&mut self, choice: FrameChoice, is_glance: bool) -> Answer {
         self.next_listed = None;
+        self.frame()?;
         let paused = self.paused()?;
         let outermost = paused.frames.len() - 1;
         let index = match (choice, paused.selected) {
@@ -168,6 +280,7 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
         };
         paused.selected = index;
         let frame = &paused.frames[index];
+        let show: ShowValue = if is_glance { inspect_briefly } else { inspect };
         Ok(Reply::Frame {
             index,
             frame: describe::frame(frame),
@@ -176,11 +289,12 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                 frame,
                 index == 0 && paused.is_at_guard,
                 show,
+                is_glance.then_some(&mut paused.objects),
             ),
         })
     }
 
-    /// The selected frame's place; after the end, the start of the script.
+    /// The selected frame's place; without one, the start of the script.
     fn here(&self) -> Answer<(SourceId, u32)> {
         match self.selected() {
             Some(frame) => Ok((frame.source().id, frame.span().start)),
@@ -215,21 +329,57 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
         })
     }
 
-    fn add_breakpoint(&mut self, location: &Location, condition: Option<String>) -> Answer {
+    fn add_breakpoint(
+        &mut self,
+        location: &Location,
+        condition: Option<String>,
+        log: Option<String>,
+    ) -> Answer {
         if let Some(condition) = &condition {
-            let checked = self.evaluator()?.check_syntax(condition);
-            checked.map_err(|why| {
-                format!(
-                    "the condition is no expression: {}",
-                    why.trim_start_matches("uncaught ")
-                )
-            })?;
+            self.evaluator()?.check_syntax("the condition", condition)?;
         }
-        let target = self.target(location)?;
-        let inspector = &self.paused.as_ref().ok_or(ENDED)?.inspector;
-        self.breakpoints
-            .add(inspector, target, location.to_string(), condition)
-            .map(Reply::Break)
+        let pieces = log.as_deref().map_or(Ok(Vec::new()), pieces)?;
+        for expression in pieces.iter().filter_map(|piece| piece.expression) {
+            self.evaluator()?
+                .check_syntax(&format!("`{{{expression}}}`"), expression)?;
+        }
+        let (kind, reply): (_, fn(Breakpoint) -> Reply) = match log {
+            Some(_) => (BreakpointKind::Log, Reply::Log),
+            None => (BreakpointKind::Break, Reply::Break),
+        };
+        let shown = Breakpoint {
+            location: Some(location.to_string()),
+            condition,
+            text: log,
+            ..self.breakpoints.blank(kind)
+        };
+        let mut entry = Entry::new(shown, Some(self.target(location)?));
+        entry.bind_all(self.paused()?.inspector)?;
+        Ok(reply(self.breakpoints.keep(entry)))
+    }
+
+    fn add_watch(&mut self, expression: String) -> Answer {
+        self.evaluator()?.check_syntax("that", &expression)?;
+        let (link, paused) = (self.link, self.paused()?);
+        let watch = Watch::new(
+            link,
+            paused.inspector,
+            &paused.frames[paused.selected..],
+            &expression,
+        )?;
+        let value = watch.shown().to_owned();
+        let mut entry = Entry::new(
+            Breakpoint {
+                text: Some(expression),
+                ..self.breakpoints.blank(BreakpointKind::Watch)
+            },
+            None,
+        );
+        entry.watch = Some(watch);
+        Ok(Reply::Watch {
+            breakpoint: self.breakpoints.keep(entry),
+            value,
+        })
     }
 
     /// The source and line that a location names, be there a statement or not.
@@ -294,6 +444,14 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
 }
 
 const ENDED: &str = "the script has ended";
+
+fn is_innermost(paused: &Paused, frame: &VirtualFrame) -> bool {
+    paused
+        .inspector
+        .frames()
+        .next()
+        .is_some_and(|it| it.is_beside(frame))
+}
 
 fn loaded(history: &History, id: SourceId) -> Answer<&Source> {
     history

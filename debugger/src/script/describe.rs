@@ -1,11 +1,15 @@
 //! From the engine's terms to the messages': positions, frames and slots.
 
 use hotstep_bytecode::{Source, Span};
-use hotstep_engine::{self as engine, FrameSlot, Inspector, Location, Value, VirtualFrame, Vm};
-use hotstep_messages::{
-    Content, Excerpt, Frame, Position, Slot, SlotKind, SourceKey, Tier, shortened,
+use hotstep_engine::{
+    self as engine, FrameSlot, Inspector, Location, Suspendable, Value, VirtualFrame, Vm,
 };
-use hotstep_records::{self as records, Isa, Place};
+use hotstep_messages::{
+    Awaiter, Content, Excerpt, Frame, Position, Slot, SlotKind, SourceKey, Tier, shortened,
+};
+use hotstep_records::{self as records, CodeRecord, Isa, Place};
+
+use super::objects::Objects;
 
 /// The characters of an excerpt before its span, and from there on.
 const EXCERPT: (usize, usize) = (60, 100);
@@ -22,24 +26,50 @@ pub fn position(source: &Source, offset: u32) -> Position {
     }
 }
 
-pub fn tier(frame: &VirtualFrame) -> Tier {
-    match frame.tier() {
+/// Of a function's code.
+pub fn tier(code: &CodeRecord) -> Tier {
+    match code.tier().expect("a stub has no frames") {
         records::Tier::Baseline => Tier::Baseline,
         records::Tier::Optimized => Tier::Optimized,
     }
 }
 
 pub fn frame(frame: &VirtualFrame) -> Frame {
-    let (source, span) = (frame.source(), frame.span());
+    frame_at(
+        frame.name(),
+        frame.source(),
+        frame.span(),
+        frame.code(),
+        frame.is_inlined(),
+        frame.pc(),
+    )
+}
+
+pub fn frame_at(
+    name: &str,
+    source: &Source,
+    span: Span,
+    code: &CodeRecord,
+    inlined: bool,
+    pc: u64,
+) -> Frame {
     let end = source.line_column(span.end);
     Frame {
-        function: frame.name().to_owned(),
+        function: name.to_owned(),
         start: position(source, span.start),
         end_line: end.line,
         end_column: end.column,
-        tier: tier(frame),
-        inlined: frame.is_inlined(),
-        pc: format!("{:#x}", frame.pc()),
+        tier: tier(code),
+        inlined,
+        pc: format!("{pc:#x}"),
+    }
+}
+
+pub fn awaiter(inspector: &Inspector, activation: &Suspendable) -> Awaiter {
+    let id = activation.function();
+    Awaiter {
+        function: inspector.header(id).display_name.to_string(),
+        position: position(&inspector.source(id.source), activation.span().start),
     }
 }
 
@@ -68,6 +98,7 @@ pub fn slots(
     frame: &VirtualFrame,
     before_operation: bool,
     show: ShowValue,
+    mut objects: Option<&mut Objects>,
 ) -> Vec<Slot> {
     let mut slots = inspector.slots(frame);
     if !before_operation {
@@ -100,6 +131,10 @@ pub fn slots(
                 engine::SlotKind::Context => SlotKind::Context,
                 engine::SlotKind::Stack => SlotKind::Stack,
             },
+            object: objects
+                .as_mut()
+                .zip(value.ok())
+                .and_then(|(objects, value)| objects.offer(inspector, value)),
             content: match value {
                 Ok(value) => Content::Value(show(inspector.vm(), value)),
                 Err(why) => Content::Unavailable(why.to_owned()),
@@ -119,5 +154,6 @@ fn location_name(isa: Isa, location: Location) -> String {
         Location::Removed => "removed".to_owned(),
         Location::Context { depth, index } => format!("context {depth}:{index}"),
         Location::Global => "global".to_owned(),
+        Location::Written => "written".to_owned(),
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use hotstep_engine::VirtualFrame;
 use hotstep_listing::{Catalog, Detail, Line, LineKind};
 use hotstep_messages::{CodeLine, CodeLineKind, Reply};
 use hotstep_records::{CodeId, CodeRecord};
@@ -31,10 +30,10 @@ impl Listings {
     pub fn disassemble(
         &mut self,
         catalog: &Catalog,
-        frame: &VirtualFrame,
+        code: &CodeRecord,
+        pc: u64,
         around: Option<usize>,
     ) -> Reply {
-        let (code, pc) = (frame.code(), frame.pc());
         let all = self.lines(catalog, code);
         let address = |line: &Line| code.address + u64::from(line.at.0);
         // An instruction is the last of the lines at its address.
@@ -75,7 +74,7 @@ impl Listings {
                 .function()
                 .map(|id| catalog.function_name(id))
                 .unwrap_or_default(),
-            tier: describe::tier(frame),
+            tier: describe::tier(code),
             isa: code.isa.name().to_owned(),
             lines: lines.collect(),
         }

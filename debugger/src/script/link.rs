@@ -5,6 +5,7 @@ use std::os::unix::net::UnixStream;
 
 use hotstep_messages::{Command, Event, Message};
 
+use super::foresight::{Fate, Trial};
 use crate::process::{self, signals};
 use crate::wire::{self, Inbox};
 
@@ -12,6 +13,8 @@ pub struct Link {
     socket: UnixStream,
     inbox: RefCell<Inbox>,
     is_cut: Cell<bool>,
+    /// In a copy that goes on to see what becomes of an exception.
+    pub trial: RefCell<Option<Trial>>,
 }
 
 /// Without a front end there is nothing left to do, so each method ends the process if it has gone.
@@ -21,6 +24,7 @@ impl Link {
             socket,
             inbox: RefCell::default(),
             is_cut: Cell::new(false),
+            trial: RefCell::default(),
         }
     }
 
@@ -31,6 +35,13 @@ impl Link {
 
     pub fn is_cut(&self) -> bool {
         self.is_cut.get()
+    }
+
+    /// Ends the process, if it is such a copy.
+    pub fn end_trial(&self, fate: Fate) {
+        if let Some(trial) = &*self.trial.borrow() {
+            trial.end(fate);
+        }
     }
 
     pub fn send(&self, message: &Message) {

@@ -4,6 +4,7 @@
 
 mod breakpoints;
 mod commands;
+mod confinement;
 mod copy;
 mod describe;
 mod disassembly;
@@ -27,6 +28,7 @@ use hotstep_engine::{self as engine, Engine, Host, HostError, Options, Program, 
 use hotstep_messages::{Breakpoint, Event, FileChoice, Location, Stream};
 
 use self::breakpoints::{Breakpoints, Entry};
+use self::confinement::Confinement;
 use self::foresight::Fate;
 use self::link::Link;
 use self::places::{FilePattern, Target};
@@ -57,6 +59,7 @@ pub fn serve(launch: Launch, socket: UnixStream) -> ! {
     ));
     let host = Box::new(ForwardingHost {
         system: SystemHost::new(&program),
+        confinement: Confinement::default(),
         link,
     });
     let options = Options {
@@ -107,6 +110,7 @@ fn restored(earlier: Vec<(Breakpoint, Option<Location>)>) -> Breakpoints {
 /// The real system, except that output becomes messages, and so stays in order with the stops.
 struct ForwardingHost {
     system: SystemHost,
+    confinement: Confinement,
     link: Rc<Link>,
 }
 
@@ -115,7 +119,12 @@ impl Host for ForwardingHost {
         if let Some(trial) = &*self.link.trial.borrow() {
             trial.asking(&request);
         }
-        self.system.ask(request)
+        match self.link.is_cut() {
+            true => self
+                .confinement
+                .ask(request, |request| self.system.ask(request)),
+            false => self.system.ask(request),
+        }
     }
 
     fn now(&mut self) -> f64 {

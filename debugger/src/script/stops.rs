@@ -4,17 +4,20 @@ use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
 use hotstep_bytecode::{Op, SourceId};
-use hotstep_engine::{Inspector, Observer, StopFilter, StopPoint, VirtualFrame};
-use hotstep_messages::{BreakpointId, DeoptCause, Event, Exit, Motion, Stop, StopReason};
+use hotstep_engine::{Inspector, Observer, StopFilter, Value};
+use hotstep_messages::{BreakpointKind, DeoptCause, Event, Exit, Motion, Stop, StopReason};
 use hotstep_records::{self as records, Deopt, DeoptKind};
 
 use super::breakpoints::Breakpoints;
 use super::commands::{Dialogue, Paused};
 use super::describe;
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluator, Names, describe_thrown};
+use super::foresight::{self, Fate};
 use super::history::History;
 use super::link::Link;
+use super::objects::Objects;
 use super::stepping::{Goal, is_in_visible_code, visible_frames};
+use super::triggers::Cause;
 use crate::process::signals;
 
 pub struct Debugger {
@@ -30,6 +33,12 @@ struct Plan {
     goal: Goal,
     /// The user has stepped on from a deopt, whose baseline frames are the next thing to see.
     awaits_rebuilt_frames: bool,
+    /// An interrupt came where there was nothing to see, and is for the next statement.
+    is_interrupting: bool,
+    /// The exception that was last seen on its way up, and the clock then.
+    unwinding: Option<(Value, u64)>,
+    /// The exception that `catch uncaught` has stopped for, which each `await` on its way throws again.
+    fatal: Option<Value>,
 }
 
 /// What the engine is doing at a stop.
@@ -40,6 +49,7 @@ enum Phase {
     Deopting(DeoptKind),
     Deopted(DeoptKind),
     Poll,
+    Throwing,
 }
 
 impl Phase {
@@ -53,24 +63,7 @@ impl Phase {
             Phase::Poll => 4,
             Phase::Deopting(DeoptKind::Lazy) => 5,
             Phase::Deopted(DeoptKind::Lazy) => 6,
-        }
-    }
-}
-
-struct Cause {
-    reason: StopReason,
-    breakpoint: Option<BreakpointId>,
-    deopt: Option<DeoptCause>,
-    note: Option<String>,
-}
-
-impl From<StopReason> for Cause {
-    fn from(reason: StopReason) -> Cause {
-        Cause {
-            reason,
-            breakpoint: None,
-            deopt: None,
-            note: None,
+            Phase::Throwing => 7,
         }
     }
 }
@@ -78,22 +71,26 @@ impl From<StopReason> for Cause {
 impl Plan {
     fn arm(&self, inspector: &mut Inspector) {
         let mut filter = StopFilter {
+            all: self.is_interrupting,
             debugger_statements: true,
             ..StopFilter::default()
         };
         self.breakpoints.arm(&mut filter);
-        self.goal.arm(&mut filter);
+        self.goal.arm(inspector, &mut filter);
         inspector.set_stop_filter(filter);
     }
 }
 
 impl Debugger {
-    pub fn new(link: Rc<Link>, sends_jit_events: bool) -> Debugger {
+    pub fn new(link: Rc<Link>, breakpoints: Breakpoints, sends_jit_events: bool) -> Debugger {
         let goal = Goal::Anywhere(StopReason::Entry);
         let plan = Plan {
-            breakpoints: Breakpoints::default(),
+            breakpoints,
             goal,
             awaits_rebuilt_frames: false,
+            is_interrupting: false,
+            unwinding: None,
+            fatal: None,
         };
         Debugger {
             link,
@@ -105,6 +102,7 @@ impl Debugger {
 
     /// Says that the script has ended, and answers what can still be asked until the front end goes.
     pub fn outlive_script(&self, code: i32) -> ! {
+        self.link.end_trial(Fate::Handled);
         self.link
             .announce(Event::Exited(Exit { code, signal: None }));
         Dialogue::new(
@@ -117,12 +115,16 @@ impl Debugger {
         unreachable!("a script that has ended is never resumed");
     }
 
-    /// `None` in a throwaway copy of the process.
+    /// `None` in a throwaway copy of the process, and while `set` runs its expression.
     fn plan(&self) -> Option<RefMut<'_, Plan>> {
-        (!self.link.is_cut()).then(|| self.plan.borrow_mut())
+        self.plan
+            .try_borrow_mut()
+            .ok()
+            .filter(|_| !self.link.is_cut())
     }
 
-    /// Returns how the user goes on, once the sites are armed for that.
+    /// Returns how the user goes on, once the sites are armed for that. Library code that the event loop called has no
+    /// frame to stop in, so only an interrupt stops there.
     fn stop(
         &self,
         plan: &mut Plan,
@@ -131,14 +133,30 @@ impl Debugger {
         phase: Phase,
     ) -> Option<Motion> {
         let frames: Vec<_> = visible_frames(inspector).collect();
-        let frame = frames.first()?;
-        let offset = frame.offset().map_or(0, |offset| offset.0);
+        let frame = frames.first();
+        if frame.is_none() && cause.reason != StopReason::Interrupt {
+            return None;
+        }
+        plan.is_interrupting = false;
+        let offset = frame
+            .and_then(|frame| frame.offset())
+            .map_or(0, |offset| offset.0);
         let Cause {
             reason,
             breakpoint,
             deopt,
+            exception,
+            changes,
             note,
         } = cause;
+        let mut evaluator = Evaluator {
+            link: &self.link,
+            inspector,
+            names: Names::Frame(frame),
+        };
+        // The interrupt that caused this stop must not end their evaluation too.
+        signals::forget_interrupt();
+        let displays = plan.breakpoints.displays(&mut evaluator);
         self.link.announce(Event::Stopped(Box::new(Stop {
             reason,
             moment: format!(
@@ -147,21 +165,35 @@ impl Debugger {
                 frames.len(),
                 phase.rank()
             ),
-            frame: describe::frame(frame),
+            frame: frame.map(describe::frame),
             deopt,
+            exception,
+            changes,
             breakpoint,
             note,
-            excerpt: describe::excerpt(frame.source(), frame.span()),
+            displays,
+            excerpt: frame.map(|frame| describe::excerpt(frame.source(), frame.span())),
         })));
         let is_at_guard = matches!(
             phase,
             Phase::Deopting(DeoptKind::Eager) | Phase::Deopted(DeoptKind::Eager)
         ) && is_in_visible_code(inspector);
+        let has_saved_registers = match phase {
+            Phase::Throwing => false,
+            // Otherwise it is the callee's prologue that polled.
+            Phase::Poll => matches!(
+                inspector.frames().next().and_then(|it| it.op()),
+                Some(Op::JumpLoop(_) | Op::LoopHeader)
+            ),
+            Phase::Entry | Phase::Site | Phase::Deopting(_) | Phase::Deopted(_) => true,
+        };
         let paused = Paused {
             inspector,
             frames: &frames,
             selected: 0,
             is_at_guard,
+            has_saved_registers,
+            objects: Objects::default(),
         };
         let dialogue = Dialogue::new(
             &self.link,
@@ -170,49 +202,11 @@ impl Debugger {
             Some(paused),
         );
         let (motion, selected) = dialogue.until_resumed();
-        plan.goal = Goal::of(motion, &frames, selected);
+        if let Some(goal) = Goal::of(motion, inspector, &frames, selected) {
+            plan.goal = goal;
+        }
         plan.arm(inspector);
         Some(motion)
-    }
-
-    /// Counts a hit for each breakpoint here whose condition does not rule it out, and names the first.
-    fn hit_breakpoints(
-        &self,
-        plan: &mut Plan,
-        inspector: &mut Inspector,
-        frame: &VirtualFrame,
-    ) -> Option<Cause> {
-        let point = StopPoint {
-            function: frame.function(),
-            offset: frame.offset()?,
-        };
-        let mut first = None;
-        for breakpoint in plan.breakpoints.at(point) {
-            let holds = match &breakpoint.condition {
-                Some(condition) => Evaluator {
-                    link: &self.link,
-                    inspector,
-                    frame,
-                }
-                .test(condition),
-                None => Ok(true),
-            };
-            let note = match holds {
-                Ok(false) => continue,
-                Ok(true) => None,
-                Err(_) if signals::is_interrupted() => {
-                    return first.or(Some(StopReason::Interrupt.into()));
-                }
-                Err(why) => Some(format!("the condition failed: {why}")),
-            };
-            breakpoint.hits += 1;
-            first.get_or_insert(Cause {
-                breakpoint: Some(breakpoint.id),
-                note,
-                ..StopReason::Breakpoint.into()
-            });
-        }
-        first
     }
 }
 
@@ -238,34 +232,106 @@ impl Observer for Debugger {
         let Some(mut plan) = self.plan() else {
             return;
         };
+        let is_entry = matches!(plan.goal, Goal::Anywhere(StopReason::Entry));
         // The entry lies before the first statement, so `continue` still meets a breakpoint or `debugger` there.
-        if matches!(plan.goal, Goal::Anywhere(StopReason::Entry))
+        let is_stepping_off = is_entry
             && self.stop(&mut plan, inspector, StopReason::Entry.into(), Phase::Entry)
-                != Some(Motion::Continue)
-        {
-            return;
-        }
+                != Some(Motion::Continue);
         let frame = inspector
             .frames()
             .next()
             .expect("a stop site is in a frame");
-        let cause = self
-            .hit_breakpoints(&mut plan, inspector, &frame)
+        let (watched, has_ended) = match is_entry {
+            true => (None, false),
+            false => plan.breakpoints.check_watches(&self.link, inspector),
+        };
+        if has_ended {
+            plan.arm(inspector);
+        }
+        let hit = plan.breakpoints.pass(&self.link, inspector, &frame);
+        if is_stepping_off {
+            return;
+        }
+        let cause = watched
+            .or(hit)
             .or_else(|| (frame.op() == Some(Op::Debugger)).then(|| StopReason::Debugger.into()))
-            .or_else(|| plan.goal.reached(inspector).map(Cause::from));
+            .or_else(|| plan.goal.reached(inspector).map(Cause::from))
+            .or_else(|| plan.is_interrupting.then(|| StopReason::Interrupt.into()));
         if let Some(cause) = cause {
             self.stop(&mut plan, inspector, cause, Phase::Site);
         }
     }
 
+    fn throwing(&self, inspector: &mut Inspector, exception: Value) {
+        if let Some(trial) = &mut *self.link.trial.borrow_mut() {
+            trial.throwing(inspector, exception);
+        }
+        let Some(mut plan) = self.plan() else {
+            return;
+        };
+        // A `catch` ticks, so without a tick the same exception is only passing through a builtin.
+        let now = Some((exception, inspector.clock()));
+        if std::mem::replace(&mut plan.unwinding, now) == now
+            || inspector
+                .frames()
+                .next()
+                .is_some_and(|it| it.op() == Some(Op::Rethrow))
+            || visible_frames(inspector).next().is_none()
+        {
+            return;
+        }
+        let mut breakpoint = plan.breakpoints.hit_catchpoint(BreakpointKind::Throw);
+        let mut note = None;
+        if plan
+            .breakpoints
+            .of_kind(BreakpointKind::Uncaught)
+            .next()
+            .is_some()
+            && plan.fatal != Some(exception)
+            && foresight::is_fatal(&self.link, inspector, exception)
+        {
+            plan.fatal = Some(exception);
+            breakpoint = plan
+                .breakpoints
+                .hit_catchpoint(BreakpointKind::Uncaught)
+                .or(breakpoint);
+            note = Some("nothing will handle it".to_owned());
+        }
+        if breakpoint.is_some() && !self.link.is_cut() {
+            let exception = Some(describe_thrown(inspector, exception));
+            let cause = Cause {
+                breakpoint,
+                exception,
+                note,
+                ..StopReason::Exception.into()
+            };
+            self.stop(&mut plan, inspector, cause, Phase::Throwing);
+            plan.unwinding = plan
+                .unwinding
+                .map(|(exception, _)| (exception, inspector.clock()));
+        }
+    }
+
+    fn uncaught(&self, exception: Value) {
+        if let Some(trial) = &*self.link.trial.borrow() {
+            trial.uncaught(exception);
+        }
+    }
+
+    fn idle(&self, inspector: &mut Inspector) {
+        if let Some(mut plan) = self.plan().filter(|plan| plan.goal.is_lost()) {
+            plan.goal = Goal::Anywhere(StopReason::Step);
+            plan.arm(inspector);
+        }
+    }
+
     fn interrupted(&self, inspector: &mut Inspector) {
+        self.link.end_trial(Fate::Unknown);
         let Some(mut plan) = self.plan().filter(|_| signals::is_interrupted()) else {
             return;
         };
-        if visible_frames(inspector)
-            .next()
-            .is_some_and(|frame| frame.offset().is_some())
-        {
+        let innermost = visible_frames(inspector).next();
+        if inspector.is_idle() || innermost.is_some_and(|frame| frame.offset().is_some()) {
             self.stop(
                 &mut plan,
                 inspector,
@@ -274,7 +340,7 @@ impl Observer for Debugger {
             );
         } else {
             // A frame in its prologue has no variables yet. Its first statement is a better place.
-            plan.goal = Goal::Anywhere(StopReason::Interrupt);
+            plan.is_interrupting = true;
             plan.arm(inspector);
         }
     }
@@ -285,8 +351,7 @@ impl Observer for Debugger {
         };
         let is_caught = plan
             .breakpoints
-            .deopt_catcher()
-            .map(|catcher| catcher.hits += 1)
+            .hit_catchpoint(BreakpointKind::Deopt)
             .is_some();
         if is_caught || (deopt.kind == DeoptKind::Eager && plan.goal.meets_guard(inspector)) {
             let kind = match deopt.kind {

@@ -12,14 +12,15 @@ use crate::view::View;
 
 const EXPLANATION_ROWS: usize = 3;
 
-fn explanation(model: &Model, area: Rect) -> Vec<&str> {
+fn explanation(model: &Model, area: Rect) -> Vec<String> {
     let State::Stopped(stop) = &model.state else {
         return Vec::new();
     };
-    let lines = stop.explanation().into_iter().flat_map(str::lines);
-    lines
+    let text = stop.explanation().join("\n");
+    text.lines()
         .flat_map(|line| wrap(line, area.width.into()))
         .take(EXPLANATION_ROWS)
+        .map(str::to_owned)
         .collect()
 }
 
@@ -45,20 +46,23 @@ pub fn status(buffer: &mut Buffer, area: Rect, model: &Model) {
                 .write(&format!(" {exit}"), style);
         }
         State::Stopped(stop) => {
-            let frame = &stop.frame;
-            let style = if stop.reason == StopReason::Deopt {
+            let style = if matches!(stop.reason, StopReason::Deopt | StopReason::Exception) {
                 theme::DEOPT
             } else {
                 theme::CURRENT
             };
-            pen.write(&format!(" {} ", stop.cause()), style.patch(theme::BADGE))
-                .write(&format!(" {} ", frame.function), theme::STRONG)
-                .write(&format!("[{}]", frame.marks()), theme::tier(frame.tier))
-                .write(&format!(" {}", frame.start), theme::PLAIN);
+            pen.write(&format!(" {} ", stop.cause()), style.patch(theme::BADGE));
+            match &stop.frame {
+                Some(frame) => pen
+                    .write(&format!(" {} ", frame.function), theme::STRONG)
+                    .write(&format!("[{}]", frame.marks()), theme::tier(frame.tier))
+                    .write(&format!(" {}", frame.start), theme::PLAIN),
+                None => pen.write(" the event loop is waiting", theme::PLAIN),
+            };
         }
     }
     for (row, text) in rows.zip(explanation(model, area)) {
-        Pen::new(buffer, row).write(text, theme::DEOPT);
+        Pen::new(buffer, row).write(&text, theme::DEOPT);
     }
 }
 

@@ -40,7 +40,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, model: &mut Model, view: &mut View)
     view.source_top = top_for(cursor, view.source_top, area.height.into(), count);
 
     let stop = match &model.state {
-        State::Stopped(stop) => Some(stop),
+        State::Stopped(stop) if stop.frame.is_some() => Some(stop),
         _ => None,
     };
     let span_style = match stop.is_some_and(|stop| stop.deopt.is_some()) {
