@@ -85,7 +85,7 @@ impl Vm {
         Ok(if result.is_object() { result } else { this })
     }
 
-    #[inline]
+    #[inline(always)]
     fn invoke(&mut self, args: Args) -> JsResult<Value> {
         self.check_stack()?;
         match args.callee.template().body {

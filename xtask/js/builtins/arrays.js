@@ -22,6 +22,12 @@ main({
     const items = range(100);
     return repeat(size, index => (items.unshift(index), items.pop()));
   }],
+  // node needs quadratic time for this one.
+  'grow at the front': [3000, size => repeat(10, () => {
+    const items = [];
+    repeat(size, index => items.unshift(index));
+    return repeat(size, () => items.splice(0, 1)[0]);
+  })],
   'splice': [100000, size => {
     const items = range(200);
     return repeat(size, index => (items.splice(random() % 200, 0, index), items.splice(random() % 200, 1)[0]));

@@ -105,6 +105,17 @@ macro_rules! methods {
 }
 
 pub const ARRAY_METHODS: &[Method] = methods!(array_prologue);
+/// It calls nothing back, but is so small that a call would cost more than its work.
+pub const ARRAY_AT: Method = Method::script(
+    "at",
+    1,
+    concat!(
+        "function (index) {\n",
+        array_prologue!("at"),
+        include_str!("js/at.js"),
+        "}"
+    ),
+);
 pub const ARRAY_TO_SORTED: &[Method] = &[sorting!(
     "toSorted",
     "const object = $copyOf($toObject(this, 'toSorted')), length = object.length, typed = false;\n"

@@ -16,8 +16,12 @@ pub const STATICS: &[Method] = &[
 
 pub const PRIVATES: &[Method] = &[
     Method::new("$customSpecies", 2, |vm, args| {
-        let (original, length) = (vm.to_object(args.get(0))?, vm.to_length(args.get(1))?);
+        let original = args.get(0).as_object().expect("it is the receiver");
+        let length = args.get(1).as_number().expect("it is a length") as u64;
         Ok(custom_species(vm, original, length)?.map_or(Value::UNDEFINED, JsObject::value))
+    }),
+    Method::new("$toInteger", 1, |vm, args| {
+        Ok(Value::number(vm.to_integer(args.get(0))?))
     }),
     Method::new("$defineElement", 3, |vm, args| {
         let (object, key) = (vm.to_object(args.get(0))?, vm.to_property_key(args.get(1))?);
@@ -185,6 +189,20 @@ impl Filling {
             self.count += range.end - range.start;
             return Ok(());
         }
+        // The source keeps these alive, as no script runs while a fresh array is filled.
+        let few = self
+            .is_fresh
+            .then(|| source.object.sparse_elements(vm, range.clone()));
+        if let Some(elements) = few.flatten() {
+            let first = self.count;
+            for (index, value) in elements {
+                self.count = first + (u64::from(index) - range.start);
+                self.push(vm, value)?;
+            }
+            self.count = first + (range.end - range.start);
+            std::hint::black_box(source);
+            return Ok(());
+        }
         for position in range {
             match source.get_present(vm, position)? {
                 Some(value) => self.push(vm, value)?,
@@ -251,7 +269,18 @@ fn from(vm: &mut Vm, args: Args) -> JsResult<Value> {
     }
     if let Some(method) = vm.get_method(items, vm.symbols.iterator)? {
         let mut result = Filling::of_class(vm, args.this, None)?;
-        vm.iterate_with(items, method, |vm, item| add(vm, &mut result, item))?;
+        let array = super::as_plain(vm, items).filter(|_| {
+            map.is_undefined()
+                && result.is_fresh
+                && method.value() == vm.original(Original::ArrayValues)
+        });
+        match array {
+            Some(array) if vm.array_iterators_are_untouched() => {
+                let source = ArrayLike::of(vm, array)?;
+                result.copy_values(vm, source, 0..source.length)?;
+            }
+            _ => vm.iterate_with(items, method, |vm, item| add(vm, &mut result, item))?,
+        }
         return result.finish(vm);
     }
     let object = vm.to_object(items)?;

@@ -7,7 +7,7 @@ use hotstep_runtime::{
     Args, JsObject, JsResult, JsString, StringBuilder, TypedArray, Value, ValueExt, Vm,
 };
 
-use crate::object::{require_coercible};
+use crate::object::require_coercible;
 use crate::typed;
 
 /// Whose method is running, which decides what `this` may be.

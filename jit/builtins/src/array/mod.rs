@@ -41,7 +41,7 @@ const UNSCOPABLES: [&str; 16] = [
 ];
 
 const METHODS: &[Method] = &[
-    Method::new("at", 1, |vm, args| like::at(vm, args, Family::Array)),
+    callbacks::ARRAY_AT,
     Method::new("copyWithin", 2, copy_within),
     Method::new("fill", 1, fill),
     Method::new("lastIndexOf", 1, |vm, args| {

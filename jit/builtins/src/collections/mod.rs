@@ -35,7 +35,7 @@ pub fn new_set(vm: &mut Vm) -> OrderedTable {
     OrderedTable::new(vm, CellKind::Set, prototype)
 }
 
-#[inline]
+#[inline(always)]
 fn this_table(vm: &mut Vm, args: Args, kind: CellKind) -> JsResult<OrderedTable> {
     let this = this_of_kind(vm, args, kind)?;
     Ok(OrderedTable::from_value(this.value()).expect("the kind has a table"))

@@ -83,7 +83,7 @@ pub fn can_be_held_weakly(value: Value) -> bool {
             .is_some_and(|symbol| !symbol.is_registered())
 }
 
-#[inline]
+#[inline(always)]
 fn this(vm: &mut Vm, args: Args, kind: CellKind) -> JsResult<WeakTable> {
     let this = this_of_kind(vm, args, kind)?;
     Ok(WeakTable::from_value(this.value()).expect("the kind has a table"))

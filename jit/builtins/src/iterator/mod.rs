@@ -120,16 +120,17 @@ pub fn prototype_for_required_new(vm: &mut Vm, args: Args, class: Class) -> JsRe
 }
 
 /// The receiver of a method that needs an object of `kind`, which messages call by its name.
-#[inline]
+#[inline(always)]
 pub fn this_of_kind(vm: &mut Vm, args: Args, kind: CellKind) -> JsResult<JsObject> {
-    args.this.as_kind(kind).ok_or_else(|| {
-        incompatible(
-            vm,
-            &format!("{kind:?}"),
-            &args.callee.template().name,
-            args.this,
-        )
-    })
+    // It takes the parts: a copy of `args` would read them in wider pieces than they were just stored in, and stall.
+    #[cold]
+    fn wrong_kind(vm: &mut Vm, callee: JsObject, this: Value, kind: CellKind) -> Throw {
+        incompatible(vm, &format!("{kind:?}"), &callee.template().name, this)
+    }
+    match args.this.as_kind(kind) {
+        Some(this) => Ok(this),
+        None => Err(wrong_kind(vm, args.callee, args.this, kind)),
+    }
 }
 
 #[cold]

@@ -20,12 +20,18 @@ pub const LAZY: Lazy = Lazy::new(install).classes(&[Class::StringIterator]);
 
 pub const STRING_METHODS: &[Method] = &[Method::new("[Symbol.iterator]", 0, create)];
 
-/// `charCodeAt`, for a string and an index within it.
-const PRIVATES: &[Method] = &[Method::new("$unitAt", 1, |vm, args| {
-    let (text, index) = state(args.this, args.get(0));
-    Ok(Value::int32(text.units(vm).at(index).into()))
-})
-.intrinsic(Intrinsic::StringCharCodeAt)];
+/// Each takes a string and an index within it.
+const PRIVATES: &[Method] = &[
+    Method::new("$unitAt", 1, |vm, args| {
+        let (text, index) = state(args.this, args.get(0));
+        Ok(Value::int32(text.units(vm).at(index).into()))
+    })
+    .intrinsic(Intrinsic::StringCharCodeAt),
+    Method::new("$characterAt", 2, |vm, args| {
+        let (text, index) = state(args.get(0), args.get(1));
+        Ok(character_at(vm, text, index).value())
+    }),
+];
 
 fn install(vm: &mut Vm) {
     vm.define_lazy_privates(PRIVATES);
@@ -49,14 +55,22 @@ fn state(text: Value, index: Value) -> (JsString, usize) {
     (text, index as usize)
 }
 
+/// One unit, or a surrogate pair.
+fn character_at(vm: &mut Vm, text: JsString, index: usize) -> JsString {
+    let units = text.units(vm);
+    let length = match (units.at(index), units.get(index + 1)) {
+        (0xD800..0xDC00, Some(0xDC00..0xE000)) => 2,
+        _ => 1,
+    };
+    vm.string_from_units(units.slice(index..index + length))
+}
+
 fn step(vm: &mut Vm, iterator: JsObject) -> JsResult<Option<Value>> {
     let (text, index) = state(iterator.read_slot(slot(0)), iterator.read_slot(slot(1)));
-    let units = text.units(vm);
-    let end = match (units.get(index), units.get(index + 1)) {
-        (None, _) => return Ok(None),
-        (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => index + 2,
-        _ => index + 1,
-    };
-    iterator.write_slot(vm, slot(1), Value::int32(end as i32));
-    Ok(Some(vm.string_from_units(units.slice(index..end)).value()))
+    if index == text.len() {
+        return Ok(None);
+    }
+    let character = character_at(vm, text, index);
+    iterator.write_slot(vm, slot(1), Value::int32((index + character.len()) as i32));
+    Ok(Some(character.value()))
 }

@@ -1,14 +1,15 @@
 //! Properties and elements: each load and store first teaches its inline cache, then does the general thing.
 
 use hotstep_bytecode::Op;
-use hotstep_feedback::{Action, Seen, Site};
+use hotstep_feedback::{Action, Case, Seen, Site};
 use hotstep_layout::{ElementsKind, PropertySlot, ShapeId, TypedArrayKind, Value};
-use hotstep_runtime::{Attributes, 
-    Context, JsResult, JsSymbol, LoadPlan, PropertyKey, StorePlan, Tuple, TypedArray, ValueExt, Vm,
+use hotstep_runtime::{
+    Attributes, Context, JsResult, JsSymbol, LoadPlan, PropertyKey, StorePlan, Tuple, TypedArray,
+    ValueExt, Vm,
 };
 
-use super::operators::type_of_value;
 use super::is_strict;
+use super::operators::type_of_value;
 use crate::Jit;
 use crate::caches::{Assumptions, PlanKey};
 use crate::slow_sites::watching;
@@ -298,6 +299,11 @@ fn learn_index(vm: &mut Vm, site: &Site, receiver: Value, index: usize, stores: 
         } else {
             Seen::GENERIC
         });
+    }
+    // A hole, or a character beyond Latin-1, comes here every time.
+    let is_known = |case: Case| case.shape == receiver.shape() && case.key.is_empty();
+    if site.with_cases(|mut cases| Iterator::any(&mut cases, is_known)) {
+        return;
     }
     Jit::of(vm).add_plan(
         vm,

@@ -279,19 +279,71 @@ impl JsObject {
             dense.items().copy_within(1.., 0);
             self.dense_pop(vm);
         } else {
-            // The capacity and the length move up, into the place of the first element.
-            let shifted = Dense(dense.0 + WORD);
-            shifted.set_capacity(dense.capacity() - 1);
-            shifted.set_len(dense.len() - 1);
-            cell::store(dense.0 - WORD, Value::EMPTY);
-            self.0.store(object::ELEMENTS, shifted.0);
+            self.drop_front(1);
         }
         Some(first)
+    }
+
+    /// Removes the first `count` elements, not all. The capacity and the length move up, and leave zeroes behind.
+    #[inline]
+    fn drop_front(self, count: usize) {
+        let dense = self.dense();
+        let (capacity, length) = (dense.capacity() - count, dense.len() - count);
+        cell::slice_mut(dense.0 - WORD, count).fill(Value::EMPTY);
+        self.move_front(Dense(dense.0 + WORD * count), capacity, length);
+    }
+
+    #[inline]
+    fn move_front(self, dense: Dense, capacity: usize, length: usize) {
+        dense.set_capacity(capacity);
+        dense.set_len(length);
+        self.0.store(object::ELEMENTS, dense.0);
+    }
+
+    /// Puts `count` holes before the elements, of which there are some, in amortized constant time for each.
+    fn extend_front(self, vm: &mut Vm, count: usize) {
+        let old = self.dense();
+        // The search stops at the store's header, which is not zero.
+        let has_room = (1..=count).all(|back| cell::load::<u64>(old.0 - WORD * (1 + back)) == 0);
+        if !has_room {
+            let room = count + old.len() / 2;
+            let new = allocate_dense(vm, room + old.len() + old.len() / 4);
+            new.set_len(room + old.len());
+            new.items()[room..].copy_from_slice(old.items());
+            self.0.store(object::ELEMENTS, new.0);
+            vm.barrier(self.0);
+            self.drop_front(room);
+        }
+        let dense = self.dense();
+        let (capacity, length) = (dense.capacity() + count, dense.len() + count);
+        cell::store(dense.0 - WORD, Value::EMPTY);
+        self.move_front(Dense(dense.0 - WORD * count), capacity, length);
+    }
+
+    /// Does what [`JsObject::dense_splice`] does by moving the elements before `range`.
+    fn splice_front(self, vm: &mut Vm, range: Range<usize>, values: &[Value]) {
+        if let Some(growth) = values.len().checked_sub(range.len()) {
+            self.extend_front(vm, growth);
+            self.dense()
+                .items()
+                .copy_within(growth..growth + range.start, 0);
+        } else {
+            let loss = range.len() - values.len();
+            self.dense().items().copy_within(..range.start, loss);
+            self.drop_front(loss);
+        }
+        self.dense().items()[range.start..][..values.len()].copy_from_slice(values);
+        vm.barrier(self.0);
     }
 
     /// Replaces the elements in `range` by `values`, which do not lie in this object.
     pub fn dense_splice(self, vm: &mut Vm, range: Range<usize>, values: &[Value]) {
         let old_length = self.expect_dense(vm).len();
+        // Near the front of a long array that keeps most of its elements, the front moves.
+        let tail = old_length - range.end;
+        if tail > 4 * (range.end + SHIFT_IN_PLACE) {
+            return self.splice_front(vm, range, values);
+        }
         let length = old_length - range.len() + values.len();
         let items = self.extend_dense(vm, length).items();
         items.copy_within(range.end..old_length, range.start + values.len());
@@ -314,6 +366,27 @@ impl JsObject {
     pub fn dense_fill(self, vm: &mut Vm, range: Range<usize>, value: Value) {
         self.expect_dense(vm).items()[range].fill(value);
         vm.barrier_for(self.0, value);
+    }
+
+    /// The elements in `range`, in order, if this is a sparse array with so few that listing them beats visiting each
+    /// index, and if visiting would run no script.
+    pub fn sparse_elements(self, vm: &Vm, range: Range<u64>) -> Option<Vec<(u32, Value)>> {
+        let is_sparse =
+            self.kind() == CellKind::Array && self.elements_kind(vm) == ElementsKind::Slow;
+        if !is_sparse
+            || vm.has_indexed_prototypes()
+            || 4 * self.sparse().len() as u64 >= range.end - range.start
+        {
+            return None;
+        }
+        let all = self
+            .sparse()
+            .iter()
+            .map(|(key, property)| key.as_index().zip(property.value()));
+        let mut elements = all.collect::<Option<Vec<_>>>()?;
+        elements.retain(|&(index, _)| range.contains(&index.into()));
+        elements.sort_unstable_by_key(|&(index, _)| index);
+        Some(elements)
     }
 
     pub fn dense_copy_within(self, vm: &Vm, range: Range<usize>, target: usize) {

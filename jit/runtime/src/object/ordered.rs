@@ -178,14 +178,14 @@ impl OrderedTable {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(self, vm: &mut Vm, key: Value) -> Option<Value> {
         let key = Key::new(vm, key);
         let (_, position) = self.find(vm, key)?;
         Some(self.list().dense().items()[position + self.width() - 1])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(self, vm: &mut Vm, key: Value) -> bool {
         self.get(vm, key).is_some()
     }
