@@ -11,6 +11,8 @@ console.log(bytes.indexOf('ca'), bytes.lastIndexOf('ab'), bytes.indexOf(98, 2), 
 console.log(bytes.write('€€', 5), bytes, bytes.copy(bytes, 1, 0, 3), bytes, bytes.fill(7, 8), bytes.toString('hex', 1, 3), bytes.swap16());
 console.log(Buffer.concat([bytes, Buffer.from([1, 257])], 13), Buffer.compare(bytes, Buffer.of(1)), bytes.equals(Buffer.from(bytes)));
 console.log(Buffer.isBuffer(bytes.map((x) => x)), bytes instanceof Uint8Array, Buffer.from('a b=c', 'base64'), Buffer.from('0fzz', 'hex'));
+const long = Buffer.alloc(1000);
+console.log([0, 62, 63, 64, 191, 935, 997].map((at) => [long.fill(0).fill('abc', at, at + 3).indexOf('abc'), long.lastIndexOf('abc'), long.indexOf('abc', at + 1)]).join(' '), long.lastIndexOf(''), long.indexOf('', 2000), Buffer.from('aé\xff'));
 const shared = new Uint16Array([1, 2]);
 Buffer.from(shared.buffer, 2)[0] = 9;
 console.log(shared, Buffer.from(shared), Buffer.from({ type: 'Buffer', data: [5] }), Buffer.from(new String('a')));

@@ -14,7 +14,7 @@ const SOURCES: &[(&str, &[&str])] = &[
     ("internal/encoding", &["TextEncoder", "TextDecoder"]),
     ("internal/web_url", &["URL", "URLSearchParams"]),
     ("internal/clone", &["structuredClone"]),
-    ("perf_hooks", &["performance"]),
+    ("perf_hooks", &["performance", "PerformanceObserver"]),
     (
         "internal/event_target",
         &[
@@ -27,11 +27,31 @@ const SOURCES: &[(&str, &[&str])] = &[
         ],
     ),
     ("crypto:globals", &["crypto"]),
-    ("internal/unsupported", &["fetch", "WebSocket"]),
+    (
+        "internal/unsupported",
+        &[
+            "fetch",
+            "WebSocket",
+            "Headers",
+            "Request",
+            "Response",
+            "FormData",
+            "Blob",
+            "File",
+            "ReadableStream",
+            "WritableStream",
+            "TransformStream",
+            "MessageChannel",
+            "MessagePort",
+            "BroadcastChannel",
+        ],
+    ),
+    ("internal/process", &["navigator"]),
 ];
 
-const GLOBAL_NAMES: [&str; 18] = {
-    let (mut names, mut count, mut source) = ([""; 18], 0, 0);
+const GLOBAL_COUNT: usize = 32;
+const GLOBAL_NAMES: [&str; GLOBAL_COUNT] = {
+    let (mut names, mut count, mut source) = ([""; GLOBAL_COUNT], 0, 0);
     while source < SOURCES.len() {
         let mut index = 0;
         while index < SOURCES[source].1.len() {

@@ -38,6 +38,10 @@ const MODULES: &[(&str, Recipe)] = &[
     ("console", Native(|vm| Ok(console::object(vm).value()))),
     ("constants", Member("internal/constants", "all")),
     ("crypto", Factory(include_str!("js/crypto.js"))),
+    (
+        "diagnostics_channel",
+        Factory(include_str!("js/diagnostics_channel.js")),
+    ),
     ("events", Factory(include_str!("js/events.js"))),
     ("fs", Factory(include_str!("js/fs.js"))),
     ("fs/promises", Factory(include_str!("js/fs_promises.js"))),
@@ -112,7 +116,6 @@ const UNSUPPORTED: &[&str] = &[
     "child_process",
     "cluster",
     "dgram",
-    "diagnostics_channel",
     "dns",
     "dns/promises",
     "domain",

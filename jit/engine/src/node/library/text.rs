@@ -7,6 +7,7 @@ use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use hotstep_runtime::{
     Args, ArrayBuffer, Class, JsResult, JsString, Method, TypedArray, Units, Value, ValueExt, Vm,
 };
+use memchr::memmem;
 
 use super::errors::{coded_error, invalid_type};
 
@@ -45,10 +46,8 @@ pub const NATIVES: &[Method] = &[
     }),
     Method::new("encodeInto", 5, encode_into),
     Method::new("byteLength", 2, |vm, args| {
-        let text = vm.to_string(args.get(0))?;
-        Ok(Value::number(
-            Encoding::of(vm, args.get(1))?.encode(text.units(vm)).len() as f64,
-        ))
+        let (text, encoding) = (vm.to_string(args.get(0))?, Encoding::of(vm, args.get(1))?);
+        Ok(Value::number(encoding.encoded_length(text.units(vm)) as f64))
     }),
     Method::new("isUtf8", 1, |vm, args| {
         Ok(str::from_utf8(&bytes_of(vm, args.get(0))?).is_ok().into())
@@ -121,9 +120,37 @@ impl Encoding {
         })
     }
 
+    fn encoded_length(self, units: Units) -> usize {
+        match (self, units) {
+            (Encoding::Utf8, Units::Latin1(bytes)) => {
+                bytes.len()
+                    + bytes
+                        .iter()
+                        .map(|&byte| usize::from(byte >> 7))
+                        .sum::<usize>()
+            }
+            (Encoding::Utf8, Units::Wide(units)) => char::decode_utf16(units.iter().copied())
+                .map(|character| character.unwrap_or(char::REPLACEMENT_CHARACTER).len_utf8())
+                .sum(),
+            (Encoding::Latin1 | Encoding::Ascii, _) => units.len(),
+            (Encoding::Utf16, _) => 2 * units.len(),
+            _ => self.encode(units).len(),
+        }
+    }
+
     pub fn encode(self, units: Units) -> Vec<u8> {
         match (self, units) {
             (Encoding::Utf8, Units::Latin1(bytes)) if bytes.is_ascii() => bytes.to_vec(),
+            (Encoding::Utf8, Units::Latin1(bytes)) => {
+                let mut encoded = Vec::with_capacity(self.encoded_length(units));
+                for &byte in bytes {
+                    match byte {
+                        ..0x80 => encoded.push(byte),
+                        _ => encoded.extend([0xc0 | byte >> 6, byte & 0xbf]),
+                    }
+                }
+                encoded
+            }
             (Encoding::Utf8, _) => units.to_string_lossy().into_bytes(),
             (Encoding::Utf16, _) => units.iter().flat_map(u16::to_le_bytes).collect(),
             (Encoding::Latin1 | Encoding::Ascii, _) => {
@@ -291,17 +318,44 @@ fn encode_into(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 /// `(haystack, needle, start, backward)`
+///
+/// Cells cannot be searched in place, so pieces are copied out. They grow, which keeps a near match cheap.
 fn search(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let start = vm.to_length(args.get(2))? as usize;
-    let (haystack, needle) = (cells_of(vm, args.get(0))?, cells_of(vm, args.get(1))?);
-    let is_at = |&index: &usize| haystack[index..].starts_with(needle);
-    let found =
-        haystack
-            .len()
-            .checked_sub(needle.len())
-            .and_then(|last| match args.get(3).to_boolean() {
-                true => (0..=start.min(last)).rfind(is_at),
-                false => (start.min(haystack.len())..=last).find(is_at),
-            });
-    Ok(Value::number(found.map_or(-1.0, |index| index as f64)))
+    const FIRST_PIECE: usize = 64;
+    const LARGEST_PIECE: usize = 1 << 16;
+    let (start, is_backward) = (
+        vm.to_length(args.get(2))? as usize,
+        args.get(3).to_boolean(),
+    );
+    let (haystack, needle) = (cells_of(vm, args.get(0))?, bytes_of(vm, args.get(1))?);
+    let place_count = (haystack.len() + 1).saturating_sub(needle.len());
+    let mut places = match is_backward {
+        true => 0..place_count.min(start + 1),
+        false => start.min(haystack.len())..place_count,
+    };
+    let mut size = FIRST_PIECE;
+    while !places.is_empty() {
+        let count = places.len().min(size.max(needle.len()));
+        let first = if is_backward {
+            places.end - count
+        } else {
+            places.start
+        };
+        let piece = copied(&haystack[first..first + count + needle.len() - 1]);
+        let found = if is_backward {
+            memmem::rfind(&piece, &needle)
+        } else {
+            memmem::find(&piece, &needle)
+        };
+        if let Some(index) = found {
+            return Ok(Value::number((first + index) as f64));
+        }
+        places = if is_backward {
+            places.start..first
+        } else {
+            first + count..places.end
+        };
+        size = LARGEST_PIECE.min(2 * size);
+    }
+    Ok(Value::int32(-1))
 }

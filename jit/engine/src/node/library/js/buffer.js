@@ -371,5 +371,6 @@ function load({ Array, ArrayBuffer, BigInt, DataView, Math, Number, Object, Symb
     constants: { MAX_LENGTH: kMaxLength, MAX_STRING_LENGTH: kStringMaxLength },
     INSPECT_MAX_BYTES: 50,
   };
+  native.defer(exports, 'internal/unsupported', 'Blob', 'File');
   return exports;
 }

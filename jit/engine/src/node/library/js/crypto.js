@@ -96,8 +96,18 @@ function load({ ArrayBuffer, Object, Promise }, require, native) {
     return callback === undefined ? value : native.complete(checkFunction(callback, 'callback'), null, value);
   }
 
-  const randomBytes = (size, callback) =>
-    deliver(Buffer.from(native.randomBytes(checkInteger(size, 'size', 0, 2 ** 31 - 1))), callback);
+  // Small amounts are cut from a pool, which saves a request to the host for each.
+  const POOL = 1024;
+  let pool = new ArrayBuffer(0);
+  let used = 0;
+
+  function randomBytes(size, callback) {
+    if (checkInteger(size, 'size', 0, 2 ** 31 - 1) > pool.byteLength - used) {
+      if (size >= POOL) return deliver(Buffer.from(native.randomBytes(size)), callback);
+      [pool, used] = [native.randomBytes(POOL), 0];
+    }
+    return deliver(Buffer.from(pool.slice(used, (used += size))), callback);
+  }
 
   function randomFillSync(target, offset = 0, size = target.length ?? target.byteLength) {
     const unit = target.BYTES_PER_ELEMENT ?? 1,
@@ -124,7 +134,8 @@ function load({ ArrayBuffer, Object, Promise }, require, native) {
     const bytes = randomBytes(16);
     bytes[6] = (bytes[6] & 0x0f) | 0x40;
     bytes[8] = (bytes[8] & 0x3f) | 0x80;
-    return bytes.toString('hex').replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+    const hex = bytes.toString('hex');
+    return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20)}`;
   }
 
   function getRandomValues(array) {

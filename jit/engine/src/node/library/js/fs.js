@@ -4,8 +4,8 @@ function load({ ArrayBuffer, BigInt, Date, Math, Number, Object, Symbol, Uint8Ar
   const { call, probe, invalidType } = native;
   const newBuffer = (...args) => require('buffer').Buffer.from(...args);
 
-  const [WRITE, BOTH, CREATE, EXCLUSIVE, TRUNCATE, APPEND, SYNCHRONOUS] = [
-    1, 2, 0o100, 0o200, 0o1000, 0o2000, 0o4010000,
+  const [READ, WRITE, BOTH, CREATE, EXCLUSIVE, TRUNCATE, APPEND, SYNCHRONOUS] = [
+    0, 1, 2, 0o100, 0o200, 0o1000, 0o2000, 0o4010000,
   ];
   const TYPE_BITS = 0o170000,
     MAX_READ = 2 ** 30;
@@ -152,7 +152,7 @@ function load({ ArrayBuffer, BigInt, Date, Math, Number, Object, Symbol, Uint8Ar
   }
   defineTypeTests(Dirent.prototype, (entry) => entry[type]);
 
-  const open = (path, flags, mode) => call('open', toPath(path), toFlags(flags ?? 'r'), toMode(mode ?? 0o666));
+  const open = (path, flags, mode) => call('open', toPath(path), toFlags(flags ?? READ), toMode(mode ?? 0o666));
 
   // `file` is a path, a descriptor or a `FileHandle`.
   function withFile(file, flags, mode, action) {
@@ -298,7 +298,8 @@ function load({ ArrayBuffer, BigInt, Date, Math, Number, Object, Symbol, Uint8Ar
   const withCallback =
     (name, operation) =>
     (...args) => {
-      const callback = name === 'close' && args.length < 2 ? () => {} : checkFunction(args.length > 1 ? args.pop() : undefined, 'cb');
+      const callback =
+        name === 'close' && args.length < 2 ? () => {} : checkFunction(args.length > 1 ? args.pop() : undefined, 'cb');
       if (name === 'read' && !ArrayBuffer.isView(args[1]))
         args.splice(1, 0, args[1]?.buffer ?? newBuffer(new ArrayBuffer(16384)));
       let outcome;

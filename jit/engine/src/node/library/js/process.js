@@ -1,4 +1,4 @@
-// The parts of `process` that are made when one of them is first used.
+// The parts of `process` that are made when one of them is first used, and `navigator`.
 function load({ Array, BigInt, Error, Math, Number, Object }, require, native) {
   const { checkString, unsupported } = require('internal/checks');
   const process = require('process');
@@ -67,6 +67,16 @@ function load({ Array, BigInt, Error, Math, Number, Object }, require, native) {
     },
     get stdin() {
       return new (require('tty').ReadStream)(0);
+    },
+    get navigator() {
+      const userAgent = `Node.js/${Number.parseInt(process.version.slice(1))}`;
+      return {
+        hardwareConcurrency: native.parallelism(),
+        language: 'en-US',
+        languages: ['en-US'],
+        platform: `linux ${native.systemNames()[4]}`,
+        userAgent,
+      };
     },
     argv0: execPath,
     execPath,

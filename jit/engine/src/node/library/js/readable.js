@@ -143,7 +143,7 @@ function load({ Object, Promise, Symbol, Uint8Array }, require, native) {
         if (size === undefined) return state.flowing ? state.buffer[0].length : state.length;
         return size <= state.length ? size : state.ended ? state.length : 0;
       };
-      if (available() === 0 || state.length - available() < state.highWaterMark) request(this, size);
+      if (available() === 0 || state.length - available() < (state.highWaterMark || 1)) request(this, size);
       const count = this.destroyed ? 0 : available(),
         chunk = count > 0 ? take(state, count) : null;
       state.length -= count;

@@ -12,7 +12,6 @@ function load({ Object }, require, native) {
     child_process: 'ChildProcess exec execFile execFileSync execSync fork spawn spawnSync',
     cluster: 'Worker disconnect fork on setupPrimary',
     dgram: 'Socket createSocket',
-    diagnostics_channel: 'Channel channel hasSubscribers subscribe tracingChannel unsubscribe',
     dns: LOOKUPS,
     'dns/promises': LOOKUPS,
     domain: 'Domain create createDomain',
@@ -49,7 +48,10 @@ function load({ Object }, require, native) {
     zlib: { constants: {} },
   };
 
-  const all = { fetch: unsupported('fetch'), WebSocket: unsupported('WebSocket') };
+  const GLOBALS =
+    'fetch WebSocket Headers Request Response FormData Blob File ReadableStream WritableStream TransformStream ' +
+    'MessageChannel MessagePort BroadcastChannel';
+  const all = Object.fromEntries(GLOBALS.split(' ').map((name) => [name, unsupported(name)]));
   for (const [module, names] of Object.entries(FUNCTIONS)) {
     const make = () => ({
       ...Object.fromEntries(names.split(' ').map((name) => [name, unsupported(`${module}.${name}`)])),
