@@ -2,8 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+mod dap;
 mod debug;
 mod disasm;
+mod doctor;
+mod perf;
 mod profile;
 mod report;
 mod run;
@@ -31,21 +34,27 @@ enum Command {
     Run(run::Run),
     /// Debug a script, inside its optimized code
     Debug(debug::Debug),
+    /// Serve an editor with the Debug Adapter Protocol, on standard input and output
+    Dap(dap::Dap),
     /// Run a script, sample it, and report where its time goes
     Profile(profile::Profile),
     /// Report on a trace
     Report(report::Report),
     /// Run a script, then list its machine code beside the source
     Disasm(disasm::Disasm),
+    /// Tell what this machine lets the profiler do, and how to get the rest
+    Doctor,
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(command) => command.execute(),
         Command::Debug(command) => command.execute(),
+        Command::Dap(command) => command.execute(),
         Command::Profile(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Disasm(command) => command.execute(),
+        Command::Doctor => doctor::execute(),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         eprintln!("hotstep: {error}");

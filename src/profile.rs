@@ -1,17 +1,36 @@
 //! `hotstep profile`
 
+use std::fs::File;
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
-use hotstep_profiler::{Profiled, SampleSource, Settings, profile};
+use hotstep_profiler::{
+    Profiled, SampleEvent, SampleSource, Settings, Target, profile, profile_other,
+};
 
 use crate::Outcome;
+use crate::perf::PerfArgs;
 use crate::report::columns_of;
 use crate::script::ScriptArgs;
 
+/// What means nothing for another program.
+const FOR_SCRIPTS: [&str; 9] = [
+    "event",
+    "jitdump",
+    "perf_map",
+    "tier",
+    "deopt_every",
+    "gc_stress",
+    "max_heap",
+    "trace_deopt",
+    "trace_calls",
+];
+
 #[derive(Args)]
+#[command(mut_arg("command", |file| file.required(false).required_unless_present("pid")))]
 pub struct Profile {
     /// Where to write the trace [default: a new file, named after the script]
     #[arg(short, long, value_name = "TRACE")]
@@ -20,40 +39,71 @@ pub struct Profile {
     #[arg(long, value_name = "HZ", default_value_t = 1000, value_parser = value_parser!(u32).range(1..))]
     rate: u32,
     /// The first source of samples to try; each falls back on the next
-    #[arg(long, default_value_t = SampleSource::Cycles, value_parser = source_parser())]
+    #[arg(long, default_value_t = SampleSource::Cycles, value_parser = one_of(&SampleSource::ALL, SampleSource::name))]
     source: SampleSource,
+    /// Sample this event, and count all that the machine has
+    #[arg(long, value_parser = one_of(&SampleEvent::ALL, SampleEvent::name))]
+    event: Option<SampleEvent>,
+    /// Take FILE and ARGS as a command, such as another JIT, and sample that
+    #[arg(long, conflicts_with_all = FOR_SCRIPTS)]
+    exec: bool,
+    /// Sample a running process until it ends, or until Ctrl-C
+    #[arg(long, value_name = "N", conflicts_with_all = FOR_SCRIPTS, conflicts_with_all = ["exec", "command"])]
+    pid: Option<u32>,
+    #[arg(long, hide = true)]
+    alloc: bool,
+    #[command(flatten)]
+    perf: PerfArgs,
     #[command(flatten)]
     script: ScriptArgs,
 }
 
-fn source_parser() -> impl TypedValueParser<Value = SampleSource> {
-    PossibleValuesParser::new(SampleSource::ALL.map(SampleSource::name)).map(|name| {
-        let mut sources = SampleSource::ALL.into_iter();
-        sources
-            .find(|source| source.name() == name)
+fn one_of<T: Copy + Send + Sync>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.iter().map(|&it| name(it))).map(move |word| {
+        *all.iter()
+            .find(|&&it| name(it) == word)
             .expect("a listed name")
     })
 }
 
 impl Profile {
     pub fn execute(self) -> Outcome {
+        if self.alloc {
+            eprintln!(
+                "hotstep: --alloc is not available; the finding `collector pressure` names the lines that allocate most"
+            );
+            return Ok(2);
+        }
         let Profile {
             output,
             rate,
             source,
+            event,
             script,
+            ..
         } = self;
         let settings = Settings {
             output,
             rate,
             source,
+            event,
         };
-        Ok(profile(
-            &script.program()?,
-            script.options(),
-            &settings,
-            present,
-        )?)
+        let command = || Target::Command(script.words().iter().map(Into::into).collect());
+        Ok(
+            match self.pid.map(Target::Process).or(self.exec.then(command)) {
+                Some(target) => profile_other(&target, &settings, present)?,
+                None => profile(
+                    &script.program()?,
+                    script.options(),
+                    &settings,
+                    self.perf.observer()?,
+                    present,
+                )?,
+            },
+        )
     }
 }
 
@@ -71,5 +121,8 @@ fn present(
         Err(error) => format!("hotstep: cannot write all of {trace}: {error}"),
     };
     // There is nowhere else to say it, and the script's status must stand.
-    let _ = io::stderr().write_all(format!("\n{text}\n{ending}\n").as_bytes());
+    // A script that is stuck may be holding the standard library's handle, so this takes another.
+    let stderr = io::stderr().as_fd().try_clone_to_owned();
+    let text = format!("\n{text}\n{ending}\n");
+    let _ = stderr.and_then(|stderr| File::from(stderr).write_all(text.as_bytes()));
 }

@@ -1,11 +1,16 @@
 //! `hotstep report`
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::os::fd::AsFd;
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use hotstep_profiler::{
+    self as profiler, Browser, Diff, Export, Profile, ReadError, printable, to_json,
+};
+use hotstep_tui::Pages;
 use terminal_size::{Width, terminal_size_of};
 
 use crate::Outcome;
@@ -13,12 +18,41 @@ use crate::Outcome;
 /// The width of text that does not go to a terminal.
 const DEFAULT_COLUMNS: usize = 80;
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
-    /// The hottest functions and lines, and the deopts
+    /// Findings, then the hottest functions, lines and expressions, and the deopts
     Text,
     /// All of them, as one object
     Json,
+    /// One page with every view, which needs no other file
+    Html,
+    /// A flame graph
+    Svg,
+    /// A line for each stack, as flame graph tools read
+    Folded,
+    /// For `go tool pprof` and fleet profilers
+    Pprof,
+    /// For the Firefox Profiler
+    Firefox,
+    /// For Chrome's DevTools and VS Code
+    Cpuprofile,
+    /// A timeline for Perfetto
+    Perfetto,
+}
+
+impl Format {
+    fn export(self) -> Option<Export> {
+        match self {
+            Format::Text | Format::Json => None,
+            Format::Html => Some(Export::Html),
+            Format::Svg => Some(Export::Svg),
+            Format::Folded => Some(Export::Folded),
+            Format::Pprof => Some(Export::Pprof),
+            Format::Firefox => Some(Export::Firefox),
+            Format::Cpuprofile => Some(Export::CpuProfile),
+            Format::Perfetto => Some(Export::Perfetto),
+        }
+    }
 }
 
 #[derive(Args)]
@@ -29,6 +63,15 @@ pub struct Report {
     /// Where to write it [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// Show one function: its callers and callees, and its source and machine code with their samples
+    #[arg(long, value_name = "NAME", group = "view")]
+    function: Option<String>,
+    /// Show what has changed since an older trace
+    #[arg(long, value_name = "OLD", group = "view")]
+    diff: Option<PathBuf>,
+    /// Browse the profile on the terminal
+    #[arg(long, group = "view", conflicts_with_all = ["format", "output"])]
+    tui: bool,
     /// A trace from `hotstep profile`, on any machine
     trace: PathBuf,
 }
@@ -37,34 +80,118 @@ pub fn columns_of(stream: impl AsFd) -> usize {
     terminal_size_of(stream).map_or(DEFAULT_COLUMNS, |(Width(columns), _)| columns.into())
 }
 
+fn read<T>(
+    path: &Path,
+    parse: fn(File) -> Result<T, ReadError>,
+    report: fn(&T) -> &profiler::Report,
+) -> Result<T, String> {
+    let name = path.display();
+    let file = File::open(path).map_err(|error| format!("cannot open {name}: {error}"))?;
+    let parsed = parse(file).map_err(|error| format!("cannot read {name}: {error}"))?;
+    if !report(&parsed).complete {
+        eprintln!("hotstep: {name} is cut short; reporting what it holds");
+    }
+    Ok(parsed)
+}
+
+fn read_report(path: &Path) -> Result<profiler::Report, String> {
+    read(path, profiler::Report::read, |report| report)
+}
+
+fn read_profile(path: &Path) -> Result<Profile, String> {
+    read(path, Profile::read, |profile| &profile.report)
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|it| (it.dev(), it.ino()));
+    identity(a).is_some() && identity(a) == identity(b)
+}
+
 impl Report {
     pub fn execute(self) -> Outcome {
-        let name = self.trace.display();
-        let file =
-            File::open(&self.trace).map_err(|error| format!("cannot open {name}: {error}"))?;
-        let report = hotstep_profiler::Report::read(file)
-            .map_err(|error| format!("cannot read {name}: {error}"))?;
-        let text = match self.format {
-            Format::Text if self.output.is_some() => report.to_text(DEFAULT_COLUMNS),
-            Format::Text => report.to_text(columns_of(io::stdout())),
-            Format::Json => report.to_json(),
-        };
-        if !report.complete {
-            eprintln!("hotstep: {name} is cut short; reporting what it holds");
+        if self.tui {
+            return self.browse();
         }
+        let Some(export) = self.format.export() else {
+            let text = self.text()?;
+            return self.write(|out| out.write_all(text.as_bytes()));
+        };
+        if self.diff.is_some() || self.function.is_some() {
+            eprintln!("hotstep: --diff and --function are only available as text or json");
+            return Ok(2);
+        }
+        if export == Export::Pprof && self.output.is_none() && io::stdout().is_terminal() {
+            return Err("pprof is a binary format: name a file with -o".into());
+        }
+        let profile = read_profile(&self.trace)?;
+        self.write(|out| export.write(&profile, out))
+    }
+
+    fn browse(&self) -> Outcome {
+        if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
+            return Err("--tui needs a terminal".into());
+        }
+        let browser = Browser::new(read_profile(&self.trace)?);
+        hotstep_tui::browse(&Pages {
+            titles: &Browser::PAGES,
+            opened: Browser::FUNCTION_PAGE,
+            rows: &|page, chosen, columns| browser.page(page, chosen, columns),
+        })?;
+        Ok(0)
+    }
+
+    fn text(&self) -> Result<String, String> {
+        let columns = match self.output {
+            Some(_) => DEFAULT_COLUMNS,
+            None => columns_of(io::stdout()),
+        };
+        let is_json = self.format == Format::Json;
+        if let Some(name) = &self.function {
+            let profile = read_profile(&self.trace)?;
+            let found = profile.focus(|function| profile.functions[function].name == *name);
+            let texts = found
+                .iter()
+                .map(|focus| profile.report.focus_text(focus, columns));
+            return match (found.is_empty(), is_json) {
+                (true, _) => Err(format!("no function named {} was sampled", printable(name))),
+                (false, true) => Ok(to_json(&found)),
+                (false, false) => Ok(texts.collect::<Vec<_>>().join("\n")),
+            };
+        }
+        let report = read_report(&self.trace)?;
+        let diff = self
+            .diff
+            .as_ref()
+            .map(|old| Diff::new(&read_report(old)?, &report));
+        Ok(match (diff.transpose()?, is_json) {
+            (Some(diff), true) => to_json(&diff),
+            (Some(diff), false) => diff.to_text(columns),
+            (None, true) => to_json(&report),
+            (None, false) => report.to_text(columns),
+        })
+    }
+
+    fn write(&self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
+        let send = |out: &mut dyn Write| {
+            let mut out = BufWriter::with_capacity(1 << 16, out);
+            contents(&mut out).and_then(|()| out.flush())
+        };
         let (target, written) = match &self.output {
-            Some(path)
-                if path
-                    .canonicalize()
-                    .is_ok_and(|out| self.trace.canonicalize().is_ok_and(|trace| trace == out)) =>
-            {
-                return Err(format!("the report would overwrite the trace {name}").into());
+            Some(path) => {
+                let mut traces = self.diff.iter().chain([&self.trace]);
+                if let Some(trace) = traces.find(|trace| is_same_file(path, trace)) {
+                    return Err(format!(
+                        "the report would overwrite the trace {}",
+                        trace.display()
+                    )
+                    .into());
+                }
+                (
+                    path.display().to_string(),
+                    File::create(path).and_then(|mut file| send(&mut file)),
+                )
             }
-            Some(path) => (path.display().to_string(), fs::write(path, text)),
-            None => (
-                "the report".to_owned(),
-                io::stdout().write_all(text.as_bytes()),
-            ),
+            None => ("the report".to_owned(), send(&mut io::stdout().lock())),
         };
         match written {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {

@@ -64,6 +64,11 @@ impl ScriptArgs {
         }
     }
 
+    /// The file and its arguments.
+    pub fn words(&self) -> &[String] {
+        &self.command
+    }
+
     pub fn program(&self) -> io::Result<Program> {
         Program::new(self.command[0].as_ref(), &self.command[1..])
     }

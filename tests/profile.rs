@@ -10,7 +10,7 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Output, Stdio};
 
-use common::{Finished, Script, command_line, hotstep};
+use common::{Finished, Script, command_line, hotstep, project_file};
 use serde_json::Value;
 
 const ENOUGH: u64 = 200;
@@ -309,11 +309,18 @@ fn a_signal_keeps_the_profile_and_sigkill_keeps_what_was_flushed() {
 }
 
 #[test]
-fn a_signal_ends_a_script_that_is_blocked() {
-    let script =
-        Script::new("var fs = require('fs'); console.log('ready'); fs.readFileSync('/dev/stdin');");
-    Endless::start(&script).end_with(15);
-    report(&script, &["t.hst"]).succeeded();
+fn a_signal_keeps_the_report_of_a_script_that_is_stuck_in_one_call() {
+    for call in [
+        "fs.readFileSync('/dev/stdin')",
+        r"/(a*)*\1b/.test('a'.repeat(99))",
+    ] {
+        let script = Script::new(format!(
+            "var fs = require('fs'); console.log('ready'), {call};"
+        ));
+        let stderr = String::from_utf8(Endless::start(&script).end_with(15).stderr).unwrap();
+        assert!(stderr.contains("ended by signal 15"), "{stderr}");
+        assert_eq!(json(&script)["complete"], true);
+    }
 }
 
 #[test]
@@ -374,6 +381,28 @@ fn bad_input_is_explained() {
             "possible values",
         ),
         (script.finish(&["profile", "--rate", "0"]), 2, "--rate"),
+        (script.finish(&["profile", "--alloc"]), 2, "not available"),
+        (
+            script.finish(&["profile", "--pid", "1"]),
+            2,
+            "cannot be used",
+        ),
+        (
+            script.finish(&["profile", "--exec", "--jitdump"]),
+            2,
+            "cannot be used",
+        ),
+        (
+            Finished::of(hotstep().args(["profile", "--pid", "4000000000"])),
+            1,
+            "there is no process",
+        ),
+        (report(&script, &["--tui", "a.js"]), 1, "needs a terminal"),
+        (
+            report(&script, &["--format", "svg", "--diff", "a.js", "a.js"]),
+            2,
+            "only available as text",
+        ),
         (
             script.finish(&["profile", "-o", "no/t.hst"]),
             1,
@@ -397,4 +426,211 @@ fn bad_input_is_explained() {
         );
     }
     assert!(!script.folder().join("none.hst").exists());
+}
+
+/// An example runs for long enough on any machine: it does millions of slow operations.
+#[test]
+#[cfg_attr(
+    not(target_arch = "x86_64"),
+    ignore = "it takes minutes under emulation"
+)]
+fn each_slow_example_gets_its_finding_and_its_cure_keeps_the_result() {
+    for (name, kind) in [
+        ("baseline", "stayed in the baseline"),
+        ("collector", "collector pressure"),
+        ("deopt", "deopt"),
+        ("deopt_loop", "deopt loop"),
+        ("dictionary", "dictionary object"),
+        ("holey_array", "holey array"),
+        ("megamorphic", "megamorphic access"),
+        ("not_inlined", "call not inlined"),
+    ] {
+        let script =
+            Script::new(fs::read(project_file(&format!("examples/slow/{name}.js"))).unwrap());
+        let slow = script
+            .finish(&["profile", "-o", "t.hst", "--rate", "4000"])
+            .succeeded();
+        let profile = json(&script);
+        let finding = rows(&profile, "findings")
+            .iter()
+            .find(|it| it["kind"] == kind);
+        let finding = finding.unwrap_or_else(|| panic!("{}", slow.stderr));
+        assert!(
+            finding["file"] == "<eval>" || finding["text"].as_str().unwrap().ends_with("// slow"),
+            "{finding}"
+        );
+        assert!(
+            slow.stderr.contains(&format!("{kind} at ")),
+            "{}",
+            slow.stderr
+        );
+        assert_eq!(
+            Finished::of(script.command(&["run"]).arg("fixed"))
+                .succeeded()
+                .stdout,
+            slow.stdout
+        );
+    }
+}
+
+#[test]
+fn a_call_of_a_recursive_function_says_why_it_was_not_inlined() {
+    let text = "\
+function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+function work() { return fib(20); }";
+    let profile = sampled(text, &[], |it| in_area(it, "optimized"));
+    assert_eq!(
+        profile["findings"][0]["cause"],
+        "fib was not inlined: it is recursive."
+    );
+}
+
+#[test]
+fn a_trace_is_shown_in_every_format_by_function_and_as_a_diff() {
+    let script = Script::new(format!("{HASHING}\nfor (var n = 0; n < 500; n++) work();"));
+    script
+        .finish(&["profile", "-o", "t.hst", "--rate", "4000"])
+        .succeeded();
+    for format in ["html", "svg", "folded", "firefox", "cpuprofile", "perfetto"] {
+        assert!(
+            report(&script, &["--format", format, "t.hst"])
+                .succeeded()
+                .stdout
+                .contains("mix")
+        );
+    }
+    report(&script, &["--format", "pprof", "-o", "t.pb.gz", "t.hst"]).succeeded();
+    assert!(
+        fs::read(script.folder().join("t.pb.gz"))
+            .unwrap()
+            .starts_with(b"\x1f\x8b")
+    );
+    let focus = report(&script, &["--function", "mix", "t.hst"])
+        .succeeded()
+        .stdout;
+    assert!(
+        ["Callers", "work (a.js:5)", "[optimized]", "mul"]
+            .iter()
+            .all(|it| focus.contains(it)),
+        "{focus}"
+    );
+    assert!(
+        report(&script, &["--function", "none", "t.hst"])
+            .stderr
+            .contains("no function named none")
+    );
+    assert!(
+        report(&script, &["--diff", "t.hst", "t.hst"])
+            .succeeded()
+            .stdout
+            .contains("(+0.0%)")
+    );
+    assert!(
+        report(&script, &["--format", "svg", "-o", "./t.hst", "t.hst"])
+            .stderr
+            .contains("would overwrite")
+    );
+}
+
+fn doctor_finds(name: &str, verdict: &str) -> bool {
+    let text = Finished::of(hotstep().arg("doctor")).succeeded().stdout;
+    assert!(text.contains("`hotstep profile` will use"), "{text}");
+    text.contains(&format!("{name:14} {verdict}"))
+}
+
+#[test]
+fn an_event_is_sampled_and_counted_or_else_time_is() {
+    let script = Script::new("function touch() { new Uint8Array(1 << 26).fill(1); }\ntouch();");
+    script
+        .finish(&["profile", "-o", "t.hst", "--event", "page-faults"])
+        .succeeded();
+    let profile = json(&script);
+    if doctor_finds("page-faults", "counts") {
+        let faults = count(
+            &profile,
+            "counters",
+            ("event", "page-faults".into()),
+            "total",
+        );
+        assert!(
+            profile["source"] == "page-faults" && faults > 0,
+            "{profile}"
+        );
+        assert!(total(&profile, "touch") > 0, "{profile}");
+    } else {
+        assert!(
+            profile["notes"][0]
+                .as_str()
+                .unwrap()
+                .contains("so time is sampled")
+        );
+    }
+}
+
+#[test]
+fn another_process_is_named_from_its_jitdump_or_perf_map() {
+    let script = Script::new(format!(
+        "{HASHING}\nfor (var n = 0; n < 2000; n++) work();\nconsole.log(process.pid); process.exitCode = 3;"
+    ));
+    let has_perf_event = doctor_finds("cpu-clock", "works");
+    for flag in ["--jitdump", "--perf-map", "--tier=auto"] {
+        let mut command = hotstep();
+        command
+            .current_dir(script.folder())
+            .args(["profile", "-o", "t.hst", "--exec", "--"]);
+        let run = Finished::of(command.args(command_line()).args(["run", flag, "a.js"]));
+        if !has_perf_event {
+            return assert!(
+                run.stderr.contains("cannot sample another process"),
+                "{run:?}"
+            );
+        }
+        if flag == "--perf-map" {
+            fs::remove_file(format!("/tmp/perf-{}.map", run.stdout.trim())).unwrap();
+        }
+        assert_eq!(run.status, Some(3), "{run:?}");
+        let profile = json(&script);
+        let hottest = profile["functions"][0]["name"].as_str().unwrap();
+        match flag {
+            "--tier=auto" => assert!(
+                hottest == "(generated code)" && run.stderr.contains("--perf-prof"),
+                "{run:?}"
+            ),
+            _ => assert!(hottest.ends_with(" [optimized]"), "{run:?}"),
+        }
+        assert_eq!(
+            profile["lines"][0]["line"] == 2,
+            flag == "--jitdump",
+            "{run:?}"
+        );
+    }
+}
+
+#[test]
+fn a_running_process_is_sampled_until_it_ends() {
+    let script = Script::new(format!(
+        "{HASHING}\nconsole.log('ready');\nwhile (!require('fs').existsSync('t.hst')) work();\nfor (var n = 0; n < 2000; n++) work();"
+    ));
+    let mut child = script
+        .command(&["run", "--jitdump"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (pid, output) = (child.id().to_string(), child.stdout.take().unwrap());
+    let _running = Endless(Some(child));
+    BufReader::new(output)
+        .read_line(&mut String::new())
+        .unwrap();
+    let run = Finished::of(
+        hotstep()
+            .current_dir(script.folder())
+            .args(["profile", "-o", "t.hst", "--pid", &pid]),
+    );
+    match doctor_finds("cpu-clock", "works") {
+        true => assert_eq!(json(&script)["lines"][0]["line"], 2, "{run:?}"),
+        false => assert!(
+            run.stderr.contains("cannot sample another process"),
+            "{run:?}"
+        ),
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+#[derive(Clone)]
 pub(crate) struct AddressMap<T> {
     /// By start: the end and the meaning.
     ranges: BTreeMap<u64, (u64, T)>,
@@ -30,6 +31,11 @@ impl<T> AddressMap<T> {
             self.ranges.insert(start, (end, meaning));
         }
         displaced
+    }
+
+    /// Removes the range that starts at `start`.
+    pub fn remove(&mut self, start: u64) -> Option<T> {
+        self.ranges.remove(&start).map(|(_, meaning)| meaning)
     }
 
     /// The meaning of the range around `address`, and the offset into it.

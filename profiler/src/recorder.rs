@@ -5,38 +5,29 @@
 
 use crate::report::{Report, Tally};
 use crate::sampling::signals::{BUFFER, take_due_flush, wall_time};
+use crate::sampling::totals::Totals;
 use crate::stacks::Stacks;
 use hotstep_records::Event;
 use hotstep_trace::{Ending, Isa, Micros, Record, Samples, Start, Translator, Writer};
 use std::fs::File;
 use std::io;
 
-pub(crate) struct Recorder {
+/// The trace and the report.
+pub(crate) struct Sink {
     /// The first error ends the writing.
     writer: io::Result<Writer<File>>,
     tally: Tally,
-    translator: Translator,
-    stacks: Stacks,
-    /// When the run began, by [`wall_time`].
-    origin: u64,
 }
 
-fn since(origin: u64, time: u64) -> Micros {
-    Micros(time.saturating_sub(origin) / 1000)
-}
-
-impl Recorder {
-    pub fn new(file: File, start: Start) -> Recorder {
-        let mut recorder = Recorder {
+impl Sink {
+    pub fn new(file: File, start: Start) -> Sink {
+        let mut sink = Sink {
             writer: Writer::new(file, Isa::HOST),
             tally: Tally::new(Isa::HOST, start.clone()),
-            translator: Translator::default(),
-            stacks: Stacks::new(),
-            origin: wall_time(),
         };
-        recorder.emit(Record::Start(start));
-        recorder.write(Writer::flush);
-        recorder
+        sink.emit(Micros(0), Record::Start(start));
+        sink.write(Writer::flush);
+        sink
     }
 
     fn write(&mut self, action: impl FnOnce(&mut Writer<File>) -> io::Result<()>) {
@@ -45,10 +36,47 @@ impl Recorder {
         }
     }
 
-    fn emit(&mut self, record: Record) {
-        let time = since(self.origin, wall_time());
+    pub fn emit(&mut self, time: Micros, record: Record) {
         self.write(|writer| writer.write(time, &record));
-        self.tally.add(record);
+        self.tally.add(time, record);
+    }
+
+    /// The report, and whether the whole trace was written.
+    pub fn finish(&mut self, time: Micros, ending: Ending) -> (Report, io::Result<()>) {
+        self.emit(time, Record::End(ending));
+        self.write(Writer::flush);
+        let closed = Err(io::Error::other("the trace is closed"));
+        (
+            self.tally.report(),
+            std::mem::replace(&mut self.writer, closed).map(drop),
+        )
+    }
+}
+
+pub(crate) struct Recorder {
+    sink: Sink,
+    translator: Translator,
+    stacks: Stacks,
+    /// When the run began, by [`wall_time`].
+    origin: u64,
+}
+
+pub(crate) fn since(origin: u64, time: u64) -> Micros {
+    Micros(time.saturating_sub(origin) / 1000)
+}
+
+impl Recorder {
+    pub fn new(file: File, start: Start) -> Recorder {
+        Recorder {
+            sink: Sink::new(file, start),
+            translator: Translator::default(),
+            stacks: Stacks::new(),
+            origin: wall_time(),
+        }
+    }
+
+    fn emit(&mut self, record: Record) {
+        self.sink.emit(since(self.origin, wall_time()), record);
     }
 
     /// The samples so far go first: they were taken in the code that was there before.
@@ -76,20 +104,15 @@ impl Recorder {
             records.push(Record::Samples(Samples { lost, samples }));
             records.into_iter().for_each(|record| self.emit(record));
             if take_due_flush(wall_time()) {
-                self.write(Writer::flush);
+                self.sink.write(Writer::flush);
             }
         }
     }
 
-    /// The report, and whether the whole trace was written.
-    pub fn finish(&mut self, ending: Ending) -> (Report, io::Result<()>) {
+    /// As [`Sink::finish`], after the last samples and the `totals`.
+    pub fn finish(&mut self, totals: Totals, ending: Ending) -> (Report, io::Result<()>) {
         self.drain();
-        self.emit(Record::End(ending));
-        self.write(Writer::flush);
-        let closed = Err(io::Error::other("the trace is closed"));
-        (
-            self.tally.report(),
-            std::mem::replace(&mut self.writer, closed).map(drop),
-        )
+        totals.finish().for_each(|record| self.emit(record));
+        self.sink.finish(since(self.origin, wall_time()), ending)
     }
 }

@@ -2,11 +2,13 @@
 
 use crate::recorder::Recorder;
 use crate::report::Report;
-use crate::sampling::{self, SampleSource, Trigger, signals};
+use crate::sampling::totals::Totals;
+use crate::sampling::{self, SampleEvent, SampleSource, Trigger, signals};
 use hotstep_engine::{Engine, Inspector, Observer, Options, Program, SystemHost};
 use hotstep_records::Event;
 use hotstep_trace::{Ending, Start};
 use std::cell::RefCell;
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -19,6 +21,8 @@ pub struct Settings {
     pub rate: u32,
     /// The first source to try.
     pub source: SampleSource,
+    /// What to sample in a script instead of time. With any, all events are also counted.
+    pub event: Option<SampleEvent>,
 }
 
 /// What a profiled run leaves.
@@ -31,36 +35,49 @@ pub struct Profiled {
 
 struct Running {
     trigger: Trigger,
+    totals: Totals,
     recorder: Recorder,
     trace: PathBuf,
     present: Box<dyn FnOnce(Profiled)>,
 }
 
-/// Empty once the profile is finished.
-struct Session(RefCell<Option<Running>>);
+struct Session {
+    /// Empty once the profile is finished.
+    running: RefCell<Option<Running>>,
+    other: Option<Rc<dyn Observer>>,
+}
 
 impl Session {
     fn record(&self, work: impl FnOnce(&mut Recorder)) {
-        if let Some(running) = self.0.borrow_mut().as_mut() {
-            signals::as_profiler(|| work(&mut running.recorder));
-        }
+        signals::as_profiler(|| {
+            if let Some(running) = self.running.borrow_mut().as_mut() {
+                work(&mut running.recorder);
+            }
+        });
         if let Some(signal) = signals::ending_signal() {
             self.finish(Ending::Signalled { signal });
         }
     }
 
-    /// Does not return if a signal has asked the run to end.
     fn finish(&self, ending: Ending) {
+        signals::as_profiler(|| {
+            signals::cancel_grace();
+            self.conclude(ending);
+        });
+    }
+
+    /// Does not return if a signal has asked the run to end.
+    fn conclude(&self, ending: Ending) {
         if let Some(Running {
             trigger,
+            totals,
             mut recorder,
             trace,
             present,
-        }) = self.0.take()
+        }) = self.running.take()
         {
-            signals::cancel_grace();
             drop(trigger);
-            let (report, written) = recorder.finish(ending);
+            let (report, written) = recorder.finish(totals, ending);
             present(Profiled {
                 report,
                 trace,
@@ -75,6 +92,7 @@ impl Session {
 
 impl Observer for Session {
     fn event(&self, event: &Event) {
+        self.other.iter().for_each(|other| other.event(event));
         self.record(|recorder| recorder.event(event));
     }
 
@@ -87,58 +105,83 @@ impl Observer for Session {
     }
 }
 
+pub(crate) fn context(what: &str, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{what}: {error}"))
+}
+
+/// Without an output in `settings`, it is named after `program`.
+pub(crate) fn create_trace(settings: &Settings, program: &Path) -> io::Result<(File, PathBuf)> {
+    match &settings.output {
+        Some(path) => hotstep_trace::create(path)
+            .map(|file| (file, path.clone()))
+            .map_err(|error| context(&format!("cannot write {}", path.display()), error)),
+        None => hotstep_trace::create_new(Path::new(""), program).map_err(|error| {
+            context(
+                "cannot create a trace in the current folder (see -o)",
+                error,
+            )
+        }),
+    }
+}
+
+pub(crate) fn start_record(command: Vec<String>, trigger: &Trigger) -> Start {
+    let source = trigger
+        .event
+        .map_or(trigger.source.name(), |(event, _)| event.name());
+    Start {
+        writer: concat!("hotstep ", env!("CARGO_PKG_VERSION")).to_owned(),
+        command,
+        sample_source: source.to_owned(),
+        rate: trigger.rate,
+        period: trigger.event.map(|(_, period)| period),
+        notes: trigger.notes.clone(),
+    }
+}
+
 /// Runs `program` as `hotstep run` would, samples it, and returns its exit status.
 ///
-/// `present` is called once, however the run ends. After SIGINT, SIGTERM or SIGHUP the process
-/// then dies of that signal. This takes over the process's signals, and is meant to be the last
+/// `other` is told of events too. `present` is called once, however the run ends, and must take no
+/// lock that a script can hold. After SIGINT, SIGTERM or SIGHUP the process then dies of that signal.
+///
+/// This takes over the process's signals, and is meant to be the last
 /// thing that its only thread does: the engine's memory is left for the exit to free.
 pub fn profile(
     program: &Program,
     options: Options,
     settings: &Settings,
+    other: Option<Rc<dyn Observer>>,
     present: impl FnOnce(Profiled) + 'static,
 ) -> io::Result<i32> {
-    let context =
-        |what: &str, error: io::Error| io::Error::new(error.kind(), format!("{what}: {error}"));
-    let trigger = sampling::start(settings.source, settings.rate)
+    let trigger = sampling::start(settings.source, settings.event, settings.rate)
         .map_err(|error| context("cannot sample", error))?;
-    let (file, trace) = match &settings.output {
-        Some(path) => hotstep_trace::create(path)
-            .map(|file| (file, path.clone()))
-            .map_err(|error| context(&format!("cannot write {}", path.display()), error))?,
-        None => {
-            hotstep_trace::create_new(Path::new(""), program.path().as_ref()).map_err(|error| {
-                context(
-                    "cannot create a trace in the current folder (see -o)",
-                    error,
-                )
-            })?
-        }
-    };
-    let start = Start {
-        writer: concat!("hotstep ", env!("CARGO_PKG_VERSION")).to_owned(),
-        command: program.argv()[1..].to_vec(),
-        sample_source: trigger.source.name().to_owned(),
-        rate: trigger.rate,
-        notes: trigger.notes.clone(),
-    };
+    let (file, trace) = create_trace(settings, program.path().as_ref())?;
     let running = Running {
+        recorder: Recorder::new(file, start_record(program.argv()[1..].to_vec(), &trigger)),
         trigger,
-        recorder: Recorder::new(file, start),
+        totals: settings.event.map(|_| Totals::start()).unwrap_or_default(),
         trace,
         present: Box::new(present),
     };
-    let session = Rc::new(Session(RefCell::new(Some(running))));
+    let session = Rc::new(Session {
+        running: RefCell::new(Some(running)),
+        other,
+    });
+    let stuck = session.clone();
+    let rescue = Box::new(move || {
+        let signal = signals::ending_signal().expect("only a signal leads here");
+        stuck.conclude(Ending::Signalled { signal });
+    });
 
     let (options, host) = (
         Options {
             details: true,
+            slow_sites: true,
             ..options
         },
         Box::new(SystemHost::new(program)),
     );
     let mut engine = Engine::new(options, host, Some(session.clone()))?;
-    let status = signals::watch(&mut engine, |engine| engine.run(program));
+    let status = signals::watch(&mut engine, rescue, |engine| engine.run(program));
     session.finish(Ending::Exited { status });
     std::mem::forget(engine);
     Ok(status)

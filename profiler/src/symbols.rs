@@ -3,7 +3,9 @@
 //! A file is read at its first address, and then only its symbol table and the names asked for.
 
 use hotstep_trace::Symbol;
-use object::{Object, ObjectSymbol, ObjectSymbolTable, ReadCache, SymbolIndex, SymbolKind};
+use object::{
+    Object, ObjectSegment, ObjectSymbol, ObjectSymbolTable, ReadCache, SymbolIndex, SymbolKind,
+};
 use std::cell::OnceCell;
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::fs::File;
@@ -19,17 +21,20 @@ struct Module {
     table: OnceCell<Option<Table>>,
 }
 
-struct Table {
+/// The functions of one ELF file.
+pub(crate) struct Table {
     file: ReadCache<File>,
     /// The start, size and index of each function, by start.
     functions: Vec<(u64, u64, SymbolIndex)>,
+    /// The offset and size of each in the file, and its address.
+    segments: Vec<((u64, u64), u64)>,
 }
 
 type Elf<'a> = object::read::elf::ElfFile64<'a, object::Endianness, &'a ReadCache<File>>;
 
 impl Table {
-    fn read(path: &Path) -> Option<Table> {
-        let file = ReadCache::new(File::open(path).ok()?);
+    pub fn read(path: &Path) -> Option<Table> {
+        let file = ReadCache::new(path.is_file().then(|| File::open(path).ok())??);
         let elf = Elf::parse(&file).ok()?;
         let symbols = elf.symbol_table().or(elf.dynamic_symbol_table())?.symbols();
         let mut functions: Vec<_> = symbols
@@ -37,7 +42,23 @@ impl Table {
             .map(|symbol| (symbol.address(), symbol.size(), symbol.index()))
             .collect();
         functions.sort_unstable_by_key(|&(start, ..)| start);
-        Some(Table { file, functions })
+        let segments = elf
+            .segments()
+            .map(|it| (it.file_range(), it.address()))
+            .collect();
+        Some(Table {
+            file,
+            functions,
+            segments,
+        })
+    }
+
+    /// The function around a byte of the file.
+    pub fn find_by_offset(&self, offset: u64) -> Option<Symbol> {
+        self.segments.iter().find_map(|&((start, size), address)| {
+            let inside = offset.checked_sub(start).filter(|&inside| inside < size)?;
+            self.find(address.wrapping_add(inside))
+        })
     }
 
     fn find(&self, address: u64) -> Option<Symbol> {

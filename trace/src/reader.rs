@@ -127,11 +127,15 @@ impl<R: Read> Reader<R> {
             }
             Record::Deopt(deopt) => deopt.code.index() < self.codes && self.knows(deopt.function),
             Record::Invalidated { code, .. } => code.index() < self.codes,
-            Record::Declined { function, .. } => self.knows(*function),
+            Record::Declined { function, .. } | Record::SlowSite { function, .. } => {
+                self.knows(*function)
+            }
             Record::Source(_)
             | Record::Symbol(_)
             | Record::Builtin { .. }
             | Record::Collected { .. }
+            | Record::Counted { .. }
+            | Record::Foreign(_)
             | Record::End(_) => true,
         }
     }

@@ -78,6 +78,48 @@ pub enum Record {
     },
     /// The last record. A trace without one was cut.
     End(Ending),
+    /// An operation has left the fast paths, or the optimizer could not make it fast.
+    SlowSite {
+        function: FunctionIndex,
+        span: Span,
+        cause: SlowCause,
+    },
+    /// How often a hardware or kernel event happened in the whole run.
+    Counted {
+        event: String,
+        total: u64,
+    },
+    /// Code of another program. From here on, its addresses mean it and no earlier code.
+    Foreign(Foreign),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SlowCause {
+    /// Each shape in words, with the return address of the code that first made it, or zero.
+    Megamorphic(Vec<(String, u64)>),
+    Dictionary,
+    Holes,
+    SparseArray,
+    /// The names of the first two functions that a call went to.
+    ManyCallees([String; 2]),
+    NotInlined {
+        callee: String,
+        why: String,
+    },
+}
+
+/// A function of another process, as its symbol table, perf map or jitdump describes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Foreign {
+    pub address: u64,
+    pub size: u64,
+    pub name: String,
+    /// It was made by a JIT, and not loaded from a file.
+    pub generated: bool,
+    /// The file and line at which it is defined.
+    pub home: Option<(String, u32)>,
+    /// Offsets, each with the file and line that hold up to the next.
+    pub lines: Vec<(u32, (String, u32))>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,10 +128,12 @@ pub struct Start {
     pub writer: String,
     /// The script and its arguments.
     pub command: Vec<String>,
-    /// What triggered the samples: `cycles`, `cpu-clock` or `timer`.
+    /// What triggered the samples: `cycles`, `cpu-clock`, `timer`, or the name of another event.
     pub sample_source: String,
     /// Samples for each second of CPU time, as asked of that source.
     pub rate: u32,
+    /// If samples do not stand for time: how many events each stands for. `rate` is then zero.
+    pub period: Option<u64>,
     /// Why no better source or higher rate was used.
     pub notes: Vec<String>,
 }

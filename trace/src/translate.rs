@@ -5,7 +5,7 @@
 
 use crate::{
     Code, CodeIndex, CodeKind, Deopt, Exit, Frame, FrameIndex, Function, FunctionIndex, Position,
-    Record, Source, SourceIndex, SourceKind, Span,
+    Record, SlowCause, Source, SourceIndex, SourceKind, Span,
 };
 use hotstep_bytecode::{self as bytecode, FunctionId, SourceId};
 use hotstep_records::{
@@ -27,6 +27,17 @@ fn span(span: bytecode::Span) -> Span {
     Span {
         start: span.start,
         end: span.end,
+    }
+}
+
+fn slow_cause(cause: records::SlowCause) -> SlowCause {
+    match cause {
+        records::SlowCause::Megamorphic(shapes) => SlowCause::Megamorphic(shapes),
+        records::SlowCause::Dictionary => SlowCause::Dictionary,
+        records::SlowCause::Holes => SlowCause::Holes,
+        records::SlowCause::SparseArray => SlowCause::SparseArray,
+        records::SlowCause::ManyCallees(names) => SlowCause::ManyCallees(names),
+        records::SlowCause::NotInlined { callee, why } => SlowCause::NotInlined { callee, why },
     }
 }
 
@@ -79,6 +90,11 @@ impl Translator {
                 span: span(deopt.span),
                 detail: deopt.detail.clone(),
             }),
+            Event::SlowSite(site) => Record::SlowSite {
+                function: self.function_indices[&site.function],
+                span: span(site.span),
+                cause: slow_cause(site.cause.clone()),
+            },
             &Event::Collected { full, live_bytes } => Record::Collected { full, live_bytes },
         }
     }

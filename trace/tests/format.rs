@@ -52,12 +52,18 @@ fn records() -> Vec<Record> {
         shared: n,
         callers: vec![0x2004],
     });
+    let slow = |cause| Record::SlowSite {
+        function: FunctionIndex(1),
+        span: span(3),
+        cause,
+    };
     vec![
         Record::Start(Start {
             writer: "hotstep 0.1.0".into(),
             command: vec!["/a.js".into(), "7".into()],
             sample_source: "cycles".into(),
             rate: 1000,
+            period: Some(97),
             notes: vec!["a note".into()],
         }),
         source(SourceKind::Script, "/a.js"),
@@ -122,6 +128,27 @@ fn records() -> Vec<Record> {
             full: true,
             live_bytes: 1 << 33,
         },
+        slow(SlowCause::Megamorphic(vec![("{x}".into(), 0x2004)])),
+        slow(SlowCause::Dictionary),
+        slow(SlowCause::Holes),
+        slow(SlowCause::SparseArray),
+        slow(SlowCause::ManyCallees(["f".into(), "g".into()])),
+        slow(SlowCause::NotInlined {
+            callee: "f".into(),
+            why: "it is recursive".into(),
+        }),
+        Record::Counted {
+            event: "instructions".into(),
+            total: 1 << 40,
+        },
+        Record::Foreign(Foreign {
+            address: 0x5000,
+            size: 64,
+            name: "JS:*h".into(),
+            generated: true,
+            home: Some(("/b.js".into(), 8)),
+            lines: vec![(4, ("/b.js".into(), 9))],
+        }),
         Record::End(Ending::Signalled { signal: 2 }),
     ]
 }

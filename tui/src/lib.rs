@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod browse;
 mod document;
 mod draw;
 mod highlight;
@@ -23,6 +24,7 @@ use std::time::{Duration, Instant};
 use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 use hotstep_messages::{Screen, Session};
 
+pub use crate::browse::{Pages, browse};
 use crate::model::{Change, Model};
 use crate::view::View;
 

@@ -27,6 +27,7 @@ mod reader;
 mod roots;
 mod scripts;
 mod slow;
+mod slow_sites;
 mod snapshot;
 mod stack;
 mod stack_text;

@@ -24,6 +24,8 @@ pub struct Options {
     pub observable: bool,
     /// Code records hold their machine code and positions.
     pub details: bool,
+    /// Events tell of operations that leave the fast paths.
+    pub slow_sites: bool,
     /// Code records hold comments.
     pub comments: bool,
     /// The ISA of the code in events, if not this machine's. It is for listings: addresses and exits are not the real ones.

@@ -5,7 +5,8 @@ use iced_x86::{Formatter, IntelFormatter, OpKind};
 use yaxpeax_arch::{Decoder, U8Reader};
 use yaxpeax_arm::armv8::a64;
 
-pub(crate) struct Decoded {
+/// One instruction.
+pub struct Decoded {
     pub at: CodeOffset,
     /// Without the last operand, if that is `target`.
     pub text: String,
@@ -16,9 +17,14 @@ pub(crate) struct Decoded {
 const UNKNOWN: &str = "(unknown instruction)";
 
 pub(crate) fn decode(code: &CodeRecord) -> Vec<Decoded> {
-    match code.isa {
-        Isa::Aarch64 => aarch64(&code.bytes, code.address),
-        Isa::X86_64 => x86_64(&code.bytes, code.address),
+    disassemble(code.isa, &code.bytes, code.address)
+}
+
+/// The instructions in `bytes`, which start at `address`.
+pub fn disassemble(isa: Isa, bytes: &[u8], address: u64) -> Vec<Decoded> {
+    match isa {
+        Isa::Aarch64 => aarch64(bytes, address),
+        Isa::X86_64 => x86_64(bytes, address),
     }
 }
 

@@ -1,16 +1,46 @@
 //! What a profile comes to, as plain data; and that data as text or JSON.
 
+mod browser;
+mod diff;
+mod findings;
+mod focus;
+mod json;
+mod page;
+mod profile;
 mod program;
 mod tally;
-mod terminal;
+pub(crate) mod terminal;
 mod text;
+mod tree;
 
-pub use tally::Tally;
+pub use browser::Browser;
+pub use diff::{Change, Diff};
+pub use focus::{CallRow, Focus, InstructionRow, Listing, SourceRow};
+pub use json::to_json;
+pub(crate) use json::write_json;
+pub use profile::{Definition, Moment, Profile, TimedSample};
+pub(crate) use program::Interner;
+pub(crate) use tally::Tally;
 pub use terminal::printable;
+pub use tree::{Frame, Node, Tree};
 
 use hotstep_trace::{ReadError, Reader};
 use serde::Serialize;
 use std::io::Read;
+
+/// The most characters of a line that a report holds: minified code has megabytes in one.
+const LINE_LIMIT: usize = 200;
+
+/// The start of some source, on one line.
+fn excerpt(text: &str) -> String {
+    let start = text.trim_start().chars().take(LINE_LIMIT);
+    let start: String = start.take_while(|c| !matches!(c, '\n' | '\r')).collect();
+    start.trim_end().to_owned()
+}
+
+pub(crate) fn last_part(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
 
 /// Each list has its largest count first. The field names are those of the JSON.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -22,11 +52,18 @@ pub struct Report {
     pub functions: Vec<FunctionRow>,
     pub lines: Vec<LineRow>,
     pub deopts: Vec<DeoptRow>,
+    pub findings: Vec<FindingRow>,
+    pub expressions: Vec<ExpressionRow>,
     pub areas: Vec<AreaRow>,
     pub natives: Vec<NativeRow>,
     pub command: Vec<String>,
     pub isa: &'static str,
     pub rate: u32,
+    /// If samples do not stand for time: how many events each stands for.
+    pub period: Option<u64>,
+    pub counters: Vec<CounterRow>,
+    /// It is of another program, of which only stacks are known.
+    pub foreign: bool,
     pub notes: Vec<String>,
     /// False if the trace was cut.
     pub complete: bool,
@@ -54,6 +91,8 @@ pub struct LineRow {
     /// Samples in which it is the innermost line of any script, but for those of the compiler.
     #[serde(rename = "self")]
     pub own: u64,
+    /// With the functions that it called.
+    pub total: u64,
     /// Without its indentation, and cut if it is very long.
     pub text: String,
 }
@@ -68,32 +107,89 @@ pub struct DeoptRow {
     pub count: u64,
 }
 
-/// Every sample is in exactly one area.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(into = "&str")]
-pub enum Area {
-    Optimized,
-    Baseline,
-    Stubs,
-    Runtime,
-    Builtins,
-    Collector,
-    Compiler,
-    Profiler,
+/// The innermost expression or statement that an instruction was compiled from.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ExpressionRow {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    pub end_column: u32,
+    /// Counted as for a line.
+    #[serde(rename = "self")]
+    pub own: u64,
+    /// With the functions that it called.
+    pub total: u64,
+    pub text: String,
 }
 
-impl From<Area> for &str {
-    fn from(area: Area) -> &'static str {
-        match area {
-            Area::Optimized => "optimized",
-            Area::Baseline => "baseline",
-            Area::Stubs => "stubs",
-            Area::Runtime => "runtime",
-            Area::Builtins => "builtins",
-            Area::Collector => "collector",
-            Area::Compiler => "compiler",
-            Area::Profiler => "profiler",
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct CounterRow {
+    pub event: String,
+    pub total: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct FindingRow {
+    pub kind: FindingKind,
+    /// In samples. It is an estimate.
+    pub cost: u64,
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    /// The source line.
+    pub text: String,
+    pub cause: String,
+    /// What to change.
+    pub advice: &'static str,
+    pub details: Vec<String>,
+}
+
+/// An enum whose variants have the names that reports show.
+macro_rules! named {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident $text:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+        pub enum $name {
+            $(#[serde(rename = $text)] $variant,)*
         }
+
+        impl $name {
+            pub const ALL: [$name; [$($text),*].len()] = [$($name::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                [$($text),*][self as usize]
+            }
+        }
+    };
+}
+
+named! {
+    FindingKind {
+        Deopt "deopt",
+        DeoptLoop "deopt loop",
+        Baseline "stayed in the baseline",
+        Megamorphic "megamorphic access",
+        Dictionary "dictionary object",
+        NotInlined "call not inlined",
+        HoleyArray "holey array",
+        Collector "collector pressure",
+    }
+}
+
+named! {
+    /// Every sample is in exactly one area. Those of another program are `Generated` or `Native`.
+    Area {
+        Optimized "optimized",
+        Baseline "baseline",
+        Stubs "stubs",
+        Runtime "runtime",
+        Builtins "builtins",
+        Collector "collector",
+        Compiler "compiler",
+        Profiler "profiler",
+        Generated "generated",
+        Native "native",
     }
 }
 
@@ -118,22 +214,26 @@ impl Report {
     pub fn read(trace: impl Read) -> Result<Report, ReadError> {
         let mut reader = Reader::open(trace)?;
         let mut tally = Tally::new(reader.isa, reader.start.clone());
-        while let Some((_, record)) = reader.next_record()? {
-            tally.add(record);
+        while let Some((time, record)) = reader.next_record()? {
+            tally.add(time, record);
         }
         Ok(tally.report())
     }
 
-    /// One line, in which every control character is an escape.
-    pub fn to_json(&self) -> String {
-        let json = serde_json::to_string(self).expect("a report has only strings and numbers");
-        let mut safe = String::with_capacity(json.len() + 1);
-        for c in json.chars() {
-            match terminal::is_unsafe(c) {
-                true => safe += &format!("\\u{:04x}", u32::from(c)),
-                false => safe.push(c),
-            }
+    /// What [`Report::amount`] counts.
+    pub fn unit(&self) -> &str {
+        if self.period.is_some() {
+            &self.source
+        } else {
+            "ms"
         }
-        safe + "\n"
+    }
+
+    /// The time, or the events, that so many samples stand for.
+    pub fn amount(&self, samples: u64) -> f64 {
+        let each = self
+            .period
+            .map_or(1000.0 / f64::from(self.rate.max(1)), |period| period as f64);
+        samples as f64 * each
     }
 }

@@ -2,14 +2,17 @@
 //!
 //! A sample costs only the frames in which it differs from the one before, whatever its depth.
 
-use super::program::{FileId, FunctionId, LineId, Place, Program};
-use super::{Area, AreaRow, DeoptRow, FunctionRow, LineRow, NativeRow, Report};
-use hotstep_trace::{Activity, Ending, Isa, Record, Sample, Start};
+use super::findings::Evidence;
+use super::profile::{Details, TimedSample};
+use super::program::{ExpressionId, FileId, FunctionId, Instruction, LineId, Place, Program, Step};
+use super::tree::Frame;
+use super::{
+    Area, AreaRow, CounterRow, Definition, DeoptRow, ExpressionRow, FunctionRow, LineRow,
+    NativeRow, Report, excerpt,
+};
+use hotstep_trace::{Activity, Ending, Isa, Micros, Record, Sample, Start};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-
-/// The most characters of a line that a report holds: minified code has megabytes in one.
-const LINE_LIMIT: usize = 200;
 
 #[derive(Clone, Default)]
 struct Counts {
@@ -20,38 +23,97 @@ struct Counts {
     since: u64,
 }
 
-struct StackEntry {
-    place: Place,
-    /// The innermost of each, from this entry outwards.
+impl Counts {
+    fn enter(&mut self, now: u64) {
+        if self.depth == 0 {
+            self.since = now;
+        }
+        self.depth += 1;
+    }
+
+    fn leave(&mut self, now: u64) {
+        self.total = if self.depth == 1 {
+            self.total_at(now)
+        } else {
+            self.total
+        };
+        self.depth -= 1;
+    }
+
+    fn total_at(&self, now: u64) -> u64 {
+        self.total + if self.depth > 0 { now - self.since } else { 0 }
+    }
+}
+
+/// By the ids of each.
+#[derive(Default)]
+struct Tables {
+    functions: Vec<Counts>,
+    lines: Vec<Counts>,
+    expressions: Vec<Counts>,
+}
+
+impl Tables {
+    fn update(&mut self, step: &Step, change: impl Fn(&mut Counts)) {
+        change(entry(&mut self.functions, step.function.0));
+        if let Some(line) = step.line {
+            change(entry(&mut self.lines, line.0));
+        }
+        if let Some(expression) = step.expression {
+            change(entry(&mut self.expressions, expression.0));
+        }
+    }
+}
+
+/// What answers for a sample: the innermost of each, from its place outwards.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Blame {
     function: Option<FunctionId>,
     line: Option<LineId>,
+    instruction: Option<Instruction>,
+    pub expression: Option<ExpressionId>,
+    /// The function, if it is running in the baseline.
+    pub in_baseline: Option<FunctionId>,
+    /// In a prologue, the call from optimized code that led there.
+    pub entered_from: Option<ExpressionId>,
+    /// In the call tree, if there is one.
+    node: usize,
 }
 
 pub struct Tally {
     isa: Isa,
     start: Start,
     ending: Option<Ending>,
+    foreign: bool,
     program: Program,
     builtins: Vec<FunctionId>,
     /// What stands for the collector, the compiler, the profiler, and the runtime with no script.
     workers: [FunctionId; 4],
-    stack: Vec<StackEntry>,
+    stack: Vec<(Place, Blame)>,
     samples: u64,
     lost: u64,
-    functions: Vec<Counts>,
-    lines: Vec<u64>,
+    tables: Tables,
     natives: Vec<u64>,
     areas: BTreeMap<Area, u64>,
     /// By function, file, byte and reason.
     deopts: BTreeMap<(FunctionId, FileId, u32, String), u64>,
+    counters: Vec<CounterRow>,
+    evidence: Evidence,
+    details: Option<Details>,
 }
 
 /// The entry at `index`, which the table grows to have.
-fn entry<T: Clone + Default>(table: &mut Vec<T>, index: usize) -> &mut T {
+pub(super) fn entry<T: Clone + Default>(table: &mut Vec<T>, index: usize) -> &mut T {
     if index >= table.len() {
         table.resize(index + 1, T::default());
     }
     &mut table[index]
+}
+
+fn largest_first<T, K: Ord>(rows: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<T> {
+    let mut rows: Vec<_> = rows.collect();
+    rows.sort_by_key(|row| Reverse(key(row)));
+    rows
 }
 
 impl Tally {
@@ -67,76 +129,119 @@ impl Tally {
             isa,
             start,
             ending: None,
+            foreign: false,
             workers: workers.map(|name| program.named(name)),
             program,
             builtins: Vec::new(),
             stack: Vec::new(),
             samples: 0,
             lost: 0,
-            functions: Vec::new(),
-            lines: Vec::new(),
+            tables: Tables::default(),
             natives: Vec::new(),
             areas: BTreeMap::new(),
             deopts: BTreeMap::new(),
+            counters: Vec::new(),
+            evidence: Evidence::default(),
+            details: None,
         }
     }
 
+    /// It must come before any record.
+    pub(super) fn keep_details(&mut self) {
+        let function = self.program.named("(root)").0;
+        self.details = Some(Details::new(Frame { function, line: 0 }));
+    }
+
+    pub(super) fn into_details(self) -> (Program, Details) {
+        (self.program, self.details.expect("details were kept"))
+    }
+
     /// Records must fit together as those from a [`hotstep_trace::Reader`] do.
-    pub fn add(&mut self, record: Record) {
+    pub fn add(&mut self, time: Micros, record: Record) {
+        let (program, evidence) = (&mut self.program, &mut self.evidence);
+        if let Some(details) = &mut self.details {
+            details.observe(program, time, &record);
+        }
         match record {
-            Record::Source(source) => self.program.add_source(source),
-            Record::Function(function) => self.program.add_function(function),
-            Record::Code(code) => self.program.add_code(code),
-            Record::Symbol(symbol) => self.program.add_symbol(symbol),
-            Record::Builtin { name } => self.builtins.push(self.program.named(&name)),
+            Record::Source(source) => program.add_source(source),
+            Record::Function(function) => program.add_function(function),
+            Record::Code(code) => {
+                evidence.code(program, &code);
+                program.add_code(code);
+            }
+            Record::Symbol(symbol) => program.add_symbol(symbol),
+            Record::Foreign(code) => {
+                self.foreign = true;
+                program.add_foreign(code);
+            }
+            Record::Builtin { name } => self.builtins.push(program.named(&name)),
             Record::Samples(batch) => {
                 self.lost = self.lost.saturating_add(batch.lost);
                 batch.samples.iter().for_each(|sample| self.count(sample));
             }
             Record::Deopt(deopt) => {
-                let (function, file) = self.program.function(deopt.function);
+                evidence.deopt(program.expression(deopt.function, deopt.span), &deopt);
+                let (function, file) = program.function(deopt.function);
                 *self
                     .deopts
                     .entry((function, file, deopt.span.start, deopt.reason))
                     .or_default() += 1;
             }
+            Record::SlowSite {
+                function,
+                span,
+                cause,
+            } => {
+                let expression = program.expression(function, span);
+                evidence.slow_site(program, expression, cause);
+            }
+            Record::Declined { function, why } => {
+                evidence.declined(program.function(function).0, why)
+            }
+            Record::Collected { .. } => evidence.collected(),
+            Record::Counted { event, total } => self.counters.push(CounterRow { event, total }),
             Record::End(ending) => self.ending = Some(ending),
-            Record::Start(_)
-            | Record::Invalidated { .. }
-            | Record::Declined { .. }
-            | Record::Collected { .. } => {}
+            Record::Start(_) | Record::Invalidated { .. } => {}
         }
     }
 
     fn push(&mut self, address: u64) {
         let place = self.program.place(address);
-        let functions = self.program.inline_stack(&place);
-        for function in functions {
-            let counts = entry(&mut self.functions, function.0);
-            if counts.depth == 0 {
-                counts.since = self.samples;
+        let caller = self.stack.last();
+        let mut blame = caller.map_or(Blame::default(), |&(_, blame)| blame);
+        let is_from_optimized = caller.is_some_and(|(caller, _)| caller.area == Area::Optimized);
+        blame.entered_from = blame
+            .expression
+            .filter(|_| place.is_prologue && is_from_optimized);
+        blame.line = place.line.or(blame.line);
+        blame.expression = place.expression.or(blame.expression);
+        blame.instruction = place.instruction.or(blame.instruction);
+        for step in self.program.steps(&place).iter().rev() {
+            self.tables
+                .update(step, |counts| counts.enter(self.samples));
+            blame.function = Some(step.function);
+            blame.in_baseline = blame.function.filter(|_| place.area == Area::Baseline);
+            if let Some(details) = &mut self.details {
+                let line = step
+                    .line
+                    .map_or(0, |line| self.program.lines.keys[line.0].1);
+                blame.node = details.tree.child(
+                    blame.node,
+                    Frame {
+                        function: step.function.0,
+                        line,
+                    },
+                );
             }
-            counts.depth += 1;
         }
-        let outer = self.stack.last();
-        self.stack.push(StackEntry {
-            function: functions
-                .first()
-                .copied()
-                .or(outer.and_then(|outer| outer.function)),
-            line: place.line.or(outer.and_then(|outer| outer.line)),
-            place,
-        });
+        self.stack.push((place, blame));
     }
 
     fn pop_to(&mut self, depth: usize) {
-        for popped in self.stack.drain(depth..) {
-            for function in self.program.inline_stack(&popped.place) {
-                let counts = &mut self.functions[function.0];
-                counts.depth -= 1;
-                if counts.depth == 0 {
-                    counts.total += self.samples - counts.since;
-                }
+        for (place, _) in self.stack.drain(depth..) {
+            for step in self.program.steps(&place) {
+                self.tables
+                    .update(step, |counts| counts.leave(self.samples));
             }
         }
     }
@@ -151,64 +256,86 @@ impl Tally {
         self.push(sample.pc);
         self.samples += 1;
 
-        let leaf = self.stack.last().expect("the pc was pushed");
+        let (place, blame) = self.stack.last().expect("the pc was pushed");
         let [collector, compiler, profiler, runtime] = self.workers;
         let (area, function) = match sample.activity {
-            Activity::Script => (leaf.place.area, leaf.function.unwrap_or(runtime)),
+            Activity::Script => (place.area, blame.function.unwrap_or(runtime)),
             Activity::Builtin(index) => (Area::Builtins, self.builtins[index.index()]),
             Activity::Collector => (Area::Collector, collector),
             Activity::Compiler => (Area::Compiler, compiler),
             Activity::Profiler => (Area::Profiler, profiler),
         };
         *self.areas.entry(area).or_default() += 1;
-        let counts = entry(&mut self.functions, function.0);
+        self.evidence.count(area, blame);
+        let counts = entry(&mut self.tables.functions, function.0);
         counts.own += 1;
         counts.total += u64::from(counts.depth == 0);
         // Which line happens to trigger a compilation says nothing about that line.
-        if let Some(line) = leaf.line
-            && !matches!(area, Area::Compiler | Area::Profiler)
-        {
-            *entry(&mut self.lines, line.0) += 1;
+        let has_place = !matches!(area, Area::Compiler | Area::Profiler);
+        if let Some(line) = blame.line.filter(|_| has_place) {
+            self.tables.lines[line.0].own += 1;
         }
-        if let Some(native) = leaf.place.native {
+        if let Some(expression) = blame.expression.filter(|_| has_place) {
+            self.tables.expressions[expression.0].own += 1;
+        }
+        if let Some(native) = place.native {
             *entry(&mut self.natives, native.0) += 1;
+        }
+        if let Some(Details {
+            tree,
+            samples,
+            instructions,
+            ..
+        }) = &mut self.details
+        {
+            let node = match blame.function == Some(function) {
+                true => blame.node,
+                false => tree.child(
+                    blame.node,
+                    Frame {
+                        function: function.0,
+                        line: 0,
+                    },
+                ),
+            };
+            tree.count(node, 1);
+            samples.push(TimedSample {
+                time: sample.time,
+                node,
+                area,
+            });
+            if let Some(instruction) = blame.instruction.filter(|_| has_place) {
+                *instructions.entry(instruction).or_default() += 1;
+            }
         }
         self.pop_to(self.stack.len() - 1);
     }
 
     pub fn report(&self) -> Report {
-        let mut areas: Vec<_> = self
-            .areas
-            .iter()
-            .map(|(&name, &own)| AreaRow { name, own })
-            .collect();
-        areas.sort_by_key(|row| Reverse(row.own));
-        let natives = self
-            .program
-            .natives
-            .keys
-            .iter()
-            .zip(&self.natives)
-            .filter(|row| *row.1 > 0);
-        let mut natives: Vec<_> = natives
-            .map(|(name, &own)| NativeRow {
-                name: name.clone(),
-                own,
-            })
-            .collect();
-        natives.sort_by_key(|row| Reverse(row.own));
+        let areas = self.areas.iter().map(|(&name, &own)| AreaRow { name, own });
+        let natives = self.program.natives.keys.iter().zip(&self.natives);
+        let natives = natives.filter(|row| *row.1 > 0);
+        let natives = natives.map(|(name, &own)| NativeRow {
+            name: name.clone(),
+            own,
+        });
         Report {
             source: self.start.sample_source.clone(),
             samples: self.samples,
             lost: self.lost,
-            functions: self.function_rows(),
-            lines: self.line_rows(),
-            deopts: self.deopt_rows(),
-            areas,
-            natives,
+            functions: largest_first(self.function_rows(), |row| (row.own, row.total)),
+            lines: largest_first(self.line_rows(), |row| row.own),
+            deopts: largest_first(self.deopt_rows(), |row| row.count),
+            findings: self.evidence.findings(&self.program, self.samples),
+            expressions: largest_first(self.expression_rows(), |row| row.own),
+            areas: largest_first(areas, |row| row.own),
+            natives: largest_first(natives, |row| row.own),
             command: self.start.command.clone(),
             isa: self.isa.name(),
             rate: self.start.rate,
+            period: self.start.period,
+            counters: self.counters.clone(),
+            foreign: self.foreign,
             notes: self.start.notes.clone(),
             complete: self.ending.is_some(),
             signal: match self.ending {
@@ -218,75 +345,78 @@ impl Tally {
         }
     }
 
-    fn function_rows(&self) -> Vec<FunctionRow> {
-        let program = &self.program;
-        let mut rows = Vec::new();
-        for (function, counts) in program.functions.keys.iter().zip(&self.functions) {
-            let still_open = if counts.depth > 0 {
-                self.samples - counts.since
-            } else {
-                0
-            };
-            let (own, total) = (counts.own, counts.total + still_open);
-            if total == 0 {
-                continue;
-            }
-            let (file, line) = match function
-                .start
-                .filter(|&(file, _)| !program.is_builtin(file))
-            {
-                Some((file, at)) => (
-                    program.file(file).name.clone(),
-                    program.file(file).line_of(at),
-                ),
-                None => (String::new(), 0),
-            };
-            rows.push(FunctionRow {
-                name: function.name.clone(),
+    fn function_rows(&self) -> impl Iterator<Item = FunctionRow> {
+        let functions = self.program.function_ids().zip(&self.tables.functions);
+        functions.filter_map(|(function, counts)| {
+            let total = Some(counts.total_at(self.samples)).filter(|&total| total > 0)?;
+            let Definition {
+                name, file, line, ..
+            } = self.program.definition(function);
+            Some(FunctionRow {
+                name,
                 file,
                 line,
-                own,
+                own: counts.own,
                 total,
-            });
-        }
-        rows.sort_by_key(|row| Reverse((row.own, row.total)));
-        rows
+            })
+        })
     }
 
-    fn line_rows(&self) -> Vec<LineRow> {
-        let mut rows = Vec::new();
-        for (&(file, line), &own) in self.program.lines.keys.iter().zip(&self.lines) {
-            let file = self.program.file(file);
-            if own > 0 {
-                let text = file.line_span(line).map_or("", |span| file.slice(span));
-                let text = text.trim().chars().take(LINE_LIMIT).collect();
-                rows.push(LineRow {
+    fn line_rows(&self) -> impl Iterator<Item = LineRow> {
+        let lines = self.program.lines.keys.iter().zip(&self.tables.lines);
+        lines
+            .filter(|(_, counts)| counts.own > 0)
+            .map(|(&(file, line), counts)| {
+                let file = self.program.file(file);
+                LineRow {
                     file: file.name.clone(),
                     line,
-                    own,
-                    text,
-                });
-            }
-        }
-        rows.sort_by_key(|row| Reverse(row.own));
-        rows
+                    own: counts.own,
+                    total: counts.total_at(self.samples),
+                    text: excerpt(file.line_span(line).map_or("", |span| file.slice(span))),
+                }
+            })
     }
 
-    fn deopt_rows(&self) -> Vec<DeoptRow> {
-        let mut rows = Vec::new();
-        for (&(function, file, at, ref reason), &count) in &self.deopts {
-            let file = self.program.file(file);
-            let at = file.line_column(at);
-            rows.push(DeoptRow {
-                function: self.program.functions.keys[function.0].name.clone(),
-                file: file.name.clone(),
-                line: at.line,
-                column: at.column,
-                reason: reason.clone(),
-                count,
-            });
-        }
-        rows.sort_by_key(|row| Reverse(row.count));
-        rows
+    fn expression_rows(&self) -> impl Iterator<Item = ExpressionRow> {
+        let expressions = self
+            .program
+            .expressions
+            .keys
+            .iter()
+            .zip(&self.tables.expressions);
+        expressions
+            .filter(|(_, counts)| counts.own > 0)
+            .map(|(&(id, span), counts)| {
+                let file = self.program.file(id);
+                let (start, end) = (file.line_column(span.start), file.line_column(span.end));
+                ExpressionRow {
+                    file: file.name.clone(),
+                    line: start.line,
+                    column: start.column,
+                    end_line: end.line,
+                    end_column: end.column,
+                    own: counts.own,
+                    total: counts.total_at(self.samples),
+                    text: excerpt(self.program.text(id, span)),
+                }
+            })
+    }
+
+    fn deopt_rows(&self) -> impl Iterator<Item = DeoptRow> {
+        self.deopts
+            .iter()
+            .map(|(&(function, file, at, ref reason), &count)| {
+                let file = self.program.file(file);
+                let at = file.line_column(at);
+                DeoptRow {
+                    function: self.program.name(function).to_owned(),
+                    file: file.name.clone(),
+                    line: at.line,
+                    column: at.column,
+                    reason: reason.clone(),
+                    count,
+                }
+            })
     }
 }

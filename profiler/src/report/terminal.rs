@@ -48,7 +48,7 @@ fn fit(chars: impl Iterator<Item = char>, columns: usize) -> Vec<char> {
 }
 
 /// The start of `text`, printable and at most `columns` wide.
-pub(super) fn head(text: &str, columns: usize) -> String {
+pub(crate) fn head(text: &str, columns: usize) -> String {
     fit(safe_chars(text), columns).into_iter().collect()
 }
 

@@ -1,117 +1,29 @@
-//! The report as text. No line is wider than asked, and nothing from a script reaches it raw.
+//! Reports as text.
 
-use super::Report;
-use super::terminal::{head, printable, tail, width};
+use super::browser::Row;
+use super::page::{
+    Column::{Number, Path, Text},
+    Page,
+};
+use super::{CallRow, Focus, Report, last_part};
 
+const FINDINGS: usize = 5;
 const FUNCTION_ROWS: usize = 15;
 const LINE_ROWS: usize = 10;
+const EXPRESSION_ROWS: usize = 5;
 const NATIVE_ROWS: usize = 5;
 const DEOPT_ROWS: usize = 10;
-/// Below this the tables would have no room for names.
-const MIN_COLUMNS: usize = 40;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Column {
-    /// Aligned right, and never cut.
-    Number,
-    /// Loses its end if it is too wide.
-    Text,
-    /// Loses its start.
-    Path,
-}
-
-struct Page {
-    text: String,
-    columns: usize,
-}
-
-impl Page {
-    fn line(&mut self, line: &str) {
-        self.text += head(line, self.columns).trim_end();
-        self.text.push('\n');
-    }
-
-    /// The pieces with a space between them, on as many lines as they need.
-    fn wrap<'a>(&mut self, pieces: impl IntoIterator<Item = &'a str>) {
-        let mut line = String::new();
-        for piece in pieces.into_iter().map(printable) {
-            if !line.is_empty() && width(&line) + width(&piece) > self.columns {
-                self.line(std::mem::replace(&mut line, "  ".to_owned()).trim_end());
-            }
-            line = line + &piece + " ";
-        }
-        self.line(line.trim_end());
-    }
-
-    fn paragraph(&mut self, text: &str) {
-        self.wrap(text.split(' '));
-    }
-
-    /// The first `limit` of `rows`. The widest columns give way until the table fits.
-    fn table<const N: usize>(
-        &mut self,
-        title: &str,
-        columns: [(&str, Column); N],
-        rows: impl ExactSizeIterator<Item = [String; N]>,
-        limit: usize,
-    ) {
-        match rows.len() {
-            0 => return,
-            count if count <= limit => self.text += &format!("\n{title}\n"),
-            count => self.text += &format!("\n{title} ({limit} of {count})\n"),
-        }
-        let rows =
-            std::iter::once(columns.map(|column| column.0.to_owned())).chain(rows.take(limit));
-        let rows: Vec<_> = rows.map(|row| row.map(|cell| printable(&cell))).collect();
-        let widest = |index: usize| {
-            rows.iter()
-                .map(|row| width(&row[index]))
-                .fold(0, usize::max)
-        };
-        let mut widths: [usize; N] = std::array::from_fn(|index| widest(index).min(self.columns));
-        while widths.iter().sum::<usize>() + 2 * N > self.columns {
-            let flexible = (0..N).filter(|&index| columns[index].1 != Column::Number);
-            match flexible.max_by_key(|&index| widths[index]) {
-                Some(index) if widths[index] > 1 => widths[index] -= 1,
-                _ => break,
-            }
-        }
-        for row in &rows {
-            let mut line = String::new();
-            for ((cell, (_, column)), room) in row.iter().zip(columns).zip(widths) {
-                let cell = if column == Column::Path {
-                    tail(cell, room)
-                } else {
-                    head(cell, room)
-                };
-                let padding = " ".repeat(room - width(&cell));
-                line += &match column {
-                    Column::Number => format!("  {padding}{cell}"),
-                    Column::Text | Column::Path => format!("  {cell}{padding}"),
-                };
-            }
-            self.line(line.trim_end());
-        }
-    }
-}
-
-fn last_part(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
 
 impl Report {
     /// The hottest entries of each list, for a terminal that is `columns` wide.
     pub fn to_text(&self, columns: usize) -> String {
-        use Column::{Number, Path, Text};
-        let mut page = Page {
-            text: String::new(),
-            columns: columns.max(MIN_COLUMNS),
-        };
+        let mut page = Page::new(columns);
         self.summarize(&mut page);
+        self.list_findings(&mut page);
 
         let functions = self.functions.iter().map(|row| {
             let place = match row.line {
-                0 if row.name.starts_with('(') => String::new(),
+                0 if row.name.starts_with('(') || self.foreign => String::new(),
                 0 => "(builtin)".to_owned(),
                 line => format!("{}:{line}", self.short_name(&row.file)),
             };
@@ -141,6 +53,13 @@ impl Report {
             LINE_ROWS,
         );
 
+        let expressions = self.expressions.iter().map(|row| {
+            let place = format!("{}:{}:{}", self.short_name(&row.file), row.line, row.column);
+            [self.share(row.own), place, row.text.clone()]
+        });
+        let columns = [("self", Number), ("where", Path), ("expression", Text)];
+        page.table("Hot expressions", columns, expressions, EXPRESSION_ROWS);
+
         let natives = self
             .natives
             .iter()
@@ -168,47 +87,178 @@ impl Report {
             ("where", Path),
         ];
         page.table("Deopts", columns, deopts, DEOPT_ROWS);
-        if self.deopts.is_empty() {
+        if self.deopts.is_empty() && !self.foreign {
             page.text += "\nNo deopts.\n";
         }
         page.text
     }
 
-    fn summarize(&self, page: &mut Page) {
+    /// One function in depth, for a terminal that is `columns` wide.
+    pub fn focus_text(&self, focus: &Focus, columns: usize) -> String {
+        self.focus_rows(focus, columns)
+            .into_iter()
+            .map(|(line, _)| line + "\n")
+            .collect()
+    }
+
+    /// Its lines, those of callers and callees with that function.
+    pub(super) fn focus_rows(&self, focus: &Focus, columns: usize) -> Vec<Row> {
+        let (mut page, mut links) = (Page::new(columns), Vec::new());
+        let (own, total) = (self.share(focus.own), self.share(focus.total));
+        page.paragraph(&format!(
+            "{}: {own} self, {total} total",
+            focus.definition.label()
+        ));
+        for (title, rows) in [("Callers", &focus.callers), ("Callees", &focus.callees)] {
+            let row = |row: &CallRow| [self.share(row.total), row.definition.label()];
+            let columns = [("total", Number), ("function", Text)];
+            page.table(title, columns, rows.iter().map(row), FUNCTION_ROWS);
+            let shown = &rows[..rows.len().min(FUNCTION_ROWS)];
+            links.resize(page.text.lines().count() - shown.len(), None);
+            links.extend(shown.iter().map(|row| Some(row.function)));
+        }
+        let share = |count| {
+            if count == 0 {
+                String::new()
+            } else {
+                self.share(count)
+            }
+        };
+        let lines = focus.source.iter();
+        let lines = lines.map(|row| {
+            [
+                share(row.own),
+                share(row.total),
+                row.line.to_string(),
+                row.text.clone(),
+            ]
+        });
+        let columns = [
+            ("self", Number),
+            ("total", Number),
+            ("line", Number),
+            ("source", Text),
+        ];
+        page.table("Source", columns, lines, usize::MAX);
+        for code in &focus.code {
+            let mut rows = Vec::new();
+            for row in &code.instructions {
+                rows.extend(row.gap.then(|| ["", "…", "", ""].map(String::from)));
+                rows.push([
+                    share(row.own),
+                    format!("{:x}", row.offset),
+                    row.text.clone(),
+                    row.comment.clone(),
+                ]);
+            }
+            let title = format!(
+                "{} in {}, {} at {:#x}",
+                self.share(code.own),
+                code.name,
+                self.isa,
+                code.address
+            );
+            let columns = [
+                ("self", Number),
+                ("offset", Number),
+                ("instruction", Text),
+                ("source", Text),
+            ];
+            page.table(&title, columns, rows.into_iter(), usize::MAX);
+        }
+        let links = links.into_iter().chain(std::iter::repeat(None));
+        page.text.lines().map(String::from).zip(links).collect()
+    }
+
+    /// What was sampled and how, in sentences. They are not yet fit for a terminal.
+    pub fn summary(&self) -> Vec<String> {
         let Report {
             samples,
             source,
-            rate,
             lost,
             isa,
             ..
         } = self;
-        page.line(&format!("Profile of {}", self.command.join(" ")));
-        page.paragraph(&format!(
-            "{samples} samples from {source} at {rate} Hz on {isa}, {lost} lost"
-        ));
-        for note in &self.notes {
-            page.paragraph(&format!("Note: {note}."));
+        let pace = match self.period {
+            Some(period) => format!("(one in {period})"),
+            None => format!("at {} Hz", self.rate),
+        };
+        let mut lines = vec![format!(
+            "{samples} samples from {source} {pace} on {isa}, {lost} lost"
+        )];
+        lines.extend(self.notes.iter().map(|note| format!("Note: {note}.")));
+        let counted: Vec<_> = self
+            .counters
+            .iter()
+            .map(|row| format!("{} {}", row.total, row.event))
+            .collect();
+        if !counted.is_empty() {
+            lines.push(format!("Counted: {}", counted.join(", ")));
         }
         if !self.complete {
-            page.paragraph("The trace is cut short: this is what it holds up to the cut.");
+            lines.push("The trace is cut short: this is what it holds up to the cut.".to_owned());
         }
-        if let Some(signal) = self.signal {
-            page.paragraph(&format!("The run was ended by signal {signal}."));
-        }
+        lines.extend(
+            self.signal
+                .map(|signal| format!("The run was ended by signal {signal}.")),
+        );
         if *samples == 0 {
-            return page.paragraph("No sample was taken: run longer, or raise --rate.");
+            lines.push("No sample was taken: run longer, or raise --rate.".to_owned());
         }
+        lines
+    }
+
+    fn summarize(&self, page: &mut Page) {
+        page.line(&format!("Profile of {}", self.command.join(" ")));
+        self.summary().iter().for_each(|line| page.paragraph(line));
         let areas = self
             .areas
             .iter()
-            .map(|row| format!("{} {}", <&str>::from(row.name), self.share(row.own)));
-        let areas = format!("Time:\n{}", areas.collect::<Vec<_>>().join(",\n"));
-        page.wrap(areas.lines());
+            .map(|row| format!("{} {}", row.name.name(), self.share(row.own)));
+        let what = if self.period.is_some() {
+            "Events"
+        } else {
+            "Time"
+        };
+        if self.samples > 0 {
+            page.wrap(
+                format!("{what}:\n{}", areas.collect::<Vec<_>>().join(",\n")).lines(),
+                0,
+            );
+        }
     }
 
-    fn share(&self, count: u64) -> String {
-        format!("{:.1}%", 100.0 * count as f64 / self.samples as f64)
+    fn list_findings(&self, page: &mut Page) {
+        const INDENT: usize = 5;
+        let title = "Findings, by estimated cost";
+        page.title(title, self.findings.len(), FINDINGS);
+        for (number, finding) in (1..).zip(self.findings.iter().take(FINDINGS)) {
+            let place = format!(
+                "{}:{}:{}",
+                self.short_name(&finding.file),
+                finding.line,
+                finding.column
+            );
+            page.line(&format!(
+                "  {number}. about {}: {} at {place}",
+                self.share(finding.cost),
+                finding.kind.name()
+            ));
+            page.line(&format!("{:INDENT$}| {}", "", finding.text));
+            page.wrap(finding.cause.split(' '), INDENT);
+            for detail in &finding.details {
+                page.wrap(detail.split(' '), INDENT + 2);
+            }
+            page.wrap(
+                ["Change:"].into_iter().chain(finding.advice.split(' ')),
+                INDENT,
+            );
+        }
+    }
+
+    /// A count of samples as a percentage of all.
+    pub fn share(&self, count: u64) -> String {
+        format!("{:.1}%", 100.0 * count as f64 / self.samples.max(1) as f64)
     }
 
     /// A file's name without its folders, unless another file in the report has that name too.

@@ -3,20 +3,28 @@
 //! Signals belong to the process, so it can take one profile at a time, on its only thread.
 
 mod buffer;
+mod events;
 pub(crate) mod signals;
 mod source;
+pub(crate) mod totals;
 mod walker;
 
 pub(crate) use buffer::RawSample;
+pub use events::SampleEvent;
 pub use source::SampleSource;
-pub(crate) use source::Trigger;
+pub(crate) use source::{Trigger, build, explain, kernel_setting};
 
 use hotstep_runtime::{Activity, FunctionTemplate};
 
-/// Starts the signals, from `best` or the first source after it that works.
-pub(crate) fn start(best: SampleSource, rate: u32) -> std::io::Result<Trigger> {
-    signals::install();
-    Trigger::start(best, rate)
+/// Starts the signals: from `event` if it works, else from `best` or the first source after it that does.
+pub(crate) fn start(
+    best: SampleSource,
+    event: Option<SampleEvent>,
+    rate: u32,
+) -> std::io::Result<Trigger> {
+    signals::install_sampling();
+    signals::install_endings();
+    Trigger::start(best, event, rate)
 }
 
 /// The name of the builtin that a sample's activity stands for.

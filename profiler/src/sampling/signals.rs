@@ -2,6 +2,7 @@
 //!
 //! A handler touches only atomics and the stack, and makes only async-signal-safe calls. Whatever
 //! needs more is left to the script's thread, which the handler asks the engine to interrupt.
+//! The one exception is the end of a script that is stuck: see [`on_overdue`].
 
 use super::buffer::{Buffer, RawSample};
 use super::walker::{Registers, walk};
@@ -14,15 +15,19 @@ use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicPtr, AtomicU64};
 pub(super) const SAMPLE_SIGNAL: c_int = libc::SIGPROF;
 /// The most time between two requests to drain the buffer and flush the trace, in nanoseconds.
 const FLUSH_INTERVAL: u64 = 1_000_000_000;
-/// How long a signal that ends the run waits for the engine to poll.
-const GRACE_SECONDS: u32 = 2;
+/// After a signal that ends the run, a timer ticks this often, in microseconds.
+const TICK: libc::suseconds_t = 10_000;
+/// The engine has so many ticks to poll. After the limit the process dies, with or without a report.
+const GRACE_TICKS: u64 = 30;
+const LIMIT_TICKS: u64 = 1000;
 
 pub(crate) static BUFFER: Buffer = Buffer::new();
 static TARGET: AtomicPtr<Target> = AtomicPtr::new(null_mut());
-static RECEIVED: AtomicU64 = AtomicU64::new(0);
+static TAKEN: AtomicU64 = AtomicU64::new(0);
 static NEXT_FLUSH: AtomicU64 = AtomicU64::new(0);
 static IN_PROFILER: AtomicBool = AtomicBool::new(false);
 static ENDING_SIGNAL: AtomicI32 = AtomicI32::new(0);
+static TICKS: AtomicU64 = AtomicU64::new(0);
 /// For the timer: the CPU time that a sample stands for, and that which samples have paid for.
 static CPU_PERIOD: AtomicI64 = AtomicI64::new(0);
 static CPU_COVERED: AtomicI64 = AtomicI64::new(0);
@@ -30,6 +35,8 @@ static CPU_COVERED: AtomicI64 = AtomicI64::new(0);
 struct Target {
     view: SamplingView,
     interrupt: Interrupt,
+    /// Finishes the profile, and does not return.
+    rescue: Box<dyn Fn()>,
 }
 
 fn clock(id: libc::clockid_t) -> u64 {
@@ -48,13 +55,13 @@ pub(crate) fn wall_time() -> u64 {
 }
 
 /// This thread's, in nanoseconds.
-pub(super) fn cpu_time() -> u64 {
+pub(crate) fn cpu_time() -> u64 {
     clock(libc::CLOCK_THREAD_CPUTIME_ID)
 }
 
-/// How many sampling signals have come.
-pub(super) fn received() -> u64 {
-    RECEIVED.load(SeqCst)
+/// How many samples have been due.
+pub(crate) fn taken() -> u64 {
+    TAKEN.load(SeqCst)
 }
 
 /// From now on, takes at most one sample for each `period` of CPU time; any number if it is zero.
@@ -85,7 +92,13 @@ pub(crate) fn as_profiler<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// Runs `work` while samples walk the stack of `engine`, and signals can interrupt it.
-pub(crate) fn watch<T>(engine: &mut Engine, work: impl FnOnce(&mut Engine) -> T) -> T {
+///
+/// `rescue` is called if a signal has asked the run to end and the engine does not poll.
+pub(crate) fn watch<T>(
+    engine: &mut Engine,
+    rescue: Box<dyn Fn()>,
+    work: impl FnOnce(&mut Engine) -> T,
+) -> T {
     struct Unwatch;
     impl Drop for Unwatch {
         fn drop(&mut self) {
@@ -95,11 +108,13 @@ pub(crate) fn watch<T>(engine: &mut Engine, work: impl FnOnce(&mut Engine) -> T)
     let mut target = Target {
         view: engine.sampling_view(),
         interrupt: engine.interrupt(),
+        rescue,
     };
     let _unwatch = Unwatch;
     TARGET.store(&raw mut target, SeqCst);
     if ending_signal().is_some() {
         request_interrupt();
+        start_ticking();
     }
     work(engine)
 }
@@ -115,10 +130,10 @@ fn request_interrupt() {
 }
 
 extern "C" fn on_sample(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
-    RECEIVED.fetch_add(1, SeqCst);
     if !has_run_long_enough() {
         return;
     }
+    TAKEN.fetch_add(1, SeqCst);
     let time = wall_time();
     // SAFETY: the kernel passes the interrupted context to a handler that has `SA_SIGINFO`.
     let registers = Registers::of(unsafe { &*context.cast() });
@@ -166,20 +181,55 @@ extern "C" fn on_ending(signal: c_int, _: *mut libc::siginfo_t, _: *mut c_void) 
     if ENDING_SIGNAL
         .compare_exchange(0, signal, SeqCst, SeqCst)
         .is_ok()
+        && with_target(|_| ()).is_some()
     {
         request_interrupt();
-        set_handler(libc::SIGALRM, on_grace_over);
-        // SAFETY: it has no preconditions.
-        unsafe { libc::alarm(GRACE_SECONDS) };
+        start_ticking();
     }
 }
 
-extern "C" fn on_grace_over(_: c_int, _: *mut libc::siginfo_t, _: *mut c_void) {
-    let message =
-        b"hotstep: the script is stuck in one call, so the trace ends at its last flush\n";
-    // SAFETY: the bytes are readable.
-    unsafe { libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len()) };
-    die_of(ENDING_SIGNAL.load(SeqCst));
+fn start_ticking() {
+    // Blocked calls are not restarted, and a tick can interrupt the rescue that an earlier one began.
+    let handler: Handler = on_overdue;
+    set_action_with(
+        libc::SIGALRM,
+        Some(handler as libc::sighandler_t),
+        libc::SA_NODEFER,
+    );
+    set_ticks(TICK);
+}
+
+fn set_ticks(tv_usec: libc::suseconds_t) {
+    let every = libc::timeval { tv_sec: 0, tv_usec };
+    let schedule = libc::itimerval {
+        it_interval: every,
+        it_value: every,
+    };
+    // SAFETY: the schedule is readable, and the old one is not asked for.
+    unsafe { libc::setitimer(libc::ITIMER_REAL, &schedule, null_mut()) };
+}
+
+/// The script is stuck in one call. It will never run again, so the profile can be finished from
+/// here, provided that neither the profiler nor the allocator was interrupted. The allocator is in
+/// the C library, and makes no call that blocks.
+extern "C" fn on_overdue(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
+    unsafe extern "C" {
+        // The linker puts these around the executable's code.
+        static __executable_start: u8;
+        static etext: u8;
+    }
+    let ticks = TICKS.fetch_add(1, SeqCst);
+    if ticks >= LIMIT_TICKS {
+        die_of(ENDING_SIGNAL.load(SeqCst));
+    }
+    // SAFETY: the kernel passes the interrupted context to a handler that has `SA_SIGINFO`.
+    let Registers { pc, result, .. } = Registers::of(unsafe { &*context.cast() });
+    let own_code = (&raw const __executable_start).addr()..(&raw const etext).addr();
+    let is_in_own_code = own_code.contains(&pc) && !cfg!(target_feature = "crt-static");
+    let was_blocked = result as isize == -(libc::EINTR as isize);
+    if ticks >= GRACE_TICKS && (is_in_own_code || was_blocked) && !IN_PROFILER.load(SeqCst) {
+        with_target(|target| as_profiler(&target.rescue));
+    }
 }
 
 /// The signal that has asked the run to end, if one has.
@@ -187,10 +237,9 @@ pub(crate) fn ending_signal() -> Option<i32> {
     Some(ENDING_SIGNAL.load(SeqCst)).filter(|&signal| signal != 0)
 }
 
-/// The profile is being finished, however long that takes.
+/// The profile is being finished in the usual way, however long that takes.
 pub(crate) fn cancel_grace() {
-    // SAFETY: it has no preconditions.
-    unsafe { libc::alarm(0) };
+    set_ticks(0);
 }
 
 /// Ends the process as the signal would have without a profiler, so that a shell sees it.
@@ -205,12 +254,20 @@ pub(crate) fn die_of(signal: i32) -> ! {
 
 /// Returns the action that the signal had.
 fn set_action(signal: c_int, action: Option<libc::sighandler_t>) -> libc::sighandler_t {
+    set_action_with(signal, action, libc::SA_RESTART)
+}
+
+fn set_action_with(
+    signal: c_int,
+    action: Option<libc::sighandler_t>,
+    flags: c_int,
+) -> libc::sighandler_t {
     // SAFETY: all zeros is a valid `sigaction`, and an action is `SIG_DFL`, `SIG_IGN` or one of the
     // handlers here, which take the three arguments of `SA_SIGINFO`.
     unsafe {
         let (mut new, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
         new.sa_sigaction = action.unwrap_or_default();
-        new.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+        new.sa_flags = libc::SA_SIGINFO | flags;
         libc::sigaction(
             signal,
             action.map_or(std::ptr::null(), |_| &raw const new),
@@ -220,12 +277,14 @@ fn set_action(signal: c_int, action: Option<libc::sighandler_t>) -> libc::sighan
     }
 }
 
-fn set_handler(signal: c_int, handler: extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void)) {
+type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
+
+fn set_handler(signal: c_int, handler: Handler) {
     set_action(signal, Some(handler as libc::sighandler_t));
 }
 
 /// The handlers stay for the rest of the process, since a last signal may still be on its way.
-pub(super) fn install() {
+pub(crate) fn install_sampling() {
     set_handler(SAMPLE_SIGNAL, on_sample);
     // SAFETY: `set` is initialized before it is read.
     unsafe {
@@ -234,6 +293,9 @@ pub(super) fn install() {
         libc::sigaddset(&mut set, SAMPLE_SIGNAL);
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, null_mut());
     }
+}
+
+pub(super) fn install_endings() {
     set_handler(libc::SIGINT, on_ending);
     set_handler(libc::SIGTERM, on_ending);
     // Under `nohup` it stays ignored.

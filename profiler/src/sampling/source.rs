@@ -3,8 +3,9 @@
 //! A counter needs no ring buffer to raise a signal, so none is mapped and no locked-memory limit
 //! applies.
 
+use super::SampleEvent;
 use super::signals::{self, SAMPLE_SIGNAL};
-use perf_event::events::{Dynamic, Event, Hardware, Software};
+use perf_event::events::Software;
 use perf_event::{Builder, Counter};
 use std::ffi::c_int;
 use std::os::fd::AsRawFd;
@@ -47,6 +48,8 @@ impl fmt::Display for SampleSource {
 pub(crate) struct Trigger {
     pub source: SampleSource,
     pub rate: u32,
+    /// What is sampled instead of time, and how many of it a sample stands for.
+    pub event: Option<(SampleEvent, u64)>,
     /// Why no better source or higher rate is used.
     pub notes: Vec<String>,
     _counters: Vec<Counter>,
@@ -54,49 +57,88 @@ pub(crate) struct Trigger {
 }
 
 impl Trigger {
-    /// Tries `best`, then each source after it. The signal's handler must be in place.
-    pub(super) fn start(best: SampleSource, wanted_rate: u32) -> io::Result<Trigger> {
+    /// Tries `event`, `best`, then each source after it. The signal's handler must be in place.
+    pub(super) fn start(
+        best: SampleSource,
+        event: Option<SampleEvent>,
+        rate: u32,
+    ) -> io::Result<Trigger> {
         let mut notes = Vec::new();
+        if let Some((event, period)) = event.and_then(|event| Some((event, event.period()?))) {
+            let builders = event.builders().into_iter();
+            match builders
+                .map(|mut it| signalling(it.sample_period(period)))
+                .collect()
+            {
+                Ok(_counters) => {
+                    let event = Some((event, period));
+                    return Ok(Trigger {
+                        source: best,
+                        rate: 0,
+                        event,
+                        notes,
+                        _counters,
+                        _timer: None,
+                    });
+                }
+                Err(error) => notes.push(format!(
+                    "no {}, so time is sampled: {}",
+                    event.name(),
+                    explain(&error)
+                )),
+            }
+        }
         for source in SampleSource::ALL
             .into_iter()
             .filter(|&source| source >= best)
         {
-            let limit = match source {
-                SampleSource::Timer => None,
-                _ => kernel_setting("perf_event_max_sample_rate"),
-            };
-            let limit = limit
-                .and_then(|limit| u32::try_from(limit).ok())
-                .unwrap_or(RATE_LIMIT);
-            let rate = wanted_rate.min(limit).clamp(1, RATE_LIMIT);
-            let started = match source {
-                SampleSource::Cycles => cycle_counters(rate).map(|counters| (counters, None)),
-                SampleSource::CpuClock => {
-                    counter(Software::CPU_CLOCK, rate).map(|c| (vec![c], None))
-                }
-                SampleSource::Timer => Ok((Vec::new(), Some(Timer::start(rate)?))),
-            };
-            match started {
-                Ok((_counters, _timer)) => {
-                    if rate < wanted_rate {
-                        notes.push(format!("{wanted_rate} Hz is above the limit of {rate} Hz"));
+            match Trigger::exactly(source, rate) {
+                Ok(trigger) => {
+                    if trigger.rate < rate {
+                        notes.push(format!(
+                            "{rate} Hz is above the limit of {} Hz",
+                            trigger.rate
+                        ));
                     }
-                    return Ok(Trigger {
-                        source,
-                        rate,
-                        notes,
-                        _counters,
-                        _timer,
-                    });
+                    return Ok(Trigger { notes, ..trigger });
                 }
+                Err(error) if source == SampleSource::Timer => return Err(error),
                 Err(error) => notes.push(format!("no {source}: {}", explain(&error))),
             }
         }
         unreachable!("the timer is tried last, and its failure is returned")
     }
+
+    /// With no fallback, at as much of `rate` as is allowed.
+    pub fn exactly(source: SampleSource, rate: u32) -> io::Result<Trigger> {
+        let limit =
+            kernel_setting("perf_event_max_sample_rate").filter(|_| source != SampleSource::Timer);
+        let limit = limit
+            .and_then(|limit| u32::try_from(limit).ok())
+            .unwrap_or(RATE_LIMIT);
+        let rate = rate.min(limit).clamp(1, RATE_LIMIT);
+        let (_counters, _timer) = match source {
+            SampleSource::Cycles => (cycle_counters(rate)?, None),
+            SampleSource::CpuClock => (
+                vec![signalling(
+                    Builder::new(Software::CPU_CLOCK).sample_frequency(rate.into()),
+                )?],
+                None,
+            ),
+            SampleSource::Timer => (Vec::new(), Some(Timer::start(rate)?)),
+        };
+        Ok(Trigger {
+            source,
+            rate,
+            event: None,
+            notes: Vec::new(),
+            _counters,
+            _timer,
+        })
+    }
 }
 
-fn kernel_setting(name: &str) -> Option<i64> {
+pub(crate) fn kernel_setting(name: &str) -> Option<i64> {
     fs::read_to_string(Path::new("/proc/sys/kernel").join(name))
         .ok()?
         .trim()
@@ -104,7 +146,8 @@ fn kernel_setting(name: &str) -> Option<i64> {
         .ok()
 }
 
-fn explain(error: &io::Error) -> String {
+/// Why a counter could not be opened.
+pub(crate) fn explain(error: &io::Error) -> String {
     match (error.raw_os_error(), kernel_setting("perf_event_paranoid")) {
         (Some(libc::ENOENT | libc::ENODEV), _) => "this machine has no such counter".into(),
         (Some(libc::EOPNOTSUPP), _) => "the counter cannot interrupt".into(),
@@ -117,34 +160,14 @@ fn explain(error: &io::Error) -> String {
     }
 }
 
-/// One counter for each kind of core, since each counts only while the thread is on its own kind.
 fn cycle_counters(rate: u32) -> io::Result<Vec<Counter>> {
-    let devices = fs::read_dir("/sys/bus/event_source/devices")
-        .into_iter()
-        .flatten()
-        .flatten();
-    let cycles_of = |pmu: &Path| {
-        let mut builder = Dynamic::builder(pmu).ok()?;
-        ["cpu_cycles", "cpu-cycles"]
-            .iter()
-            .find(|name| builder.event(name).is_ok())?;
-        builder.build().ok()
-    };
-    let cores = devices
-        .map(|device| device.path())
-        .filter(|pmu| pmu.join("cpus").exists());
-    let clusters: Vec<Dynamic> = cores.filter_map(|pmu| cycles_of(&pmu)).collect();
-
-    let signals_before = signals::received();
-    let counters = match clusters.len() {
-        0 | 1 => vec![counter(Hardware::CPU_CYCLES, rate)?],
-        _ => clusters
-            .into_iter()
-            .map(|event| counter(event, rate))
-            .collect::<io::Result<_>>()?,
-    };
+    let signals_before = signals::taken();
+    let builders = SampleEvent::Cycles.builders().into_iter();
+    let counters = builders
+        .map(|mut it| signalling(it.sample_frequency(rate.into())))
+        .collect::<io::Result<_>>()?;
     let deadline = signals::cpu_time() + PROBE_TIME;
-    while signals::received() == signals_before {
+    while signals::taken() == signals_before {
         if signals::cpu_time() > deadline {
             return Err(io::Error::other("the counter never interrupts"));
         }
@@ -153,18 +176,22 @@ fn cycle_counters(rate: u32) -> io::Result<Vec<Counter>> {
     Ok(counters)
 }
 
-fn counter(event: impl Event, rate: u32) -> io::Result<Counter> {
+/// Where it is allowed, time in the kernel counts too, for the instruction that caused it.
+pub(crate) fn build(builder: &mut Builder) -> io::Result<Counter> {
+    builder
+        .exclude_kernel(false)
+        .build()
+        .or_else(|_| builder.exclude_kernel(true).build())
+}
+
+/// A running counter that raises the signal.
+fn signalling(builder: &mut Builder) -> io::Result<Counter> {
     // From the kernel's <asm-generic/fcntl.h>; the libc crate lacks them.
     const F_SETSIG: c_int = 10;
     const F_SETOWN_EX: c_int = 15;
     const F_OWNER_TID: c_int = 0;
 
-    // Where it is allowed, time in the kernel counts too, for the instruction that caused it.
-    let mut builder = Builder::new(event);
-    builder.sample_frequency(rate.into()).exclude_kernel(false);
-    let mut counter = builder
-        .build()
-        .or_else(|_| builder.exclude_kernel(true).build())?;
+    let mut counter = build(builder)?;
     let fd = counter.as_raw_fd();
     // SAFETY: `fd` is open, and `owner` has the layout of the `f_owner_ex` that is expected.
     let failed = unsafe {

@@ -12,6 +12,8 @@ pub(super) struct Registers {
     pub pc: usize,
     pub sp: usize,
     pub fp: usize,
+    /// The register in which a system call returns.
+    pub result: usize,
     /// On an ISA that has one.
     pub link: Option<usize>,
 }
@@ -24,6 +26,7 @@ impl Registers {
             pc: get(libc::REG_RIP),
             sp: get(libc::REG_RSP),
             fp: get(libc::REG_RBP),
+            result: get(libc::REG_RAX),
             link: None,
         }
     }
@@ -35,6 +38,7 @@ impl Registers {
             pc: machine.pc as usize,
             sp: machine.sp as usize,
             fp: machine.regs[29] as usize,
+            result: machine.regs[0] as usize,
             link: Some(machine.regs[30] as usize),
         }
     }
@@ -120,6 +124,7 @@ mod tests {
             pc,
             sp: base,
             fp: at(fp),
+            result: 0,
             link: None,
         };
         // SAFETY: the range is that of `words`, which outlives the walk.
