@@ -23,16 +23,21 @@ function run() {
 const box = { extra: 0 };
 console.log(run());";
 
-fn at_hot_stop(script: &Script) -> Session {
+/// The last command must stop in an inlined frame.
+fn at_stop(script: &Script, commands: &[&str]) -> Session {
     let mut session = Session::start(&[], &script.path());
-    assert_eq!(session.ask("continue")["frame"]["inlined"], true);
+    let stops: Vec<_> = commands
+        .iter()
+        .map(|command| session.ask(command))
+        .collect();
+    assert_eq!(stops[stops.len() - 1]["frame"]["inlined"], true);
     session
 }
 
 #[test]
 fn set_deoptimizes_an_inlined_frame_which_goes_on_with_the_value() {
     let script = Script::new(HOT);
-    let mut session = at_hot_stop(&script);
+    let mut session = at_stop(&script, &["continue"]);
     let reply = session.ask("set scaled = n + 1000");
     assert_eq!(
         (&reply["value"], &reply["deoptimized"]),
@@ -292,16 +297,19 @@ fn restart_keeps_breakpoints_even_after_the_end() {
 #[test]
 fn registers_and_pcs_are_given_in_the_scripts_terms() {
     let script = Script::new(HOT);
-    let mut session = at_hot_stop(&script);
+    let mut session = at_stop(&script, &["continue"]);
     let frame = session.ask("frame");
     let registers = session.ask("info registers");
-    let holder = |name: &str| {
-        list(&registers["registers"])
-            .iter()
-            .find(|it| list(&it["holds"]).contains(&json!(name)))
-            .unwrap()
-    };
-    assert_eq!(holder("i of run")["value"], format!("{:#018x}", 59997));
+    let all = list(&registers["registers"]);
+    let named = |name: &serde_json::Value| all.iter().find(|it| it["name"] == *name);
+    let mut slots = list(&frame["slots"]).iter();
+    let (slot, register) = slots
+        .find_map(|slot| Some((slot, named(&slot["location"])?)))
+        .unwrap();
+    assert!(list(&register["holds"]).contains(&json!(format!("{} of scale", text(&slot["name"])))));
+    assert!(
+        text(&named(&json!("pc")).unwrap()["value"]).ends_with(&text(&frame["frame"]["pc"])[2..])
+    );
     let located = session.ask(&format!("info pc {}", text(&frame["frame"]["pc"])));
     assert_eq!(
         list(&located["frames"]),
@@ -498,5 +506,45 @@ fn an_evaluation_reads_files_but_changes_none() {
             "stdout const",
             "exited 0",
         ],
+    );
+}
+
+#[test]
+fn a_breakpoint_at_a_pc_is_on_one_copy_of_its_statement() {
+    let script = Script::new(
+        "function f(n) {\n  return n & 1;\n}\nfor (let i = 0; i < 60000; i++) {\n  if (i === 59990) debugger;\n  f(i) + f(-1);\n}",
+    );
+    let mut session = at_stop(&script, &["continue", "step", "step"]);
+    let pc = session.ask("frame")["frame"]["pc"].take();
+    let beside = u64::from_str_radix(&text(&pc)[2..], 16).unwrap() + 1;
+    assert!(text(&session.ask(&format!("break *{beside:x}"))["error"]).ends_with(text(&pc)));
+    assert_eq!(
+        session.ask(&format!("break *{}", text(&pc)))["positions"][0]["line"],
+        2
+    );
+    assert_eq!(session.ask("continue")["frame"]["pc"], pc);
+    assert_eq!(session.ask("print n")["value"], "59991");
+}
+
+#[test]
+fn expressions_run_at_a_stack_overflow() {
+    check(
+        "function r(n) { return r(n) + 1; }\ntry { r(7); } catch {}",
+        &["catch throw", "c", "p [n].map(String)", "c"],
+        &[
+            "catch",
+            "exception r:1:24 RangeError: Maximum call stack size exceeded",
+            "= [ '7' ]",
+            "exited 0",
+        ],
+    );
+}
+
+#[test]
+fn an_es_modules_variables_are_seen_from_its_functions() {
+    check(
+        "export const shared = 1;\nlet own = 2;\nfunction f() { debugger; }\nf();\nconsole.log(own);",
+        &["c", "p own", "set own = own * 4", "c"],
+        &["debugger f:3:16", "= 2", "set", "stdout 8", "exited 0"],
     );
 }

@@ -210,7 +210,7 @@ impl Client {
     }
 }
 
-/// The same place, in words that need no selected frame.
+/// The same place, in words that need no selected frame. An address means nothing in another run.
 fn anchored(location: Location, breakpoint: &Breakpoint) -> Option<Location> {
     let (line, column) = match location {
         Location::Function(_)
@@ -218,6 +218,7 @@ fn anchored(location: Location, breakpoint: &Breakpoint) -> Option<Location> {
             file: FileChoice::Named(_),
             ..
         } => return Some(location),
+        Location::Pc(_) => return None,
         Location::Line { line, column, .. } => (line, column),
         Location::Here => breakpoint
             .positions

@@ -90,6 +90,8 @@ pub enum Location {
         column: Option<u32>,
     },
     Function(String),
+    /// One stop site of one piece of code.
+    Pc(u64),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,6 +108,7 @@ impl fmt::Display for Location {
         match self {
             Location::Here => f.write_str("here"),
             Location::Function(name) => f.write_str(name),
+            Location::Pc(pc) => write!(f, "*{pc:#x}"),
             Location::Line { file, line, column } => {
                 match file {
                     FileChoice::Named(name) => write!(f, "{name}:{line}")?,

@@ -27,7 +27,7 @@ const COMMANDS: &[Syntax] = &[
     Syntax {
         usage: "break [LOC] [if EXPR]",
         short: &["b"],
-        summary: "stop at FILE:LINE[:COLUMN], LINE or FUNCTION",
+        summary: "stop at FILE:LINE[:COLUMN], LINE, FUNCTION or *PC",
         parse: breakpoint,
     },
     Syntax {
@@ -205,17 +205,13 @@ const RESERVED: &[(&str, &[&str])] = &[
 
 const NOT_BUILT: &str = "is not available in this version of hotstep";
 
-fn not_built(what: &str) -> String {
-    format!("`{what}` {NOT_BUILT}")
-}
-
 fn find(word: &str) -> Parsed<&'static Syntax> {
     let is_called = |name: &str, short: &[&str]| name == word || short.contains(&word);
     if let Some(syntax) = COMMANDS.iter().find(|it| is_called(it.name(), it.short)) {
         return Ok(syntax);
     }
     if let Some((name, _)) = RESERVED.iter().find(|(name, short)| is_called(name, short)) {
-        return Err(not_built(name));
+        return Err(format!("`{name}` {NOT_BUILT}"));
     }
     match complete(word)[..] {
         [name] => find(name),
@@ -265,10 +261,7 @@ impl FromStr for Command {
     fn from_str(line: &str) -> Parsed {
         let (word, rest) = split_word(trim(line));
         let syntax = find(word)?;
-        (syntax.parse)(rest).map_err(|why| match why.ends_with(NOT_BUILT) {
-            true => why,
-            false => format!("{why}; usage: {}", syntax.usage),
-        })
+        (syntax.parse)(rest).map_err(|why| format!("{why}; usage: {}", syntax.usage))
     }
 }
 
@@ -386,8 +379,8 @@ fn split_number(text: &str) -> Option<(&str, &str)> {
 }
 
 fn location(text: &str) -> Parsed<Location> {
-    if text.starts_with('*') {
-        return Err(not_built("*PC"));
+    if let Some(pc) = text.strip_prefix('*') {
+        return address(pc).map(Location::Pc);
     }
     let Some((before, last)) = split_number(text) else {
         let in_name = |c: char| c.is_alphanumeric() || "_$.#<>".contains(c);

@@ -2,7 +2,7 @@
 //! it was asked for, so that sources loaded later get it too.
 
 use hotstep_bytecode::Source;
-use hotstep_engine::{Inspector, StopFilter, StopPoint};
+use hotstep_engine::{Inspector, StopFilter, StopPoint, VirtualFrame};
 use hotstep_messages::{Breakpoint, BreakpointId, BreakpointKind, Piece, pieces};
 
 use super::describe::position;
@@ -41,10 +41,12 @@ impl Entry {
         let template = template
             .map(|Piece { words, expression }| (words.to_owned(), expression.map(Expression::new)))
             .collect();
-        shown.note = target.as_ref().map(|target| match target {
-            Target::Line { .. } => "pending: no file of that name is loaded yet".to_owned(),
-            Target::Function(_) => "pending: no function of that name is loaded yet".to_owned(),
-        });
+        let missing = |what| Some(format!("pending: no {what} of that name is loaded yet"));
+        shown.note = match target {
+            Some(Target::Line { .. }) => missing("file"),
+            Some(Target::Function(_)) => missing("function"),
+            Some(Target::Site { .. }) | None => None,
+        };
         Entry {
             condition: shown.condition.as_deref().map(Expression::new),
             template,
@@ -163,10 +165,15 @@ impl Breakpoints {
             .extend(self.entries.iter().flat_map(|entry| &entry.points));
     }
 
-    pub fn at(&mut self, point: StopPoint) -> impl Iterator<Item = &mut Entry> {
-        self.entries
-            .iter_mut()
-            .filter(move |entry| entry.points.contains(&point))
+    pub fn at(&mut self, frame: &VirtualFrame) -> impl Iterator<Item = &mut Entry> {
+        let point = frame.offset().map(|offset| StopPoint {
+            function: frame.function(),
+            offset,
+        });
+        self.entries.iter_mut().filter(move |entry| {
+            point.is_some_and(|point| entry.points.contains(&point))
+                && !matches!(entry.target, Some(Target::Site { pc, .. }) if pc != frame.pc())
+        })
     }
 
     pub fn of_kind(&mut self, kind: BreakpointKind) -> impl Iterator<Item = &mut Entry> {

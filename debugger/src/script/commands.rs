@@ -305,6 +305,7 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
     fn target(&self, location: &Location) -> Answer<Target> {
         Ok(match *location {
             Location::Function(ref name) => Target::Function(name.clone()),
+            Location::Pc(pc) => machine::site_at(&self.history.borrow().catalog, pc)?,
             Location::Here => {
                 let (id, offset) = self.here()?;
                 let at = loaded(&self.history.borrow(), id)?.line_column(offset);
@@ -400,6 +401,10 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                     line,
                 ))
             }
+            Target::Site { point, start, .. } => Ok((
+                point.function.source,
+                loaded(&history, point.function.source)?.line_of(start),
+            )),
             Target::Function(name) => {
                 let inspector = &self.paused.as_ref().ok_or(ENDED)?.inspector;
                 let found = history.files().find_map(|source| {

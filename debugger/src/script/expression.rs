@@ -53,6 +53,10 @@ impl Expression {
         self.tree.as_ref()?.peek(inspector, read)
     }
 
+    pub fn is_simple(&self) -> bool {
+        self.tree.is_some()
+    }
+
     /// Every word in it that could be a variable.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let words = self

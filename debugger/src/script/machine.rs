@@ -1,11 +1,12 @@
 //! The machine's side of a stop: registers, and what an address stands for.
 
-use hotstep_engine::{Inspector, Location, VirtualFrame};
+use hotstep_engine::{Inspector, Location, StopPoint, VirtualFrame};
 use hotstep_listing::Catalog;
 use hotstep_messages::{Register, Reply};
-use hotstep_records::CodeRecord;
+use hotstep_records::{CodeRecord, StopSite};
 
 use super::describe;
+use super::places::Target;
 
 /// `frames` are those that share one machine frame.
 pub fn registers(inspector: &mut Inspector, frames: &[&VirtualFrame], saved: bool) -> Reply {
@@ -79,5 +80,34 @@ pub fn locate(catalog: &Catalog, pc: u64, is_return: bool) -> Result<Reply, Stri
         ),
         offset: (pc - code.address) as u32,
         frames: frames.collect(),
+    })
+}
+
+/// Only at a stop site does the code say where every value is.
+pub fn site_at(catalog: &Catalog, pc: u64) -> Result<Target, String> {
+    let code = code_at(catalog, pc)?;
+    let address = |site: &StopSite| code.address + u64::from(site.at.0);
+    let site = code
+        .stop_sites
+        .iter()
+        .min_by_key(|site| address(site).abs_diff(pc));
+    let site = site.ok_or_else(|| format!("{pc:#x} is in code that has no stop site"))?;
+    if address(site) != pc {
+        return Err(format!(
+            "only a stop site can take a breakpoint; the nearest is at {:#x}",
+            address(site)
+        ));
+    }
+    let point = StopPoint {
+        function: code.frames[site.frame.0 as usize].function,
+        offset: site.offset,
+    };
+    let function = catalog
+        .function(point.function)
+        .expect("a function is prepared before it is compiled");
+    Ok(Target::Site {
+        pc,
+        point,
+        start: function.span_at(Some(site.offset)).start,
     })
 }

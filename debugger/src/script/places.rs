@@ -12,6 +12,12 @@ pub enum Target {
         column: Option<u32>,
     },
     Function(String),
+    /// One copy of a statement, which starts at `start`.
+    Site {
+        pc: u64,
+        point: StopPoint,
+        start: u32,
+    },
 }
 
 pub enum FilePattern {
@@ -62,6 +68,11 @@ impl Target {
     pub fn find(&self, inspector: &Inspector, source: &Source) -> Result<Vec<Statement>, String> {
         match self {
             _ if source.kind == SourceKind::Builtin => Ok(Vec::new()),
+            Target::Site { point, .. } if point.function.source != source.id => Ok(Vec::new()),
+            &Target::Site { point, start, .. } => Ok(vec![Statement {
+                start,
+                points: vec![point],
+            }]),
             Target::Line { file, .. } if !file.matches(source) => Ok(Vec::new()),
             &Target::Line { line, column, .. } => {
                 let span = line_span(source, line)?;

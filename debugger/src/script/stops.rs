@@ -345,6 +345,18 @@ impl Observer for Debugger {
         }
     }
 
+    /// The interrupt may have come in library code, after which no statement ran.
+    fn waiting(&self, inspector: &mut Inspector) {
+        if let Some(mut plan) = self.plan().filter(|plan| plan.is_interrupting) {
+            self.stop(
+                &mut plan,
+                inspector,
+                StopReason::Interrupt.into(),
+                Phase::Poll,
+            );
+        }
+    }
+
     fn deopting(&self, inspector: &mut Inspector, deopt: &Deopt) {
         let Some(mut plan) = self.plan() else {
             return;

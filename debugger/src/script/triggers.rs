@@ -1,6 +1,6 @@
 //! What the user's breakpoints, logpoints, watchpoints and displays do when their time comes.
 
-use hotstep_engine::{Inspector, StopPoint, Value, ValueExt, VirtualFrame, Vm, inspect};
+use hotstep_engine::{Inspector, Value, ValueExt, VirtualFrame, Vm, inspect};
 use hotstep_messages::{
     BreakpointId, BreakpointKind, Change, DeoptCause, Displayed, Event, StopReason,
 };
@@ -50,17 +50,13 @@ impl Breakpoints {
         inspector: &mut Inspector,
         frame: &VirtualFrame,
     ) -> Option<Cause> {
-        let point = StopPoint {
-            function: frame.function(),
-            offset: frame.offset()?,
-        };
         let mut evaluator = Evaluator {
             link,
             inspector,
             names: Names::Frame(Some(frame)),
         };
         let mut first = None;
-        for entry in self.at(point) {
+        for entry in self.at(frame) {
             let note = match entry
                 .condition
                 .as_ref()

@@ -117,7 +117,13 @@ impl Watch {
             self.value.first().copied(),
             evaluator.peek(&self.expression),
         );
-        if new.is_some() && new == old {
+        // Without this, a `let` that is watched before its turn would cost a copy of the process at each statement.
+        let is_still_unset =
+            |it: &Binding| it.value().is_empty() && self.shown.contains(&format!("'{}'", it.name));
+        if new == old
+            && (new.is_some()
+                || self.expression.is_simple() && self.bindings.iter().any(is_still_unset))
+        {
             return None;
         }
         let shown = evaluator.show(&self.expression, inspect);

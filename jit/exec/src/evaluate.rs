@@ -104,16 +104,11 @@ impl Inspector<'_> {
         }));
         let strict = frame.is_some_and(|frame| frame.function.header().strict);
         let goal = Goal::Eval { scope, strict };
-        let script = self.jit.load(
-            self.vm,
-            SourceKind::Eval,
-            "<expression>",
-            text.to_owned(),
-            goal,
-        );
-        let result = script.and_then(|script| {
-            let closure = self.jit.top_level(self.vm, &script, context.value());
-            self.vm.call(closure, Value::UNDEFINED, &[])
+        let jit = self.jit;
+        let result = jit.with_spare_stack(self.vm, |vm| {
+            let script = jit.load(vm, SourceKind::Eval, "<expression>", text.to_owned(), goal)?;
+            let closure = jit.top_level(vm, &script, context.value());
+            vm.call(closure, Value::UNDEFINED, &[])
         });
         let result = result.map_err(|_| self.vm.take_exception());
         self.keep(result.unwrap_or_else(|thrown| thrown));

@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use hotstep_bytecode::{
-    FunctionHeader, FunctionId, FunctionKind, Home, ScopeKind, Slot, Source, SourceId, Span,
+    FunctionHeader, FunctionId, FunctionKind, Home, Scope, ScopeKind, Slot, Source, SourceId, Span,
     Variable, VariableKind,
 };
 use hotstep_layout::{GlobalState, Value};
@@ -93,7 +93,7 @@ pub(crate) fn visible_variables(frame: &VirtualFrame) -> Vec<Visible<'_>> {
             variable,
             depth,
             is_own,
-            is_outermost: scope.parent.is_none(),
+            is_outermost: is_top_level(scope),
         }));
         depth += u32::from(scope.has_context);
         is_own &= scope.kind == ScopeKind::Block;
@@ -295,7 +295,7 @@ impl<'vm> Inspector<'vm> {
                     variable,
                     depth,
                     is_own,
-                    is_outermost: scope.parent.is_none(),
+                    is_outermost: is_top_level(scope),
                 };
                 let mut rebuilt = Rebuilt::new(self.vm);
                 let (value, _) = match self.read(frame, &it, &mut rebuilt) {
@@ -406,6 +406,18 @@ impl<'vm> Inspector<'vm> {
             }
         }
     }
+}
+
+/// Whether it is that of a file's own code. Around an ES module's lies one more, for its cells.
+fn is_top_level(scope: &Scope) -> bool {
+    let is_cells = |it: &Scope| {
+        it.parent.is_none()
+            && it
+                .variables
+                .iter()
+                .all(|it| matches!(it.home, Home::Cell(_)) || it.kind.is_hidden())
+    };
+    scope.parent.as_deref().is_none_or(is_cells)
 }
 
 fn is_object(variable: &Variable) -> bool {

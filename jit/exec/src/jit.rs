@@ -28,6 +28,8 @@ use crate::{Inspector, Observer, Options};
 const SCRIPT_STACK: usize = 8 << 20;
 /// What Rust may use beyond that before it throws.
 const NATIVE_SLACK: usize = 256 << 10;
+/// What a tool's expression may use beyond both.
+const SPARE_STACK: usize = 1 << 20;
 /// The rest is for the parser, which has no depth check of its own, and costs nothing until it is touched.
 const WHOLE_STACK: usize = 96 << 20;
 
@@ -72,6 +74,27 @@ impl Jit {
 
     pub(crate) fn script_stack_limit(&self) -> usize {
         self.stack.end - SCRIPT_STACK
+    }
+
+    /// Runs `work` with more stack than scripts get, since a tool may be stopped at the very overflow.
+    pub(crate) fn with_spare_stack<T>(&self, vm: &mut Vm, work: impl FnOnce(&mut Vm) -> T) -> T {
+        use std::sync::atomic::Ordering::Relaxed;
+        let set = |vm: &mut Vm, from, to| {
+            // An interrupt's limit must stay.
+            let _ = vm
+                .state
+                .stack_limit
+                .compare_exchange(from, to, Relaxed, Relaxed);
+            vm.set_native_stack_limit(to - NATIVE_SLACK);
+        };
+        let (usual, lower) = (
+            self.script_stack_limit(),
+            self.script_stack_limit() - SPARE_STACK,
+        );
+        set(vm, usual, lower);
+        let result = work(vm);
+        set(vm, lower, usual);
+        result
     }
 
     /// `event` runs only if someone listens.

@@ -35,6 +35,9 @@ pub trait Observer {
     /// The main module or a callback of the event loop has returned.
     fn idle(&self, _inspector: &mut Inspector) {}
 
+    /// The event loop is waiting. This comes again at least every tenth of a second.
+    fn waiting(&self, _inspector: &mut Inspector) {}
+
     /// The engine cannot go on, and ends the process once this returns.
     fn aborting(&self, _message: &str) {}
 }

@@ -52,6 +52,8 @@ pub struct VirtualFrame {
     pub(crate) len: u32,
 }
 
+// The name and the offset that tools get are the ones to show, not the fields that are called so.
+#[allow(clippy::misnamed_getters)]
 impl VirtualFrame {
     pub fn function(&self) -> FunctionId {
         self.function.id()

@@ -215,6 +215,8 @@ impl Jit {
             || ticked_out;
         if requested {
             self.notify(vm, |observer, inspector| observer.interrupted(inspector));
+        } else if self.virtual_frames(vm).all(|frame| frame.is_builtin()) {
+            self.notify(vm, |observer, inspector| observer.waiting(inspector));
         }
         requested
     }

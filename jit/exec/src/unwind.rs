@@ -25,8 +25,11 @@ impl Jit {
             let Some(frame) = self.frame(link) else {
                 return self.land_in(vm, link.fp, link.callee_fp, link.pc, Value::EXCEPTION);
             };
-            if depth == 0 {
-                self.note_throw(vm, &frame.virtual_frames()[0]);
+            // What a builtin throws is placed at its call.
+            if depth == 0
+                && let Some(thrower) = self.virtual_frames(vm).find(|it| !it.is_builtin())
+            {
+                self.note_throw(vm, &thrower);
             }
             if vm.exit_code().is_none() && self.catch_in(vm, &frame) {
                 return;
@@ -40,7 +43,7 @@ impl Jit {
         let is_passing_through = thrown_at
             .as_ref()
             .is_some_and(|(exception, ..)| *exception == vm.exception());
-        if !frame.is_builtin() && (frame.op() == Some(Op::Throw) || !is_passing_through) {
+        if frame.op() == Some(Op::Throw) || !is_passing_through {
             *thrown_at = Some((vm.exception(), frame.source().clone(), frame.span()));
         }
     }
