@@ -30,3 +30,11 @@ attempt(() => JSON.stringify(1n));
 const circle = { a: [{ b: { c: {} } }] };
 circle.a[0].b.c.d = circle;
 attempt(() => JSON.stringify(circle));
+
+// Spellings that the matcher would misread.
+console.log(/\ud83d\ude00+/.test('😀'), /[\ud83d\ude00]/.exec('😀')[0].length, /\u{2}/.test('uu'), /[\c0]/.test('\x10'));
+console.log(/(?:(?<a>a)|(?<a>b))\k<a>/.exec('bb')[0], /(?<𝑓>a)\k<𝑓>/.test('aa'), /[\W]/iu.test('S'), /[\b]/v.test('\b'));
+
+// More long subjects than have their copies kept, and parts of them.
+const subjects = Array.from({ length: 7 }, (_, i) => `${'-'.repeat(150 << i)}${i}${'-'.repeat(200)}`);
+console.log([...subjects, ...subjects.map(text => text.slice(100)).reverse()].map(text => text.search(/\d/)).join());

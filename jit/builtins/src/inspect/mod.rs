@@ -124,6 +124,12 @@ impl Inspector<'_> {
         let (mut target, mut proxies) = (Some(outer), 0);
         while let Some(proxy) = target.and_then(JsObject::as_proxy) {
             if let Some(exports) = proxy.target().filter(|&inner| self.is_namespace(inner)) {
+                // Reading an export through the namespace brings the target up to date.
+                if self.mode.runs_scripts {
+                    for &key in exports.enumerable_names(self.vm).iter() {
+                        self.read(proxy.object(), key);
+                    }
+                }
                 target = Some(exports);
             } else if let Some(parts) = proxy
                 .target()

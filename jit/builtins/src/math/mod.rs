@@ -1,5 +1,6 @@
 //! `Math`. All that is not exact comes from `libm`, so that both ISAs and both tiers give the same bits.
 
+mod power;
 mod sum;
 
 use std::cell::Cell;
@@ -10,6 +11,7 @@ use hotstep_layout::TypedArrayKind::Float16;
 use hotstep_runtime::{Args, JsResult, Method, Value, Vm, decode_element, encode_element};
 
 pub use libm::{cos, exp, log, sin};
+pub use power::pow;
 
 macro_rules! unary {
     ($name:literal, $function:expr) => {
@@ -85,14 +87,6 @@ fn apply(vm: &mut Vm, args: Args, function: impl Fn(f64) -> f64) -> JsResult<Val
 fn apply2(vm: &mut Vm, args: Args, function: fn(f64, f64) -> f64) -> JsResult<Value> {
     let (x, y) = (vm.to_number(args.get(0))?, vm.to_number(args.get(1))?);
     Ok(Value::number(function(x, y)))
-}
-
-/// Unlike C's, it gives NaN for 1 to a power that is not finite.
-pub fn pow(base: f64, exponent: f64) -> f64 {
-    if base.abs() == 1.0 && !exponent.is_finite() {
-        return f64::NAN;
-    }
-    libm::pow(base, exponent)
 }
 
 /// Halves go up, and what rounds to zero keeps its sign.

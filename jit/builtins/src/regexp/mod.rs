@@ -11,6 +11,7 @@ mod replace;
 mod rewrite;
 mod state;
 mod untouched;
+mod widened;
 
 use hotstep_layout::CellKind;
 use hotstep_runtime::{

@@ -1,24 +1,24 @@
-//! What regular expressions keep between calls: compiled programs, the widened subject, and the last match.
+//! What regular expressions keep between calls: compiled programs, the widened subjects, and the last match.
 //!
 //! None of it depends on addresses or collections in a way that a script could see.
 
 use std::cell::RefCell;
 use std::ops::Range;
 
-use hotstep_runtime::{Args, Class, JsResult, JsString, Method, Rooted, Throw, Units, Value, Vm};
+use hotstep_runtime::{Args, Class, JsResult, JsString, Method, Rooted, Throw, Value, Vm};
 use rustc_hash::FxHashMap;
 
 use super::program::Program;
+use super::widened::Widened;
 use super::{Flags, Match};
 
 /// The cache starts again when it is this full, so that a script that makes patterns without end does not leak them.
 const MAX_PROGRAMS: usize = 4096;
 
 /// The places in [`State::strings`].
-const WIDENED: usize = 0;
-const LAST_SUBJECT: usize = 1;
-const LAST_INPUT: usize = 2;
-const FIRST_SOURCE: usize = 3;
+const LAST_SUBJECT: usize = 0;
+const LAST_INPUT: usize = 1;
+const FIRST_SOURCE: usize = 2;
 
 /// None if it took no part in the match.
 type Group = Option<Range<usize>>;
@@ -27,8 +27,7 @@ struct State {
     /// Also keeps alive the atoms by which `programs` is keyed.
     strings: Rooted<JsString>,
     programs: FxHashMap<(JsString, Flags), Program>,
-    /// The units of a Latin-1 string, in the two bytes each that the matcher reads.
-    widened: Vec<u16>,
+    widened: Widened,
     last_groups: Vec<Group>,
 }
 
@@ -42,7 +41,7 @@ fn with_state<R>(vm: &mut Vm, use_state: impl FnOnce(&mut Vm, &mut State) -> R) 
         State {
             strings,
             programs: FxHashMap::default(),
-            widened: Vec::new(),
+            widened: Widened::new(vm),
             last_groups: Vec::new(),
         }
     });
@@ -74,21 +73,6 @@ impl State {
         Ok(())
     }
 
-    /// Where `widened` has the subject. A lexer that cuts its input as it goes finds each rest already there.
-    fn widen(&mut self, vm: &mut Vm, subject: JsString, bytes: &[u8]) -> Range<usize> {
-        if let Units::Latin1(known) = self.strings[WIDENED].units(vm)
-            && let Some(start) = bytes.as_ptr().addr().checked_sub(known.as_ptr().addr())
-            && start + bytes.len() <= known.len()
-        {
-            return start..start + bytes.len();
-        }
-        self.strings[WIDENED] = subject;
-        self.widened.clear();
-        self.widened
-            .extend(bytes.iter().map(|&byte| u16::from(byte)));
-        0..bytes.len()
-    }
-
     fn remember(&mut self, subject: JsString, found: &Match) {
         (self.strings[LAST_SUBJECT], self.strings[LAST_INPUT]) = (subject, subject);
         self.last_groups.clear();
@@ -110,15 +94,14 @@ pub fn find(
     is_sticky: bool,
 ) -> JsResult<Option<Match>> {
     with_state(vm, |vm, state| {
-        state.compile(vm, source, flags)?;
-        let text = match subject.units(vm) {
-            Units::Wide(text) => text,
-            Units::Latin1(bytes) => {
-                let range = state.widen(vm, subject, bytes);
-                &state.widened[range]
+        let program = match state.programs.get(&(source, flags)) {
+            Some(program) => program,
+            None => {
+                state.compile(vm, source, flags)?;
+                &state.programs[&(source, flags)]
             }
         };
-        let found = state.programs[&(source, flags)].find(text, start, is_sticky);
+        let found = program.find(state.widened.units(vm, subject), start, is_sticky);
         let found = found.map_err(|reason| invalid(vm, source, flags, &reason))?;
         if let Some(found) = &found {
             state.remember(subject, found);
