@@ -6,6 +6,8 @@ use hotstep_runtime::{
     Value, ValueExt, Vm,
 };
 
+use crate::call_site::prepared_stack;
+
 const DEFAULT_STACK_TRACE_LIMIT: i32 = 10;
 
 /// In the order of `Class::NATIVE_ERRORS`.
@@ -143,6 +145,10 @@ fn create(
         .as_function()
         .filter(|&target| target != args.callee && !target.is_proxy());
     let error = vm.new_error_below(prototype, message, subclass);
+    if let Some(stack) = prepared_stack(vm, error, subclass)? {
+        let stack = Descriptor::data(stack, Attributes::HIDDEN);
+        let _ = error.define_own_property(vm, vm.names.stack, stack)?;
+    }
     if let Some(options) = options.as_object()
         && options.has_property(vm, vm.names.cause)?
     {
@@ -157,7 +163,8 @@ fn capture_stack_trace(vm: &mut Vm, args: Args) -> JsResult<Value> {
         let target = vm.describe(args.get(0));
         return Err(vm.type_error(format!("Invalid argument {target}")));
     };
-    let stack = vm.stack_text(target, args.get(1).as_function());
+    let below = args.get(1).as_function();
+    let stack = prepared_stack(vm, target, below)?.unwrap_or_else(|| vm.stack_text(target, below));
     target.define_or_throw(
         vm,
         vm.names.stack,

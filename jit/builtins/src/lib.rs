@@ -8,6 +8,7 @@
 mod array;
 mod bigint;
 mod boolean;
+mod call_site;
 pub mod collections;
 pub mod coroutine;
 mod date;

@@ -1,5 +1,5 @@
 // `crypto`: hashes and random values.
-function load({ ArrayBuffer, Object, Promise }, require, native) {
+function load({ ArrayBuffer, Error, Object, Promise }, require, native) {
   const { checkFunction, checkInteger, checkString, outOfRange, unsupported } = require('internal/checks');
   const { Buffer } = require('buffer');
   const ALGORITHMS = ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512', 'sha512-224', 'sha512-256'];
@@ -16,7 +16,7 @@ function load({ ArrayBuffer, Object, Promise }, require, native) {
 
   function start(algorithm) {
     const state = native.startHash(plainName(algorithm));
-    if (state === undefined) throw native.error('ERR_OSSL_EVP_UNSUPPORTED', 'Digest method not supported');
+    if (state === undefined) throw new Error('Digest method not supported');
     return state;
   }
 

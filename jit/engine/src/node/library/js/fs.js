@@ -324,8 +324,8 @@ function load({ ArrayBuffer, BigInt, Date, Math, Number, Object, Symbol, Uint8Ar
     exists: (path, callback) => native.complete(checkFunction(callback, 'cb'), existsSync(path)),
   };
   Object.keys(operations).forEach((name) => {
-    fs[name] = withCallback(name, operations[name]);
-    fs[`${name}Sync`] = operations[name];
+    fs[name] = Object.defineProperty(withCallback(name, operations[name]), 'name', { value: name });
+    fs[`${name}Sync`] = Object.defineProperty(operations[name], 'name', { value: `${name}Sync` });
   });
   fs.realpath.native = fs.realpath;
   fs.realpathSync.native = realpath;

@@ -9,7 +9,7 @@ function load({ Object, Promise, Symbol }, require, native) {
     if (!found?.isDirectory()) return found && fs.unlink(path);
     if (!options?.recursive) {
       const error = native.error('ERR_FS_EISDIR', `Path is a directory: rm returned EISDIR (is a directory) ${path}`);
-      throw Object.assign(error, { errno: 21, syscall: 'rm', path });
+      throw Object.assign(error, { name: 'SystemError', errno: 21, syscall: 'rm', path });
     }
     for (const name of fs.readdir(path)) rm(`${path}/${name}`, options);
     fs.rmdir(path);
