@@ -62,7 +62,7 @@ main({
       return sum;
     });
   }],
-  'destructure': [500000, size => repeat(size, index => {
+  'destructure': [3000000, size => repeat(size, index => {
     const [first, second] = [index, 1];
     return first + second;
   })],

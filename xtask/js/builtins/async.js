@@ -15,7 +15,7 @@ main({
     for (const number of numbers()) sum += number;
     return sum;
   }],
-  'for await': [50000, async size => {
+  'for await': [100000, async size => {
     async function* numbers() {
       for (let index = 0; index < size; index++) yield index;
     }

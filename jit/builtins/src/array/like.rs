@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
-    Args, JsObject, JsResult, JsString, StringBuilder, TypedArray, Value, ValueExt, Vm,
+    Args, Body, JsObject, JsResult, JsString, StringBuilder, TypedArray, Value, ValueExt, Vm,
 };
 
 use crate::object::require_coercible;
@@ -246,7 +246,13 @@ pub fn to_locale_string(vm: &mut Vm, args: Args, family: Family) -> JsResult<Val
     let separator = vm.string(",");
     join_with(vm, this, separator, |vm, element| {
         let method = vm.get_property(element, vm.names.to_locale_string)?;
-        let text = vm.call(method, element, &[args.get(0), args.get(1)])?;
+        // Without `Intl`, a script's method gets no arguments. Numbers and dates still get the locale and its options.
+        let is_native = (method.as_function()).is_some_and(|method| {
+            matches!(method.template().body, Body::Native(_))
+                && method.bound_target().is_none()
+                && !method.is_proxy()
+        });
+        let text = vm.call(method, element, if is_native { args.values } else { &[] })?;
         vm.to_string(text)
     })
 }

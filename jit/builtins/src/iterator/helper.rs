@@ -30,8 +30,10 @@ enum Operation {
     Concat,
 }
 
+type Step = fn(Helper, &mut Vm) -> JsResult<Option<Value>>;
+
 /// By [`Operation`].
-const STEPS: [fn(Helper, &mut Vm) -> JsResult<Option<Value>>; 6] = [
+const STEPS: [Step; 6] = [
     Helper::map,
     Helper::filter,
     Helper::take,
