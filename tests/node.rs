@@ -285,3 +285,15 @@ fn a_script_that_changes_its_folder_does_not_move_the_tools_output() {
         script.folder().join("inner/made").exists() && script.folder().join("code.elf").exists()
     );
 }
+
+#[test]
+fn the_debugger_shows_a_buffer_as_node_does_and_hides_the_librarys_frames() {
+    let text = "const emitter = new (require('events'))();\n\
+                emitter.on('a', function heard(bytes) { debugger; return bytes; });\n\
+                emitter.emit('a', Buffer.from('hi'));";
+    let commands = ["continue", "print bytes", "backtrace"].map(|command| ["-e", command]);
+    let words = [&["debug", "--batch"], commands.as_flattened()].concat();
+    let shown = Script::new(text).finish(&words).succeeded().stdout;
+    assert!(shown.contains("<Buffer 68 69>"), "{shown}");
+    assert!(shown.contains("#1  <anonymous> at a.js:3:1"), "{shown}");
+}

@@ -12,7 +12,9 @@ mod objects;
 mod options;
 mod primitives;
 
-use hotstep_runtime::{JsObject, JsResult, Property, PropertyKey, Rooted, Value, ValueExt, Vm};
+use hotstep_runtime::{
+    JsObject, JsResult, Property, PropertyKey, Rooted, TypedArray, Value, ValueExt, Vm,
+};
 
 pub use layout::width as text_width;
 pub use log::{format_log, format_with_options};
@@ -206,7 +208,10 @@ impl Inspector<'_> {
         outer: JsObject,
         level: i64,
     ) -> JsResult<Option<String>> {
-        if !self.mode.runs_scripts || !self.options.custom_inspect {
+        if !self.mode.runs_scripts {
+            return Ok(self.buffer(object));
+        }
+        if !self.options.custom_inspect {
             return Ok(None);
         }
         let key = options::custom_key(self.vm);
@@ -229,6 +234,21 @@ impl Inspector<'_> {
                 self.value(result, level).map(Some)
             }
         }
+    }
+
+    /// A `Buffer` as its own method would show it.
+    fn buffer(&mut self, object: JsObject) -> Option<String> {
+        const SHOWN: usize = 50;
+        let bytes = TypedArray::from_value(self.vm, object.value())?.bytes();
+        if self.vm.constructor_name(object)?.to_string() != "Buffer" {
+            return None;
+        }
+        let shown = bytes.iter().take(SHOWN);
+        let mut words: Vec<_> = shown.map(|byte| format!("{:02x}", byte.get())).collect();
+        if bytes.len() > SHOWN {
+            words.push(format!("... {}", count(bytes.len() - SHOWN, "more byte")));
+        }
+        Some(format!("<Buffer {}>", words.join(" ")))
     }
 
     fn own_constructor(&mut self, object: JsObject) -> Option<JsObject> {

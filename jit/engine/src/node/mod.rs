@@ -49,14 +49,13 @@ pub fn run(vm: &mut Vm, path: &str) -> i32 {
     outcome = outcome.and_then(|()| process::announce_exit(vm));
     if outcome.is_err() && vm.exit_code().is_none() {
         Jit::of(vm).report_uncaught(vm);
-let report = uncaught::describe(vm);
+        let report = uncaught::describe(vm);
         process::set_exit_code(vm, 1);
         // What a listener throws now would only hide the first error.
         let _ = process::announce_exit(vm);
         let _ = vm.host().write(Stream::Stderr, report.as_bytes());
     }
-    vm.exit_code()
-        .unwrap_or_else(|| process::exit_code(vm))
+    vm.exit_code().unwrap_or_else(|| process::exit_code(vm))
 }
 
 /// Runs the main module. An ES module gives the promise of its end.
@@ -77,5 +76,7 @@ fn start(vm: &mut Vm, path: &str) -> JsResult<Option<Promise>> {
 }
 
 fn string_argument(vm: &mut Vm, value: Value, name: &str) -> JsResult<JsString> {
-    value.as_string().ok_or_else(|| invalid_type(vm, name, "of type string", value))
+    value
+        .as_string()
+        .ok_or_else(|| invalid_type(vm, name, "of type string", value))
 }
