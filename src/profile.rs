@@ -50,7 +50,8 @@ pub struct Profile {
     /// Sample a running process until it ends, or until Ctrl-C
     #[arg(long, value_name = "N", conflicts_with_all = FOR_SCRIPTS, conflicts_with_all = ["exec", "command"])]
     pid: Option<u32>,
-    #[arg(long, hide = true)]
+    /// Sample the bytes that are allocated, instead of time
+    #[arg(long, conflicts_with_all = ["rate", "source", "event", "exec", "pid"])]
     alloc: bool,
     #[command(flatten)]
     perf: PerfArgs,
@@ -71,12 +72,6 @@ fn one_of<T: Copy + Send + Sync>(
 
 impl Profile {
     pub fn execute(self) -> Outcome {
-        if self.alloc {
-            eprintln!(
-                "hotstep: --alloc is not available; the finding `collector pressure` names the lines that allocate most"
-            );
-            return Ok(2);
-        }
         let Profile {
             output,
             rate,
@@ -90,6 +85,7 @@ impl Profile {
             rate,
             source,
             event,
+            allocations: self.alloc,
         };
         let command = || Target::Command(script.words().iter().map(Into::into).collect());
         Ok(

@@ -381,7 +381,11 @@ fn bad_input_is_explained() {
             "possible values",
         ),
         (script.finish(&["profile", "--rate", "0"]), 2, "--rate"),
-        (script.finish(&["profile", "--alloc"]), 2, "not available"),
+        (
+            script.finish(&["profile", "--alloc", "--exec"]),
+            2,
+            "cannot be used",
+        ),
         (
             script.finish(&["profile", "--pid", "1"]),
             2,
@@ -633,4 +637,27 @@ fn a_running_process_is_sampled_until_it_ends() {
             "{run:?}"
         ),
     }
+}
+
+#[test]
+fn allocations_that_take_turns_get_their_shares() {
+    let script = Script::new(
+        "\
+function one(kept, i) { kept[0] = { a: i, b: i }; }
+function three(kept, i) { kept[1] = { a: i, b: i }; kept[2] = { a: i, b: i }; kept[3] = { a: i, b: i }; }
+for (var i = 0, kept = [0, 0, 0, 0]; i < 1e6; i++) one(kept, i), three(kept, i);",
+    );
+    let run = script
+        .finish(&["profile", "--alloc", "-o", "t.hst"])
+        .succeeded();
+    let profile = json(&script);
+    let share = own(&profile, "three") as f64 / number(&profile["samples"]) as f64;
+    assert!(
+        (0.7..0.8).contains(&share) && profile["lost"] == 0,
+        "{run:?}"
+    );
+    assert!(
+        profile["lines"][0]["line"] == 2 && run.stderr.contains("MiB were allocated"),
+        "{run:?}"
+    );
 }

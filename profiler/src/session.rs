@@ -23,6 +23,8 @@ pub struct Settings {
     pub source: SampleSource,
     /// What to sample in a script instead of time. With any, all events are also counted.
     pub event: Option<SampleEvent>,
+    /// Samples stand for the bytes that a script allocates, and the three settings above do not apply.
+    pub allocations: bool,
 }
 
 /// What a profiled run leaves.
@@ -127,7 +129,7 @@ pub(crate) fn create_trace(settings: &Settings, program: &Path) -> io::Result<(F
 pub(crate) fn start_record(command: Vec<String>, trigger: &Trigger) -> Start {
     let source = trigger
         .event
-        .map_or(trigger.source.name(), |(event, _)| event.name());
+        .map_or(trigger.source.name(), |(event, _)| event);
     Start {
         writer: concat!("hotstep ", env!("CARGO_PKG_VERSION")).to_owned(),
         command,
@@ -152,8 +154,11 @@ pub fn profile(
     other: Option<Rc<dyn Observer>>,
     present: impl FnOnce(Profiled) + 'static,
 ) -> io::Result<i32> {
-    let trigger = sampling::start(settings.source, settings.event, settings.rate)
-        .map_err(|error| context("cannot sample", error))?;
+    let trigger = match settings.allocations {
+        true => sampling::start_for_allocations(),
+        false => sampling::start(settings.source, settings.event, settings.rate)
+            .map_err(|error| context("cannot sample", error))?,
+    };
     let (file, trace) = create_trace(settings, program.path().as_ref())?;
     let running = Running {
         recorder: Recorder::new(file, start_record(program.argv()[1..].to_vec(), &trigger)),
@@ -181,6 +186,9 @@ pub fn profile(
         Box::new(SystemHost::new(program)),
     );
     let mut engine = Engine::new(options, host, Some(session.clone()))?;
+    if settings.allocations {
+        engine.meter_allocations(signals::on_allocation);
+    }
     let status = signals::watch(&mut engine, rescue, |engine| engine.run(program));
     session.finish(Ending::Exited { status });
     std::mem::forget(engine);

@@ -188,7 +188,7 @@ fn debian_version(program: &OsStr) -> Option<String> {
     ])
 }
 
-fn build(target: Target) -> Result<PathBuf> {
+pub fn build(target: Target) -> Result<PathBuf> {
     let arm_cargo = env::var_os("ARM_CARGO").filter(|_| target.is_foreign());
     let mut cargo = Command::new(
         arm_cargo

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod board;
 mod builtins;
 mod check;
 mod engine;
@@ -107,6 +108,12 @@ enum Task {
         #[command(flatten)]
         hotstep: Hotstep,
     },
+    /// Profile under a real ARM kernel in qemu-system, with a PMU and with none
+    Board {
+        /// Use this AArch64 binary, and build nothing
+        #[arg(long = "hotstep", value_name = "BINARY")]
+        binary: Option<PathBuf>,
+    },
     /// Run Octane's checks in every tier and stress mode, on both ISAs
     Full {
         #[arg(long, value_name = "N", default_value_t = 10_007)]
@@ -198,6 +205,9 @@ fn run(task: Task) -> Result<bool> {
         } => {
             let suite = test262::Suite::open(&path, filter.as_deref(), sample.get())?;
             suite.run(&hotstep.engine(if arm { Target::Aarch64 } else { Target::Host })?)
+        }
+        Task::Board { binary } => {
+            board::check(&binary.map_or_else(|| engine::build(Target::Aarch64), Ok)?)
         }
         Task::Full { deopt_every } => check::full(deopt_every),
     }

@@ -63,6 +63,11 @@ impl Engine {
         self.machine.interrupt()
     }
 
+    /// `meter` is told of bytes as they are allocated, and must not touch the engine.
+    pub fn meter_allocations(&mut self, meter: fn(usize)) {
+        self.machine.enter(|vm| vm.meter_allocations(meter));
+    }
+
     pub fn sampling_view(&self) -> SamplingView {
         self.machine.sampling_view()
     }

@@ -19,6 +19,8 @@ const POISON: u8 = 0xDB;
 const HUGE_CELL: usize = 4 * MIB;
 /// In shorter runs, finding and zeroing each is a noticeable part of what its cells cost.
 const GOOD_RUN: usize = 1024;
+/// The longest run, in bytes, while allocation is metered.
+const METERED_RUN: usize = 4096;
 /// Cell sizes are kept as 32-bit counts of granules, and the reservation must fit a 39-bit address space.
 const MAX_LIMIT: usize = 60 << 30;
 
@@ -68,6 +70,8 @@ pub struct Heap {
     live_bytes: usize,
     /// The room in all fragmented blocks.
     fragmented_bytes: usize,
+    /// See [`Heap::set_meter`]. The state of a generator that varies the length of runs goes with it.
+    meter: Option<(fn(usize), u64)>,
 }
 
 impl Heap {
@@ -87,7 +91,20 @@ impl Heap {
             policy: Policy::new(options.stress),
             live_bytes: 0,
             fragmented_bytes: 0,
+            meter: None,
         })
+    }
+
+    /// From now on `meter` is told the size of each run, large cell and piece of external memory, by the allocation
+    /// that needs it. Runs become short and uneven, so that allocations that take turns each get their share.
+    pub fn set_meter(&mut self, meter: fn(usize)) {
+        self.meter = Some((meter, 0));
+    }
+
+    fn tell_meter(&self, bytes: usize) {
+        if let Some((meter, _)) = self.meter {
+            meter(bytes);
+        }
     }
 
     /// Takes a cell of `size`, the size of the run's class, if the run has one left.
@@ -153,6 +170,15 @@ impl Heap {
                 cells = ((end - start) / size).min(STRESS_RUN);
                 end = start + cells * size;
             }
+            if let Some((meter, state)) = &mut self.meter {
+                // Knuth's generator for MMIX.
+                *state = state
+                    .wrapping_mul(6364136223846793005)
+                    .wrapping_add(1442695040888963407);
+                let most = 1 + (*state >> 33) as usize % METERED_RUN / size;
+                end = end.min(start + most * size);
+                meter(end - start);
+            }
             block.swept = (end - index * BLOCK) as u16;
             if block.dirty {
                 self.blocks.region.fill(start..end, 0);
@@ -197,6 +223,7 @@ impl Heap {
         self.marks.cover(self.blocks.table.len());
         self.young_blocks.push(index as u32);
         self.policy.handed_out(bytes.next_multiple_of(BLOCK), 1);
+        self.tell_meter(bytes);
         Some(self.blocks.region.base + index * BLOCK)
     }
 
@@ -214,6 +241,7 @@ impl Heap {
     /// Counts memory outside the heap that a full collection can free.
     pub fn add_external_bytes(&mut self, bytes: usize) {
         self.policy.add_external(bytes);
+        self.tell_meter(bytes);
     }
 
     /// The write barrier's slow path: the next minor collection scans `cell` again.

@@ -56,6 +56,11 @@ impl Vm {
         self.allocate_or_exit(bytes).address()
     }
 
+    /// For a profiler: `meter` is told of memory as it is handed out, by the allocation that needs more.
+    pub fn meter_allocations(&mut self, meter: fn(usize)) {
+        self.heap.get_mut().set_meter(meter);
+    }
+
     /// The write barrier, after a pointer was stored in `cell`, its overflow slots or its elements.
     #[inline]
     pub fn write_barrier(&mut self, cell: Value) {

@@ -10,6 +10,7 @@ use super::{
     Area, AreaRow, CounterRow, Definition, DeoptRow, ExpressionRow, FunctionRow, LineRow,
     NativeRow, Report, excerpt,
 };
+use crate::sampling::ALLOCATED_BYTES;
 use hotstep_trace::{Activity, Ending, Isa, Micros, Record, Sample, Start};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -314,7 +315,9 @@ impl Tally {
     pub fn report(&self) -> Report {
         let areas = self.areas.iter().map(|(&name, &own)| AreaRow { name, own });
         let natives = self.program.natives.keys.iter().zip(&self.natives);
-        let natives = natives.filter(|row| *row.1 > 0);
+        // An allocation is sampled in the code that raises the signal.
+        let has_real_pcs = self.start.sample_source != ALLOCATED_BYTES;
+        let natives = natives.filter(|row| *row.1 > 0 && has_real_pcs);
         let natives = natives.map(|(name, &own)| NativeRow {
             name: name.clone(),
             own,
@@ -326,7 +329,10 @@ impl Tally {
             functions: largest_first(self.function_rows(), |row| (row.own, row.total)),
             lines: largest_first(self.line_rows(), |row| row.own),
             deopts: largest_first(self.deopt_rows(), |row| row.count),
-            findings: self.evidence.findings(&self.program, self.samples),
+            findings: match self.start.period {
+                None => self.evidence.findings(&self.program, self.samples),
+                Some(_) => Vec::new(),
+            },
             expressions: largest_first(self.expression_rows(), |row| row.own),
             areas: largest_first(areas, |row| row.own),
             natives: largest_first(natives, |row| row.own),

@@ -6,6 +6,7 @@ use super::page::{
     Page,
 };
 use super::{CallRow, Focus, Report, last_part};
+use crate::sampling::ALLOCATED_BYTES;
 
 const FINDINGS: usize = 5;
 const FUNCTION_ROWS: usize = 15;
@@ -220,7 +221,10 @@ impl Report {
         } else {
             "Time"
         };
-        if self.samples > 0 {
+        if self.source == ALLOCATED_BYTES {
+            let mebibytes = self.amount(self.samples) / f64::from(1 << 20);
+            page.paragraph(&format!("About {mebibytes:.1} MiB were allocated."));
+        } else if self.samples > 0 {
             page.wrap(
                 format!("{what}:\n{}", areas.collect::<Vec<_>>().join(",\n")).lines(),
                 0,

@@ -104,6 +104,11 @@ impl Buffer {
         !fits || end >= DRAIN_AT
     }
 
+    /// Lets the next sample in, however soon it comes.
+    pub fn unpause(&self) {
+        self.paused_until.store(0, SeqCst);
+    }
+
     /// Hands out each sample with its chain of return addresses, innermost first. Returns how many
     /// were lost since the last drain.
     pub fn drain(&self, mut each: impl FnMut(&RawSample, &[u64])) -> u64 {

@@ -27,6 +27,15 @@ pub(crate) fn start(
     Trigger::start(best, event, rate)
 }
 
+/// The name of the source whose samples stand for memory.
+pub(crate) const ALLOCATED_BYTES: &str = "allocated bytes";
+
+pub(crate) fn start_for_allocations() -> Trigger {
+    signals::install_sampling();
+    signals::install_endings();
+    Trigger::of_allocations()
+}
+
 /// The name of the builtin that a sample's activity stands for.
 ///
 /// # Safety

@@ -13,6 +13,8 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicI64, AtomicPtr, AtomicU64};
 
 pub(super) const SAMPLE_SIGNAL: c_int = libc::SIGPROF;
+/// The bytes that a sample of allocation stands for. It is prime, so as not to keep step with a loop.
+pub(super) const ALLOCATION_PERIOD: u64 = 131_071;
 /// The most time between two requests to drain the buffer and flush the trace, in nanoseconds.
 const FLUSH_INTERVAL: u64 = 1_000_000_000;
 /// After a signal that ends the run, a timer ticks this often, in microseconds.
@@ -27,6 +29,8 @@ static TAKEN: AtomicU64 = AtomicU64::new(0);
 static NEXT_FLUSH: AtomicU64 = AtomicU64::new(0);
 static IN_PROFILER: AtomicBool = AtomicBool::new(false);
 static ENDING_SIGNAL: AtomicI32 = AtomicI32::new(0);
+/// Bytes that no sample stands for yet.
+static ALLOCATED: AtomicU64 = AtomicU64::new(0);
 static TICKS: AtomicU64 = AtomicU64::new(0);
 /// For the timer: the CPU time that a sample stands for, and that which samples have paid for.
 static CPU_PERIOD: AtomicI64 = AtomicI64::new(0);
@@ -164,6 +168,18 @@ extern "C" fn on_sample(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void)
     });
     if is_due == Some(true) || time >= NEXT_FLUSH.load(SeqCst) {
         request_interrupt();
+    }
+}
+
+/// Takes a sample, here, for each [`ALLOCATION_PERIOD`] that `bytes` complete.
+pub(crate) fn on_allocation(bytes: usize) {
+    let total = ALLOCATED.load(SeqCst) + bytes as u64;
+    ALLOCATED.store(total % ALLOCATION_PERIOD, SeqCst);
+    for _ in 0..total / ALLOCATION_PERIOD {
+        // These come in bursts, and none may be lost for coming too soon.
+        BUFFER.unpause();
+        // SAFETY: it has no preconditions.
+        unsafe { libc::raise(SAMPLE_SIGNAL) };
     }
 }
 

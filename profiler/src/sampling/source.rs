@@ -49,7 +49,7 @@ pub(crate) struct Trigger {
     pub source: SampleSource,
     pub rate: u32,
     /// What is sampled instead of time, and how many of it a sample stands for.
-    pub event: Option<(SampleEvent, u64)>,
+    pub event: Option<(&'static str, u64)>,
     /// Why no better source or higher rate is used.
     pub notes: Vec<String>,
     _counters: Vec<Counter>,
@@ -71,7 +71,7 @@ impl Trigger {
                 .collect()
             {
                 Ok(_counters) => {
-                    let event = Some((event, period));
+                    let event = Some((event.name(), period));
                     return Ok(Trigger {
                         source: best,
                         rate: 0,
@@ -107,6 +107,19 @@ impl Trigger {
             }
         }
         unreachable!("the timer is tried last, and its failure is returned")
+    }
+
+    /// It raises nothing itself: the engine must be given [`signals::on_allocation`].
+    pub(super) fn of_allocations() -> Trigger {
+        let event = Some((super::ALLOCATED_BYTES, signals::ALLOCATION_PERIOD));
+        Trigger {
+            source: SampleSource::Timer,
+            rate: 0,
+            event,
+            notes: Vec::new(),
+            _counters: Vec::new(),
+            _timer: None,
+        }
     }
 
     /// With no fallback, at as much of `rate` as is allowed.
