@@ -436,7 +436,7 @@ fn bad_input_is_explained() {
 #[test]
 #[cfg_attr(
     not(target_arch = "x86_64"),
-    ignore = "it takes minutes under emulation"
+    ignore = "they are too long for an emulator"
 )]
 fn each_slow_example_gets_its_finding_and_its_cure_keeps_the_result() {
     for (name, kind) in [
