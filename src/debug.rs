@@ -33,7 +33,11 @@ impl Debug {
             json: self.json,
             screen: (!self.no_tui).then_some(hotstep_tui::DEBUGGER),
         };
-        Ok(hotstep_debugger::debug(self.script.program()?, self.script.options(), settings)?)
+        Ok(hotstep_debugger::debug(
+            self.script.program()?,
+            self.script.options(),
+            settings,
+        )?)
     }
 }
 
@@ -55,7 +59,9 @@ impl FromArgMatches for InOrder {
         let StartupArgs { commands, files } = StartupArgs::from_arg_matches(matches)?;
         let indices = |id| matches.indices_of(id).into_iter().flatten();
         let commands = indices("commands").zip(commands.into_iter().map(Startup::Command));
-        let mut all: Vec<_> = commands.chain(indices("files").zip(files.into_iter().map(Startup::File))).collect();
+        let mut all: Vec<_> = commands
+            .chain(indices("files").zip(files.into_iter().map(Startup::File)))
+            .collect();
         all.sort_by_key(|&(index, _)| index);
         Ok(InOrder(all.into_iter().map(|(_, item)| item).collect()))
     }

@@ -265,3 +265,14 @@ fn the_debugger_meets_the_same_deopts_as_a_run_and_shows_a_sum_that_was_never_co
     );
     assert!(!debugged.stderr.contains("overflow"), "{debugged:?}");
 }
+
+#[test]
+fn a_function_that_was_entered_in_mid_loop_is_optimized_for_its_later_calls_too() {
+    let text = "function spin(n) { let t = 0; for (let i = 0; i < n; i++) t = (t + i) | 0; return t; }\n\
+                for (let round = 0; round < 50; round++) spin(20000);";
+    let listing = Script::new(text)
+        .finish(&["disasm", "--function", "spin"])
+        .succeeded()
+        .stdout;
+    assert!(listing.contains("spin [optimized]"), "{listing}");
+}

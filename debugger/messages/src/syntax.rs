@@ -248,7 +248,9 @@ pub fn is_blank(line: &str) -> bool {
 
 /// The commands in the text of a file.
 pub fn command_lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().filter(|line| !is_blank(line)).map(trim)
+    text.split(['\n', '\r'])
+        .filter(|line| !is_blank(line))
+        .map(trim)
 }
 
 fn trim(line: &str) -> &str {

@@ -84,9 +84,11 @@ impl Jit {
         let (function, entry) = (self.function(owner), Some(BytecodeOffset(header)));
         let feedback = &function.prepared().feedback;
         // In a function that is called often, the next call will do, unless this one goes on for as long again.
-        if feedback.block_counts[0].get() > 2 && function.optimized.borrow().is_empty() {
+        if feedback.block_counts[0].get() > 2 && self.optimized_code(&function, None).is_none() {
             self.tier_up(vm, owner);
-            return 0;
+            if self.optimized_code(&function, entry).is_none() {
+                return 0;
+            }
         }
         let code = self
             .optimized_code(&function, entry)

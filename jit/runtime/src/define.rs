@@ -215,6 +215,22 @@ impl Vm {
         function
     }
 
+    /// Makes each of the two name the other.
+    pub fn link_prototype(&mut self, constructor: JsObject, prototype: JsObject) {
+        prototype.define(
+            self,
+            self.names.constructor,
+            constructor.value(),
+            Attributes::HIDDEN,
+        );
+        constructor.define(
+            self,
+            self.names.prototype,
+            prototype.value(),
+            Attributes::WRITABLE,
+        );
+    }
+
     /// Sets `target[Symbol.toStringTag]`.
     pub fn define_tag(&mut self, target: JsObject, tag: &str) {
         let tag = self.atom(tag).value();

@@ -43,9 +43,13 @@ impl Vm {
         // A builtin's own private symbol is described by what reads it.
         if !key.to_string().starts_with('#') {
             let receiver = self.describe(receiver);
-            return self.type_error(format!("Method {key} called on incompatible receiver {receiver}"));
+            return self.type_error(format!(
+                "Method {key} called on incompatible receiver {receiver}"
+            ));
         }
-        self.type_error(format!("Cannot read private member {key} from an object whose class did not declare it"))
+        self.type_error(format!(
+            "Cannot read private member {key} from an object whose class did not declare it"
+        ))
     }
 
     /// `class` is `Class::Error` or one of its kin.

@@ -17,8 +17,13 @@ pub trait Executor {
     fn evaluate_indirectly(&self, vm: &mut Vm, source: JsString) -> JsResult<Value>;
 
     /// The `Function` constructor and its kin, by their `keyword`, such as `function*`. `parameters` are already joined by commas.
-    fn create_function(&self, vm: &mut Vm, keyword: &str, parameters: JsString, body: JsString)
-    -> JsResult<Value>;
+    fn create_function(
+        &self,
+        vm: &mut Vm,
+        keyword: &str,
+        parameters: JsString,
+        body: JsString,
+    ) -> JsResult<Value>;
 
     /// A template for a builtin whose `source` is one function expression, which is parsed at its first call.
     ///

@@ -28,7 +28,7 @@ impl StubWriter<'_, '_, '_> {
         self.begin(Stub::EntryGuard, "EntryGuard");
         self.serve_then_call(Service::EntryGuard);
         self.pad_arguments();
-        self.to_boolean();
+        self.truth();
     }
 
     /// The inline cache of calls.
@@ -91,7 +91,7 @@ impl StubWriter<'_, '_, '_> {
         e.ret();
     }
 
-    fn to_boolean(&mut self) {
+    fn truth(&mut self) {
         self.begin(Stub::ToBoolean, "ToBoolean");
         let e = &mut *self.e;
         let (value, temp, falsy) = (e.abi.operand(0), e.abi.operand(1), e.new_label());

@@ -80,18 +80,7 @@ fn module_prototype(vm: &mut Vm) -> JsObject {
                 require_from(vm, args.this, args.get(0))
             })],
         );
-        vm.define_value(
-            prototype,
-            "constructor",
-            constructor.value(),
-            Attributes::HIDDEN,
-        );
-        vm.define_value(
-            constructor,
-            "prototype",
-            prototype.value(),
-            Attributes::WRITABLE,
-        );
+        vm.link_prototype(constructor, prototype);
         prototype
     })
 }

@@ -138,18 +138,7 @@ fn new_emitter(vm: &mut Vm, class: &Method) -> (JsObject, JsObject) {
         vm.new_object_of(CellKind::Object, Some(parent)),
         vm.new_function(class),
     );
-    vm.define_value(
-        prototype,
-        "constructor",
-        constructor.value(),
-        Attributes::HIDDEN,
-    );
-    vm.define_value(
-        constructor,
-        "prototype",
-        prototype.value(),
-        Attributes::WRITABLE,
-    );
+    vm.link_prototype(constructor, prototype);
     (
         vm.new_object_of(CellKind::Object, Some(prototype)),
         prototype,

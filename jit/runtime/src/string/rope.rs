@@ -47,7 +47,9 @@ impl JsString {
             && let Some(piece) = pending.pop()
         {
             if piece.is_rope() {
-                pending.extend([string::RIGHT, string::LEFT].map(|side| piece.0.load::<JsString>(side)));
+                pending.extend(
+                    [string::RIGHT, string::LEFT].map(|side| piece.0.load::<JsString>(side)),
+                );
             } else {
                 units.extend(piece.flat_units().iter().take(limit - units.len()));
             }

@@ -83,7 +83,9 @@ impl Executor for Recorder {
 struct NoHost;
 
 impl Host for NoHost {
-fn ask(&mut self, _: hotstep_runtime::Request) -> Result<hotstep_runtime::Reply, HostError> { unreachable!("the runtime asks nothing") }
+    fn ask(&mut self, _: hotstep_runtime::Request) -> Result<hotstep_runtime::Reply, HostError> {
+        unreachable!("the runtime asks nothing")
+    }
 
     fn now(&mut self) -> f64 {
         unreachable!()
