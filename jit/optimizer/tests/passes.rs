@@ -146,14 +146,17 @@ fn a_branch_on_a_known_type_is_folded() {
 }
 
 #[test]
-fn a_truncated_sum_is_unchecked_unless_a_state_holds_it() {
+fn a_truncated_sum_is_unchecked_even_in_a_state_unless_a_use_needs_all_of_it() {
     check(
         "truncation",
         Pass::Truncation,
         "Int32Add exact",
-        ("function f(a, b, o) { return (a + b + o.x) | 0 }", 0),
         (
             "function f(a, b, o) { var sum = a + b; return (sum + o.x) | 0 }",
+            0,
+        ),
+        (
+            "function f(a, b, o) { var sum = a + b; o.x = sum; return (sum + o.x) | 0 }",
             1,
         ),
     );
