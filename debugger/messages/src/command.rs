@@ -19,6 +19,8 @@ pub enum Command {
     Catch(BreakpointKind),
     Watch(String),
     Display(String),
+    /// Steps pass through the files that match, as they do through builtins.
+    Skip(String),
     /// Lets so many of the next hits pass.
     Ignore(BreakpointId, u64),
     /// These breakpoints; all, if the list is empty.
@@ -51,6 +53,10 @@ pub enum Command {
     /// All the code that holds this address.
     DisasmAt(u64),
     Deopts,
+    /// What the JIT knows of a function, and has made of it. A line stands for the innermost function that holds it.
+    Study(Location, Aspect),
+    /// At a deopt stop: the baseline frames that the optimized one becomes.
+    Landing,
     /// The lines around a place; without one, those after the last listed, or around the selected frame.
     List(Option<Location>),
     /// A whole text, for a front end that scrolls in it.
@@ -65,6 +71,8 @@ pub enum Motion {
     Step,
     Next,
     Finish,
+    /// One machine instruction. A call of a stub or of Rust counts as one, up to the next instruction of a function.
+    Instruction,
     /// Goes on with the motion that an interrupt cut short.
     Proceed,
 }
@@ -79,6 +87,17 @@ pub enum FrameChoice {
     Down(usize),
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Aspect {
+    /// Tier history, inline caches and inlining.
+    Summary,
+    Bytecode,
+    /// The optimizer's graph after the pass of this name, or after the last.
+    Ir(Option<String>),
+    /// Its latest machine code.
+    Code,
+}
+
 /// A place in the program, as the user names it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Location {
@@ -90,7 +109,7 @@ pub enum Location {
         column: Option<u32>,
     },
     Function(String),
-    /// One stop site of one piece of code.
+    /// One instruction of one piece of code.
     Pc(u64),
 }
 

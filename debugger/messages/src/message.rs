@@ -4,11 +4,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{FunctionSummary, Listing, RebuiltFrame};
+
 /// All kinds of breakpoints count together, from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BreakpointId(pub u32);
 
-/// Tells sources apart, as their names do not: every `eval` makes one.
+/// Tells sources apart, as their names do not: every `eval` makes one. A source map's originals have keys too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SourceKey(pub u32);
 
@@ -65,6 +67,7 @@ pub enum Reply {
     Catch(Breakpoint),
     Log(Breakpoint),
     Ignore(Breakpoint),
+    Skip(Breakpoint),
     Watch {
         #[serde(flatten)]
         breakpoint: Breakpoint,
@@ -128,6 +131,13 @@ pub enum Reply {
     Deopts {
         deopts: Vec<DeoptSite>,
     },
+    Function(FunctionSummary),
+    Bytecode(Listing),
+    Ir(Listing),
+    Landing {
+        /// Innermost first.
+        frames: Vec<RebuiltFrame>,
+    },
     List {
         file: String,
         lines: Vec<SourceLine>,
@@ -182,6 +192,9 @@ pub struct Stop {
     pub displays: Vec<Displayed>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<Excerpt>,
+    /// The one that runs next, after `stepi` and at a breakpoint on a pc.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instruction: Option<CodeLine>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -241,6 +254,9 @@ pub struct Frame {
     pub tier: Tier,
     pub inlined: bool,
     pub pc: String,
+    /// Where it is in the text that runs, if a source map gave the other place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub generated: Option<Position>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -282,7 +298,7 @@ pub struct Breakpoint {
     pub location: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub condition: Option<String>,
-    /// What it logs, watches or displays.
+    /// What it logs, watches, displays or skips.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     /// The statements that it is on. A breakpoint that has none yet is pending.
@@ -305,6 +321,7 @@ pub enum BreakpointKind {
     Deopt,
     Throw,
     Uncaught,
+    Skip,
 }
 
 /// Of a watched expression.

@@ -5,7 +5,9 @@
 use std::fmt::Write;
 use std::str::FromStr;
 
-use crate::{BreakpointId, BreakpointKind, Command, FileChoice, FrameChoice, Location, Motion};
+use crate::{
+    Aspect, BreakpointId, BreakpointKind, Command, FileChoice, FrameChoice, Location, Motion,
+};
 
 type Parsed<T = Command> = Result<T, String>;
 
@@ -105,6 +107,21 @@ const COMMANDS: &[Syntax] = &[
         parse: |rest| bare(rest, Command::Resume(Motion::Finish)),
     },
     Syntax {
+        usage: "stepi",
+        short: &["si"],
+        summary: "run one machine instruction",
+        parse: |rest| bare(rest, Command::Resume(Motion::Instruction)),
+    },
+    Syntax {
+        usage: "skip PATTERN",
+        short: &[],
+        summary: "never step into files like `node_modules` or `*.min.js`",
+        parse: |pattern| match pattern.trim_matches(['"', '\'']) {
+            "" => Err("a pattern is missing".to_owned()),
+            pattern => Ok(Command::Skip(pattern.to_owned())),
+        },
+    },
+    Syntax {
         usage: "restart",
         short: &["r", "run"],
         summary: "start the script again, with the same breakpoints",
@@ -162,10 +179,33 @@ const COMMANDS: &[Syntax] = &[
         parse: |place| optional(place, location).map(Command::List),
     },
     Syntax {
-        usage: "disasm [N]",
+        usage: "disasm [N|FUNCTION]",
         short: &["disas", "disassemble"],
         summary: "show the machine code, or N lines around the pc",
-        parse: |lines| optional(lines, number).map(Command::Disasm),
+        parse: |what| match what.is_empty() || is_digits(what) {
+            true => optional(what, number).map(Command::Disasm),
+            false => study(what, Aspect::Code),
+        },
+    },
+    Syntax {
+        usage: "bytecode [LOC]",
+        short: &[],
+        summary: "list a function's bytecode",
+        parse: |place| study(place, Aspect::Bytecode),
+    },
+    Syntax {
+        usage: "ir [LOC] [after PASS]",
+        short: &[],
+        summary: "list a function's optimized graph",
+        parse: |arguments| {
+            let (before, pass) = arguments.rsplit_once(' ').unwrap_or_default();
+            match before.strip_suffix("after") {
+                Some(place) if place.is_empty() || place.ends_with(' ') => {
+                    study(place.trim(), Aspect::Ir(Some(pass.to_owned())))
+                }
+                _ => study(arguments, Aspect::Ir(None)),
+            }
+        },
     },
     Syntax {
         usage: "deopts",
@@ -176,7 +216,7 @@ const COMMANDS: &[Syntax] = &[
     Syntax {
         usage: "info WHAT",
         short: &["i"],
-        summary: "`breakpoints`, `locals`, `registers` or `pc [ADDR]`",
+        summary: "breakpoints, locals, registers, deopt, pc [ADDR], function [LOC]",
         parse: info,
     },
     Syntax {
@@ -195,7 +235,6 @@ const COMMANDS: &[Syntax] = &[
 
 /// Names that are kept for commands that this version does not have, with their short forms.
 const RESERVED: &[(&str, &[&str])] = &[
-    ("stepi", &["si"]),
     ("reverse-continue", &["rc"]),
     ("reverse-step", &["rs"]),
     ("reverse-next", &["rn"]),
@@ -341,11 +380,20 @@ fn info(arguments: &str) -> Parsed {
         bare(rest, Command::Frame(FrameChoice::Selected))
     } else if starts(&["registers"]) {
         bare(rest, Command::Registers)
+    } else if starts(&["function"]) {
+        study(rest, Aspect::Summary)
+    } else if starts(&["deopt"]) {
+        bare(rest, Command::Landing)
     } else if starts(&["pc"]) {
         optional(rest, address).map(Command::Pc)
     } else {
         Err(format!("there is no information on `{subject}`"))
     }
+}
+
+fn study(place: &str, aspect: Aspect) -> Parsed {
+    let place = optional(place, location)?.unwrap_or(Location::Here);
+    Ok(Command::Study(place, aspect))
 }
 
 fn breakpoint(arguments: &str) -> Parsed {
@@ -386,7 +434,7 @@ fn location(text: &str) -> Parsed<Location> {
     }
     let Some((before, last)) = split_number(text) else {
         let in_name = |c: char| c.is_alphanumeric() || "_$.#<>".contains(c);
-        let is_file = [".js", ".cjs", ".mjs"]
+        let is_file = [".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".tsx"]
             .iter()
             .any(|end| text.ends_with(end));
         let is_name = text.chars().all(in_name) && !text.starts_with(|c: char| c.is_ascii_digit());

@@ -6,8 +6,8 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::{
     Breakpoint, BreakpointKind, CodeLine, CodeLineKind, Content, DeoptSite, Event, Excerpt, Exit,
-    Frame, JitEvent, JitEventKind, Message, Position, Reply, Slot, SlotKind, Stop, StopReason,
-    Tier, printable, shortened,
+    Frame, JitEvent, JitEventKind, Message, Position, RebuiltFrame, Reply, Slot, SlotKind, Stop,
+    StopReason, Tier, printable, shortened,
 };
 
 /// Of a value in a table, in characters. `print` shows all of it.
@@ -37,6 +37,7 @@ fn stop_lines(stop: &Stop) -> Vec<String> {
             stop.cause()
         )],
     };
+    lines.extend(stop.instruction.iter().map(code_line));
     lines.extend(stop.explanation());
     lines
 }
@@ -60,7 +61,11 @@ fn place_lines(stop: &Stop, frame: &Frame, excerpt: &Excerpt) -> Vec<String> {
 
 fn reply_lines(reply: &Reply) -> Vec<String> {
     match reply {
-        Reply::Break(it) | Reply::Catch(it) | Reply::Log(it) | Reply::Ignore(it) => {
+        Reply::Break(it)
+        | Reply::Catch(it)
+        | Reply::Log(it)
+        | Reply::Ignore(it)
+        | Reply::Skip(it) => {
             vec![it.to_string()]
         }
         Reply::Watch { breakpoint, value } | Reply::Display { breakpoint, value } => {
@@ -157,6 +162,9 @@ fn reply_lines(reply: &Reply) -> Vec<String> {
             .map(|it| format!("{}{:>5} | {}", arrow(it.current), it.line, it.text))
             .collect(),
         Reply::Source { lines, .. } => lines.clone(),
+        Reply::Function(summary) => summary.lines(),
+        Reply::Bytecode(listing) | Reply::Ir(listing) => listing.text_lines(),
+        Reply::Landing { frames } => frames.iter().flat_map(RebuiltFrame::lines).collect(),
         Reply::Quit => Vec::new(),
     }
 }
@@ -169,7 +177,7 @@ fn or_else(lines: impl Iterator<Item = String>, nothing: &str) -> Vec<String> {
     lines
 }
 
-fn arrow(current: bool) -> &'static str {
+pub(crate) fn arrow(current: bool) -> &'static str {
     if current { "=>" } else { "  " }
 }
 
@@ -302,6 +310,7 @@ impl Display for Breakpoint {
             BreakpointKind::Log => write!(f, "Logpoint {id}")?,
             BreakpointKind::Watch => write!(f, "Watchpoint {id}")?,
             BreakpointKind::Display => write!(f, "Display {id}")?,
+            BreakpointKind::Skip => write!(f, "Skip {id}")?,
             BreakpointKind::Deopt => write!(f, "Catchpoint {id} on every deopt")?,
             BreakpointKind::Throw => write!(f, "Catchpoint {id} on every throw")?,
             BreakpointKind::Uncaught => write!(f, "Catchpoint {id} on uncaught exceptions")?,

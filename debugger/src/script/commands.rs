@@ -210,6 +210,9 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                     lines: spans.map(|span| source.slice(span).to_owned()).collect(),
                 })
             }
+            Command::Skip(_) | Command::Study(..) | Command::Landing => {
+                Err("that is not available in this version of hotstep".to_owned())
+            }
             Command::Help(_) | Command::Quit | Command::Restart => {
                 unreachable!("the front end's side answers these")
             }

@@ -62,6 +62,7 @@ pub fn frame_at(
         tier: tier(code),
         inlined,
         pc: format!("{pc:#x}"),
+        generated: None,
     }
 }
 

@@ -107,7 +107,7 @@ impl Goal {
             Motion::Continue => return Some(Goal::Nowhere),
             Motion::Next if !frames.is_empty() => (0, true),
             Motion::Finish if !frames.is_empty() => (selected + 1, false),
-            Motion::Step | Motion::Next | Motion::Finish => {
+            Motion::Step | Motion::Next | Motion::Finish | Motion::Instruction => {
                 return Some(Goal::Anywhere(StopReason::Step));
             }
         };

@@ -172,6 +172,7 @@ impl Debugger {
             breakpoint,
             note,
             displays,
+            instruction: None,
             excerpt: frame.map(|frame| describe::excerpt(frame.source(), frame.span())),
         })));
         let is_at_guard = matches!(
