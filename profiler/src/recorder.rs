@@ -87,6 +87,13 @@ impl Recorder {
         }
         let record = self.translator.translate(event);
         self.emit(record);
+        if let Event::SourceLoaded(source) = event
+            && let Some(record) = self
+                .translator
+                .source_map(source, hotstep_sourcemap::read_file)
+        {
+            self.emit(record);
+        }
     }
 
     /// Empties the handler's buffer, and flushes the trace if that is due.

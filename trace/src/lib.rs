@@ -10,6 +10,7 @@ mod error;
 mod file;
 mod reader;
 mod record;
+mod source_map;
 mod translate;
 mod writer;
 
@@ -18,6 +19,7 @@ pub use file::{create, create_new};
 pub use hotstep_records::Isa;
 pub use reader::Reader;
 pub use record::*;
+pub use source_map::{MapData, MapSection, SourceMap};
 pub use translate::Translator;
 pub use writer::Writer;
 

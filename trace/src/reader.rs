@@ -117,6 +117,7 @@ impl<R: Read> Reader<R> {
         match record {
             Record::Start(_) => false,
             Record::Function(function) => function.source.index() < self.sources,
+            Record::SourceMap(map) => map.source.index() < self.sources,
             Record::Code(code) => {
                 code.frames.iter().all(|frame| self.knows(frame.function)) && frames_fit(code)
             }

@@ -4,6 +4,7 @@
 //! removed, reordered or retyped. New data is a new variant at the end of [`Record`], with a new
 //! version number. For the same reason they use no type of the engine's.
 
+use crate::SourceMap;
 use serde::{Deserialize, Serialize};
 
 macro_rules! index {
@@ -91,6 +92,7 @@ pub enum Record {
     },
     /// Code of another program. From here on, its addresses mean it and no earlier code.
     Foreign(Foreign),
+    SourceMap(SourceMap),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

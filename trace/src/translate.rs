@@ -5,13 +5,15 @@
 
 use crate::{
     Code, CodeIndex, CodeKind, Deopt, Exit, Frame, FrameIndex, Function, FunctionIndex, Position,
-    Record, SlowCause, Source, SourceIndex, SourceKind, Span,
+    Record, SlowCause, Source, SourceIndex, SourceKind, SourceMap, Span,
 };
 use hotstep_bytecode::{self as bytecode, FunctionId, SourceId};
 use hotstep_records::{
     self as records, CodeId, CodeRecord, DeoptKind, Event, FunctionRecord, Origin,
 };
 use rustc_hash::FxHashMap;
+use std::io;
+use std::path::Path;
 use std::rc::Rc;
 
 /// It must see every event of a run, and each record that it returns must be written.
@@ -97,6 +99,19 @@ impl Translator {
             },
             &Event::Collected { full, live_bytes } => Record::Collected { full, live_bytes },
         }
+    }
+
+    /// The record to write after that of a source, if it names a map. Files are read through `read`.
+    pub fn source_map(
+        &self,
+        source: &bytecode::Source,
+        read: impl FnMut(&Path) -> io::Result<Vec<u8>>,
+    ) -> Option<Record> {
+        let map = hotstep_sourcemap::find(source, read)?;
+        Some(Record::SourceMap(SourceMap {
+            source: self.sources[&source.id],
+            map: map.map(Into::into).map_err(|problem| problem.to_string()),
+        }))
     }
 
     fn code(&self, code: &CodeRecord) -> Code {

@@ -149,6 +149,23 @@ fn records() -> Vec<Record> {
             home: Some(("/b.js".into(), 8)),
             lines: vec![(4, ("/b.js".into(), 9))],
         }),
+        Record::SourceMap(SourceMap {
+            source: SourceIndex(0),
+            map: Ok(MapData {
+                originals: vec![("/a.ts".into(), Some("f".into())), ("/b.ts".into(), None)],
+                sections: vec![MapSection {
+                    line: 1,
+                    column: 2,
+                    mappings: "AAAAA".into(),
+                    names: vec!["f".into()],
+                    sources: vec![1, 0],
+                }],
+            }),
+        }),
+        Record::SourceMap(SourceMap {
+            source: SourceIndex(1),
+            map: Err("it is stale".into()),
+        }),
         Record::End(Ending::Signalled { signal: 2 }),
     ]
 }
@@ -219,7 +236,7 @@ fn a_trace_cut_at_any_byte_gives_a_prefix_without_an_end() {
             ),
         }
     }
-    assert_eq!(longest, records.len() - 4);
+    assert_eq!(longest, (records.len() - 2) / 4 * 4 + 1);
 }
 
 #[test]

@@ -202,7 +202,8 @@ impl Tally {
             Record::Collected { .. } => evidence.collected(),
             Record::Counted { event, total } => self.counters.push(CounterRow { event, total }),
             Record::End(ending) => self.ending = Some(ending),
-            Record::Start(_) | Record::Invalidated { .. } => {}
+            // The rest is for the timeline, or for a replay.
+            _ => {}
         }
     }
 
