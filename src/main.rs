@@ -8,6 +8,7 @@ mod disasm;
 mod doctor;
 mod perf;
 mod profile;
+mod replay;
 mod report;
 mod run;
 mod script;
@@ -16,6 +17,9 @@ use std::error::Error;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+/// Names the engine's sources: see `build.rs`.
+const BUILD: &str = env!("HOTSTEP_BUILD");
 
 /// The exit status, or what kept the command from running.
 type Outcome = Result<i32, Box<dyn Error>>;
@@ -38,6 +42,10 @@ enum Command {
     Dap(dap::Dap),
     /// Run a script, sample it, and report where its time goes
     Profile(profile::Profile),
+    /// As `profile`, and log the inputs, so that the run can be replayed
+    Record(profile::Record),
+    /// Debug a recording, forwards and backwards
+    Replay(replay::Replay),
     /// Report on a trace
     Report(report::Report),
     /// Run a script, then list its machine code beside the source
@@ -52,6 +60,8 @@ fn main() -> ExitCode {
         Command::Debug(command) => command.execute(),
         Command::Dap(command) => command.execute(),
         Command::Profile(command) => command.execute(),
+        Command::Record(command) => command.execute(),
+        Command::Replay(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Disasm(command) => command.execute(),
         Command::Doctor => doctor::execute(),

@@ -1,4 +1,4 @@
-//! `hotstep profile`
+//! `hotstep profile` and `hotstep record`
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -30,8 +30,7 @@ const FOR_SCRIPTS: [&str; 9] = [
 ];
 
 #[derive(Args)]
-#[command(mut_arg("command", |file| file.required(false).required_unless_present("pid")))]
-pub struct Profile {
+struct SamplingArgs {
     /// Where to write the trace [default: a new file, named after the script]
     #[arg(short, long, value_name = "TRACE")]
     output: Option<PathBuf>,
@@ -41,6 +40,23 @@ pub struct Profile {
     /// The first source of samples to try; each falls back on the next
     #[arg(long, default_value_t = SampleSource::Cycles, value_parser = one_of(&SampleSource::ALL, SampleSource::name))]
     source: SampleSource,
+}
+
+#[derive(Args)]
+pub struct Record {
+    #[command(flatten)]
+    sampling: SamplingArgs,
+    #[command(flatten)]
+    perf: PerfArgs,
+    #[command(flatten)]
+    script: ScriptArgs,
+}
+
+#[derive(Args)]
+#[command(mut_arg("command", |file| file.required(false).required_unless_present("pid")))]
+pub struct Profile {
+    #[command(flatten)]
+    sampling: SamplingArgs,
     /// Sample this event, and count all that the machine has
     #[arg(long, value_parser = one_of(&SampleEvent::ALL, SampleEvent::name))]
     event: Option<SampleEvent>,
@@ -70,22 +86,38 @@ fn one_of<T: Copy + Send + Sync>(
     })
 }
 
+impl From<SamplingArgs> for Settings {
+    fn from(args: SamplingArgs) -> Settings {
+        Settings {
+            output: args.output,
+            rate: args.rate,
+            source: args.source,
+            event: None,
+            allocations: false,
+            recording_build: None,
+        }
+    }
+}
+
+impl Record {
+    pub fn execute(self) -> Outcome {
+        let settings = Settings {
+            recording_build: Some(crate::BUILD),
+            ..self.sampling.into()
+        };
+        let (program, options) = (self.script.program()?, self.script.options());
+        let perf = self.perf.observer()?;
+        Ok(profile(&program, options, &settings, perf, present)?)
+    }
+}
+
 impl Profile {
     pub fn execute(self) -> Outcome {
-        let Profile {
-            output,
-            rate,
-            source,
-            event,
-            script,
-            ..
-        } = self;
+        let script = self.script;
         let settings = Settings {
-            output,
-            rate,
-            source,
-            event,
+            event: self.event,
             allocations: self.alloc,
+            ..self.sampling.into()
         };
         let command = || Target::Command(script.words().iter().map(Into::into).collect());
         Ok(

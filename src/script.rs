@@ -7,13 +7,23 @@ use clap::{Args, ValueEnum, ValueHint};
 use hotstep_engine::{HeapOptions, Options, Program, Tiering};
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Tier {
+pub enum Tier {
     /// Never optimize
     Baseline,
     /// Optimize what is hot
     Auto,
     /// Optimize every function at its first call, and again, speculating, after a few
     Eager,
+}
+
+impl From<Tier> for Tiering {
+    fn from(tier: Tier) -> Tiering {
+        match tier {
+            Tier::Baseline => Tiering::Baseline,
+            Tier::Auto => Tiering::Auto,
+            Tier::Eager => Tiering::Eager,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -48,11 +58,7 @@ impl ScriptArgs {
             .max_heap
             .map_or(HeapOptions::default().max_bytes, |mib| (mib as usize) << 20);
         Options {
-            tiering: match self.tier {
-                Tier::Baseline => Tiering::Baseline,
-                Tier::Auto => Tiering::Auto,
-                Tier::Eager => Tiering::Eager,
-            },
+            tiering: self.tier.into(),
             deopt_every: self.deopt_every,
             trace_deopt: self.trace_deopt,
             trace_calls: self.trace_calls,

@@ -7,8 +7,10 @@
 
 mod address_map;
 mod doctor;
+mod excerpts;
 mod export;
 mod foreign;
+mod inputs;
 mod perf_files;
 mod recorder;
 mod report;

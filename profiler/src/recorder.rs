@@ -7,7 +7,7 @@ use crate::report::{Report, Tally};
 use crate::sampling::signals::{BUFFER, take_due_flush, wall_time};
 use crate::sampling::totals::Totals;
 use crate::stacks::Stacks;
-use hotstep_records::Event;
+use hotstep_records::{Event, SlowCause};
 use hotstep_trace::{Ending, Isa, Micros, Record, Samples, Start, Translator, Writer};
 use std::fs::File;
 use std::io;
@@ -75,15 +75,33 @@ impl Recorder {
         }
     }
 
-    fn emit(&mut self, record: Record) {
+    pub fn emit(&mut self, record: Record) {
         self.sink.emit(since(self.origin, wall_time()), record);
+    }
+
+    pub fn flush(&mut self) {
+        self.sink.write(Writer::flush);
+    }
+
+    fn emit_excerpts(&mut self) {
+        for (code, range) in std::mem::take(&mut self.stacks.excerpts.due) {
+            self.emit(self.translator.excerpt(&code, range));
+        }
     }
 
     /// The samples so far go first: they were taken in the code that was there before.
     pub fn event(&mut self, event: &Event) {
         self.drain();
-        if let Event::CodeInstalled(code) = event {
-            self.stacks.add_code(code);
+        match event {
+            Event::CodeInstalled(code) => self.stacks.add_code(code),
+            Event::SlowSite(site) => {
+                if let SlowCause::Megamorphic(shapes) = &site.cause {
+                    let calls = shapes.iter().map(|(_, origin)| origin.wrapping_sub(1));
+                    calls.for_each(|call| self.stacks.excerpts.cover(call));
+                    self.emit_excerpts();
+                }
+            }
+            _ => {}
         }
         let record = self.translator.translate(event);
         self.emit(record);
@@ -108,6 +126,7 @@ impl Recorder {
             ));
         });
         if lost > 0 || !samples.is_empty() {
+            self.emit_excerpts();
             records.push(Record::Samples(Samples { lost, samples }));
             records.into_iter().for_each(|record| self.emit(record));
             if take_due_flush(wall_time()) {

@@ -1,12 +1,14 @@
 //! Runs a script under the sampler, and sees that every way out of it keeps the profile.
 
+use crate::inputs::{Inputs, Recorded};
 use crate::recorder::Recorder;
 use crate::report::Report;
 use crate::sampling::totals::Totals;
 use crate::sampling::{self, SampleEvent, SampleSource, Trigger, signals};
-use hotstep_engine::{Engine, Inspector, Observer, Options, Program, SystemHost};
+use hotstep_engine::{Engine, Host, Inspector, Observer, Options, Program, SystemHost};
 use hotstep_records::Event;
-use hotstep_trace::{Ending, Start};
+use hotstep_replay::{Journaled, header};
+use hotstep_trace::{Ending, Progress, Record, Start, Tick};
 use std::cell::RefCell;
 use std::fs::File;
 use std::io;
@@ -25,6 +27,8 @@ pub struct Settings {
     pub event: Option<SampleEvent>,
     /// Samples stand for the bytes that a script allocates, and the three settings above do not apply.
     pub allocations: bool,
+    /// Log the inputs too, in a recording that names this build.
+    pub recording_build: Option<&'static str>,
 }
 
 /// What a profiled run leaves.
@@ -39,6 +43,7 @@ struct Running {
     trigger: Trigger,
     totals: Totals,
     recorder: Recorder,
+    inputs: Option<Inputs>,
     trace: PathBuf,
     present: Box<dyn FnOnce(Profiled)>,
 }
@@ -50,10 +55,10 @@ struct Session {
 }
 
 impl Session {
-    fn record(&self, work: impl FnOnce(&mut Recorder)) {
+    fn record(&self, work: impl FnOnce(&mut Recorder, Option<&mut Inputs>)) {
         signals::as_profiler(|| {
             if let Some(running) = self.running.borrow_mut().as_mut() {
-                work(&mut running.recorder);
+                work(&mut running.recorder, running.inputs.as_mut());
             }
         });
         if let Some(signal) = signals::ending_signal() {
@@ -74,11 +79,15 @@ impl Session {
             trigger,
             totals,
             mut recorder,
+            inputs,
             trace,
             present,
         }) = self.running.take()
         {
             drop(trigger);
+            if let Some(mut inputs) = inputs {
+                inputs.mark(&mut recorder, None);
+            }
             let (report, written) = recorder.finish(totals, ending);
             present(Profiled {
                 report,
@@ -93,13 +102,32 @@ impl Session {
 }
 
 impl Observer for Session {
-    fn event(&self, event: &Event) {
+    fn event_at(&self, clock: u64, event: &Event) {
         self.other.iter().for_each(|other| other.event(event));
-        self.record(|recorder| recorder.event(event));
+        self.record(|recorder, inputs| {
+            recorder.event(event);
+            if let Some(inputs) = inputs {
+                inputs.event(recorder, Tick(clock), event);
+            }
+        });
     }
 
-    fn interrupted(&self, _: &mut Inspector) {
-        self.record(Recorder::drain);
+    fn interrupted(&self, inspector: &mut Inspector) {
+        self.record(|recorder, inputs| match inputs {
+            Some(inputs) => {
+                let frame = inspector.frames().find(|frame| !frame.is_builtin());
+                let progress = Progress {
+                    tick: Tick(inspector.clock()),
+                    function: frame.map(|frame| frame.name().to_owned()),
+                };
+                inputs.mark(recorder, Some(progress));
+            }
+            None => recorder.drain(),
+        });
+    }
+
+    fn ended(&self, inspector: &mut Inspector, _: i32) {
+        self.interrupted(inspector);
     }
 
     fn aborting(&self, _: &str) {
@@ -160,8 +188,16 @@ pub fn profile(
             .map_err(|error| context("cannot sample", error))?,
     };
     let (file, trace) = create_trace(settings, program.path().as_ref())?;
+    let mut recorder = Recorder::new(file, start_record(program.argv()[1..].to_vec(), &trigger));
+    let inputs = settings.recording_build.map(|build| {
+        recorder.emit(Record::Recording(header(build, program, &options)));
+        recorder.flush();
+        Inputs::new()
+    });
+    let journal = inputs.as_ref().map(|inputs| inputs.journal.clone());
     let running = Running {
-        recorder: Recorder::new(file, start_record(program.argv()[1..].to_vec(), &trigger)),
+        recorder,
+        inputs,
         trigger,
         totals: settings.event.map(|_| Totals::start()).unwrap_or_default(),
         trace,
@@ -177,14 +213,24 @@ pub fn profile(
         stuck.conclude(Ending::Signalled { signal });
     });
 
-    let (options, host) = (
-        Options {
-            details: true,
-            slow_sites: true,
-            ..options
-        },
-        Box::new(SystemHost::new(program)),
-    );
+    let options = Options {
+        details: true,
+        slow_sites: true,
+        observable: options.observable || journal.is_some(),
+        ..options
+    };
+    let (system, paused) = (SystemHost::new(program), session.clone());
+    let pause = move |is_endless| {
+        paused.record(|recorder, inputs| {
+            inputs
+                .into_iter()
+                .for_each(|it| it.pause(recorder, is_endless));
+        });
+    };
+    let host: Box<dyn Host> = match journal {
+        Some(journal) => Box::new(Journaled::new(journal, Recorded { system, pause })),
+        None => Box::new(system),
+    };
     let mut engine = Engine::new(options, host, Some(session.clone()))?;
     if settings.allocations {
         engine.meter_allocations(signals::on_allocation);

@@ -4,7 +4,7 @@
 //! consumer needs no checks of its own. Spans and addresses are not checked.
 
 use crate::container::ChunkReader;
-use crate::{Activity, Code, FunctionIndex, Micros, ReadError, Record, Samples, Start};
+use crate::{Activity, Code, Excerpt, FunctionIndex, Micros, ReadError, Record, Samples, Start};
 use hotstep_records::Isa;
 use std::io::Read;
 
@@ -14,7 +14,8 @@ pub struct Reader<R> {
     stream: Stream<R>,
     sources: usize,
     functions: usize,
-    codes: usize,
+    /// How many frames each piece of code has.
+    codes: Vec<usize>,
     builtins: usize,
     /// How many callers the last sample had.
     depth: usize,
@@ -70,7 +71,7 @@ impl<R: Read> Reader<R> {
                 stream,
                 sources: 0,
                 functions: 0,
-                codes: 0,
+                codes: Vec::new(),
                 builtins: 0,
                 depth: 0,
                 ended: false,
@@ -100,7 +101,7 @@ impl<R: Read> Reader<R> {
         match record {
             Record::Source(_) => self.sources += 1,
             Record::Function(_) => self.functions += 1,
-            Record::Code(_) => self.codes += 1,
+            Record::Code(ref code) => self.codes.push(code.frames.len()),
             Record::Builtin { .. } => self.builtins += 1,
             Record::Samples(ref batch) => self.depth = depth_after(self.depth, batch).unwrap_or(0),
             Record::End(_) => self.ended = true,
@@ -121,13 +122,19 @@ impl<R: Read> Reader<R> {
             Record::Code(code) => {
                 code.frames.iter().all(|frame| self.knows(frame.function)) && frames_fit(code)
             }
+            Record::Excerpt(excerpt) => {
+                let frames = self.codes.get(excerpt.code.index());
+                frames.is_some_and(|&frames| positions_fit(excerpt, frames))
+            }
             Record::Samples(batch) => {
                 let known = |activity| !matches!(activity, Activity::Builtin(b) if b.index() >= self.builtins);
                 batch.samples.iter().all(|sample| known(sample.activity))
                     && depth_after(self.depth, batch).is_some()
             }
-            Record::Deopt(deopt) => deopt.code.index() < self.codes && self.knows(deopt.function),
-            Record::Invalidated { code, .. } => code.index() < self.codes,
+            Record::Deopt(deopt) => {
+                deopt.code.index() < self.codes.len() && self.knows(deopt.function)
+            }
+            Record::Invalidated { code, .. } => code.index() < self.codes.len(),
             Record::Declined { function, .. } | Record::SlowSite { function, .. } => {
                 self.knows(*function)
             }
@@ -137,6 +144,11 @@ impl<R: Read> Reader<R> {
             | Record::Collected { .. }
             | Record::Counted { .. }
             | Record::Foreign(_)
+            | Record::Recording(_)
+            | Record::Inputs(_)
+            | Record::Progress(_)
+            | Record::Decision(_)
+            | Record::Edit(_)
             | Record::End(_) => true,
         }
     }
@@ -144,10 +156,13 @@ impl<R: Read> Reader<R> {
 
 fn frames_fit(code: &Code) -> bool {
     let mut calls = code.frames.iter().map(|frame| frame.call).enumerate();
-    let positions = code.positions.iter().map(|(_, position)| position);
-    let mut positions = positions.chain(code.exits.iter().map(|exit| &exit.position));
     calls.all(|(index, call)| call.is_none_or(|call| call.frame.index() < index))
-        && positions.all(|position| position.frame.index() < code.frames.len())
+}
+
+fn positions_fit(excerpt: &Excerpt, frames: usize) -> bool {
+    let positions = excerpt.positions.iter().map(|(_, position)| position);
+    let mut positions = positions.chain(excerpt.exits.iter().map(|exit| &exit.position));
+    positions.all(|position| position.frame.index() < frames)
 }
 
 /// How many callers the batch's last sample has, unless some sample shares more than there are.

@@ -4,7 +4,7 @@
 //! removed, reordered or retyped. New data is a new variant at the end of [`Record`], with a new
 //! version number. For the same reason they use no type of the engine's.
 
-use crate::SourceMap;
+use crate::{Decision, Edit, Progress, Recording, SourceMap};
 use serde::{Deserialize, Serialize};
 
 macro_rules! index {
@@ -93,6 +93,16 @@ pub enum Record {
     /// Code of another program. From here on, its addresses mean it and no earlier code.
     Foreign(Foreign),
     SourceMap(SourceMap),
+    /// It comes before the first record that has one of its addresses.
+    Excerpt(Excerpt),
+    /// The trace is a recording. This follows [`Record::Start`].
+    Recording(Recording),
+    /// Some [`Run`](crate::Run)s of inputs, one after another.
+    Inputs(#[serde(with = "serde_bytes")] Vec<u8>),
+    /// Every input from before this tick is in an earlier record.
+    Progress(Progress),
+    Decision(Decision),
+    Edit(Edit),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -205,15 +215,25 @@ pub struct Exit {
     pub position: Position,
 }
 
-/// A piece of machine code. An entry of `stubs` or `positions` holds from its offset to the next.
+/// A piece of machine code. Its instructions follow as [`Excerpt`]s, as far as they are needed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Code {
     pub kind: CodeKind,
     pub address: u64,
-    #[serde(with = "serde_bytes")]
-    pub bytes: Vec<u8>,
+    pub size: u32,
+    /// Each holds from its offset to the next.
     pub stubs: Vec<(u32, String)>,
     pub frames: Vec<Frame>,
+}
+
+/// Some whole instructions of a [`Code`]. All offsets count from that code's start.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub code: CodeIndex,
+    pub offset: u32,
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// Each holds from its offset to the next.
     pub positions: Vec<(u32, Position)>,
     pub exits: Vec<Exit>,
 }
@@ -260,7 +280,7 @@ pub struct Sample {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Deopt {
     pub code: CodeIndex,
-    /// An index into that code's exits.
+    /// Which of that code's exits, counted from 0.
     pub exit: u32,
     /// The code was given up during a call, as opposed to failing a guard.
     pub lazy: bool,

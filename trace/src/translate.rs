@@ -4,8 +4,8 @@
 //! same whatever later becomes of the bytecode or the compilers.
 
 use crate::{
-    Code, CodeIndex, CodeKind, Deopt, Exit, Frame, FrameIndex, Function, FunctionIndex, Position,
-    Record, SlowCause, Source, SourceIndex, SourceKind, SourceMap, Span,
+    Code, CodeIndex, CodeKind, Deopt, Excerpt, Exit, Frame, FrameIndex, Function, FunctionIndex,
+    Position, Record, SlowCause, Source, SourceIndex, SourceKind, SourceMap, Span,
 };
 use hotstep_bytecode::{self as bytecode, FunctionId, SourceId};
 use hotstep_records::{
@@ -13,6 +13,7 @@ use hotstep_records::{
 };
 use rustc_hash::FxHashMap;
 use std::io;
+use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -114,60 +115,62 @@ impl Translator {
         }))
     }
 
+    fn position(&self, code: &CodeRecord, origin: Origin) -> Position {
+        let frame = FrameIndex(origin.frame.0);
+        let function = self.function_indices[&code.frames[frame.index()].function];
+        Position {
+            frame,
+            span: span(self.functions[function.index()].span_at(origin.offset)),
+        }
+    }
+
     fn code(&self, code: &CodeRecord) -> Code {
-        assert_eq!(
-            code.bytes.len(),
-            code.size as usize,
-            "the engine must keep code's details"
-        );
-        let functions: Vec<FunctionIndex> = code
-            .frames
-            .iter()
-            .map(|frame| self.function_indices[&frame.function])
-            .collect();
-        let position = |origin: Origin| {
-            let frame = FrameIndex(origin.frame.0);
-            let function = &self.functions[functions[frame.index()].index()];
-            Position {
-                frame,
-                span: span(function.span_at(origin.offset)),
-            }
+        let (kind, stubs) = match &code.kind {
+            records::CodeKind::Stubs(names) => (CodeKind::Stubs, &names[..]),
+            records::CodeKind::Baseline(_) => (CodeKind::Baseline, &[][..]),
+            records::CodeKind::Optimized(_) => (CodeKind::Optimized, &[][..]),
         };
-        let (mut stubs, mut exits) = (Vec::new(), Vec::new());
-        let kind = match &code.kind {
-            records::CodeKind::Stubs(names) => {
-                stubs.extend(names.iter().map(|(at, name)| (at.0, name.clone())));
-                CodeKind::Stubs
-            }
-            records::CodeKind::Baseline(_) => CodeKind::Baseline,
-            records::CodeKind::Optimized(tables) => {
-                exits.extend(tables.exits.iter().map(|exit| Exit {
-                    offset: exit.at.0,
-                    reason: exit.reason.name().to_owned(),
-                    position: position(exit.origin),
-                }));
-                CodeKind::Optimized
-            }
-        };
-        let frames = code.frames.iter().zip(&functions);
-        let frames = frames.map(|(frame, &function)| Frame {
-            function,
-            call: frame.call.map(position),
+        let frames = code.frames.iter().map(|frame| Frame {
+            function: self.function_indices[&frame.function],
+            call: frame.call.map(|call| self.position(code, call)),
         });
-        let mut positions: Vec<_> = code
-            .positions
-            .iter()
-            .map(|&(at, origin)| (at.0, position(origin)))
-            .collect();
-        positions.dedup_by_key(|(_, position)| *position);
         Code {
             kind,
             address: code.address,
-            bytes: code.bytes.clone(),
-            stubs,
+            size: code.size,
+            stubs: stubs
+                .iter()
+                .map(|(at, name)| (at.0, name.clone()))
+                .collect(),
             frames: frames.collect(),
-            positions,
-            exits,
         }
+    }
+
+    /// The instructions at `range`, which starts at a position. The engine must keep code's details.
+    pub fn excerpt(&self, code: &CodeRecord, range: Range<u32>) -> Record {
+        let first = code.positions.partition_point(|(at, _)| at.0 < range.start);
+        let positions = code.positions[first..].iter();
+        let mut positions: Vec<_> = positions
+            .take_while(|(at, _)| at.0 < range.end)
+            .map(|&(at, origin)| (at.0, self.position(code, origin)))
+            .collect();
+        positions.dedup_by_key(|(_, position)| *position);
+        let exits = match &code.kind {
+            records::CodeKind::Optimized(tables) => &tables.exits[..],
+            _ => &[],
+        };
+        let exits = exits.iter().filter(|exit| range.contains(&exit.at.0));
+        let exits = exits.map(|exit| Exit {
+            offset: exit.at.0,
+            reason: exit.reason.name().to_owned(),
+            position: self.position(code, exit.origin),
+        });
+        Record::Excerpt(Excerpt {
+            code: self.codes[&code.id],
+            offset: range.start,
+            bytes: code.bytes[range.start as usize..range.end as usize].to_vec(),
+            positions,
+            exits: exits.collect(),
+        })
     }
 }

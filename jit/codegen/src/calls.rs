@@ -76,6 +76,10 @@ impl Emitter<'_, '_> {
         if ticks && self.options.observable {
             self.branch_at_tick_limit(guard);
             self.tick(1);
+        } else if self.options.observable {
+            let checks_left = self.state(offset_of!(VmState, checks_left));
+            self.add_to_memory(W64, checks_left, -1);
+            self.branch(Test::zero(W64, checks_left), guard);
         }
     }
 

@@ -29,8 +29,8 @@ pub use hotstep_exec::{
 };
 pub use hotstep_layout::CellKind;
 pub use hotstep_runtime::{
-    Fd, FileRequest, HeapOptions, Host, HostError, Reply, Request, Rooted, Stream, Value, ValueExt,
-    Vm,
+    Asker, Fact, Fd, FileRequest, HeapOptions, Host, HostError, ModuleFormat, Outlook, Reply,
+    Request, Rooted, Shortage, Stream, Target, Value, ValueExt, Vm,
 };
 
 pub use program::Program;
@@ -56,7 +56,12 @@ impl Engine {
 
     /// Runs a file as node would, and gives the exit status. An uncaught exception is reported through the host.
     pub fn run(&mut self, program: &Program) -> i32 {
-        self.machine.enter(|vm| node::run(vm, program.path()))
+        self.machine.enter(|vm| {
+            vm.consult_host();
+            let status = node::run(vm, program.path());
+            hotstep_exec::Jit::of(vm).report_end(vm, status);
+            status
+        })
     }
 
     pub fn interrupt(&self) -> Interrupt {

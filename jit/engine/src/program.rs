@@ -49,6 +49,11 @@ impl Program {
         })
     }
 
+    /// One whose files a log stands in for.
+    pub fn recorded(path: String, argv: Vec<String>) -> Program {
+        Program { path, argv }
+    }
+
     /// Absolute: the name of its source.
     pub fn path(&self) -> &str {
         &self.path

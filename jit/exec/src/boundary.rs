@@ -41,6 +41,20 @@ impl Interrupt {
     }
 }
 
+/// The clock of the `Vm` that an executor belongs to, for the places that are not given that.
+pub(crate) struct Clock(*const Cell<u64>);
+
+impl Clock {
+    pub fn of(vm: &Vm) -> Clock {
+        Clock(&vm.state.clock)
+    }
+
+    pub fn read(&self) -> u64 {
+        // SAFETY: a `Vm` is boxed, and its executor runs only on its behalf.
+        unsafe { (*self.0).get() }
+    }
+}
+
 #[inline]
 pub(crate) fn jit_of(vm: &Vm) -> &'static Jit {
     assert!(!vm.executor_data.is_null());
@@ -297,6 +311,7 @@ impl Linkage for Jit {
                     }
                 )
             }
+            Helper::NewArray => entry!(|vm, length: u32| vm.new_array_with_length(length).value()),
             Helper::Concatenate => entry!(|vm, left: Value, right: Value| vm.add(left, right)),
             Helper::StrictEquals => {
                 entry!(|vm, left: Value, right: Value| vm.strict_equals(left, right))
@@ -379,7 +394,7 @@ impl Linkage for Jit {
             Service::Compile => {
                 entry!(|vm, callee: Value| compiling(vm, |jit, vm| jit.first_call(vm, callee)))
             }
-            Service::EntryGuard => entry!(|vm| Jit::of(vm).guard_entry(vm)),
+            Service::EntryGuard => entry!(|vm, callee: Value| Jit::of(vm).guard_entry(vm, callee)),
             Service::CallMiss => entry!(|vm,
                                          callee: Value,
                                          _this: Value,

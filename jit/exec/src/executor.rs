@@ -112,6 +112,10 @@ impl Executor for Jit {
         self.emit(|| Event::Collected { full, live_bytes });
     }
 
+    fn outlook_changed(&self, vm: &mut Vm, outlook: hotstep_runtime::Outlook) {
+        self.follow_outlook(vm, outlook);
+    }
+
     fn out_of_memory(&self, vm: &mut Vm) -> ! {
         let limit = self.options.heap.max_bytes >> 20;
         self.abort(

@@ -12,7 +12,6 @@ use hotstep_records::{CodeId, CodeRecord, Isa, Place};
 use hotstep_runtime::{Context, Rooted, Vm};
 
 use crate::jit::ABI;
-use crate::reader::Rebuilt;
 use crate::{Jit, Location, StopFilter, StopPoint, VirtualFrame};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,10 +126,7 @@ impl<'vm> Inspector<'vm> {
 
     /// Has [`crate::Observer::interrupted`] called when the clock gets there.
     pub fn interrupt_at(&mut self, clock: u64) {
-        self.vm
-            .state
-            .tick_limit
-            .store(clock, std::sync::atomic::Ordering::Relaxed);
+        self.jit.set_alarm(self.vm, clock);
     }
 
     /// No register survives a call, so only the pointers are known, unless the frame is at a stop site, a guard or a
@@ -235,7 +231,6 @@ impl<'vm> Inspector<'vm> {
     /// The receiver, the parameters, the locals from the outermost, the variables of enclosing functions that a closure
     /// captured, and the expression stack from its bottom.
     pub fn slots(&mut self, frame: &VirtualFrame) -> Vec<FrameSlot> {
-        let mut rebuilt = Rebuilt::new(self.vm);
         let (this, mut visible): (Vec<_>, Vec<_>) = visible_variables(frame)
             .into_iter()
             .partition(|it| it.variable.kind == VariableKind::This);
@@ -257,23 +252,20 @@ impl<'vm> Inspector<'vm> {
         });
 
         let receiver = match (has_own_receiver(frame), this.first()) {
-            (true, _) => self
-                .jit
-                .read(self.vm, frame, Slot::RECEIVER, &mut rebuilt)
-                .ok_or(DEAD),
-            (false, Some(this)) => self.read(frame, this, &mut rebuilt),
+            (true, _) => self.jit.read(self.vm, frame, Slot::RECEIVER).ok_or(DEAD),
+            (false, Some(this)) => self.read(frame, this),
             (false, None) => Err(UNCAPTURED),
         };
         let mut slots = vec![self.slot("this".into(), SlotKind::Receiver, receiver)];
         for it in &visible {
-            let found = self.read(frame, it, &mut rebuilt);
+            let found = self.read(frame, it);
             slots.push(self.slot(it.variable.name.clone(), kind(it), found));
         }
         let first = frame.function.bytecode().slot_count;
         for slot in first..frame.len {
             let found = self
                 .jit
-                .read(self.vm, frame, Slot(slot), &mut rebuilt)
+                .read(self.vm, frame, Slot(slot))
                 .ok_or("already used");
             slots.push(self.slot(format!("[{}]", slot - first).into(), SlotKind::Stack, found));
         }
@@ -297,13 +289,12 @@ impl<'vm> Inspector<'vm> {
                     is_own,
                     is_outermost: is_top_level(scope),
                 };
-                let mut rebuilt = Rebuilt::new(self.vm);
-                let (value, _) = match self.read(frame, &it, &mut rebuilt) {
+                let (value, _) = match self.read(frame, &it) {
                     Ok(found) => found,
                     Err(_) => {
                         let module = self.module_frame(frame);
                         let (owner, slot) = it.frame_slot(frame, module.as_ref())?;
-                        self.jit.read(self.vm, owner, slot, &mut rebuilt)?
+                        self.jit.read(self.vm, owner, slot)?
                     }
                 };
                 self.handed_out.push(value);
@@ -324,10 +315,8 @@ impl<'vm> Inspector<'vm> {
 
     /// `this`, as the function sees it, unless that is in a variable.
     pub(crate) fn receiver(&mut self, frame: &VirtualFrame) -> Option<Value> {
-        let this = self
-            .jit
-            .read_plain(frame, Slot::RECEIVER)
-            .filter(|_| has_own_receiver(frame))?;
+        let this = self.jit.read(self.vm, frame, Slot::RECEIVER);
+        let (this, _) = this.filter(|_| has_own_receiver(frame))?;
         let is_strict = frame.function.header().strict;
         Some(if is_strict {
             this
@@ -343,14 +332,14 @@ impl<'vm> Inspector<'vm> {
     }
 
     /// The context or cell that holds a variable, and the index there; nothing if it lives in a frame.
-    pub(crate) fn field(&self, frame: &VirtualFrame, it: &Visible) -> Option<(Context, u32)> {
+    pub(crate) fn field(&mut self, frame: &VirtualFrame, it: &Visible) -> Option<(Context, u32)> {
         let (Home::Context(index) | Home::Cell(index)) = it.variable.home else {
             return None;
         };
         let current = self
             .jit
-            .read_plain(frame, Slot::CONTEXT)
-            .and_then(Context::from_value);
+            .read(self.vm, frame, Slot::CONTEXT)
+            .and_then(|(context, _)| Context::from_value(context));
         let mut chain =
             std::iter::successors(current, |context| Context::from_value(context.parent()));
         let context = chain
@@ -387,15 +376,15 @@ impl<'vm> Inspector<'vm> {
         &mut self,
         frame: &VirtualFrame,
         it: &Visible,
-        rebuilt: &mut Rebuilt,
     ) -> Result<(Value, Location), &'static str> {
         match it.variable.home {
-            Home::Frame(slot) if it.is_own => {
-                self.jit.read(self.vm, frame, slot, rebuilt).ok_or(DEAD)
-            }
+            Home::Frame(slot) if it.is_own => self.jit.read(self.vm, frame, slot).ok_or(DEAD),
             Home::Frame(_) => Err(UNCAPTURED),
             Home::Context(index) | Home::Cell(index) => {
                 let (holder, field) = self.field(frame, it).expect("it lives in a context");
+                if self.jit.removed.contains(holder.value()) {
+                    return Ok((holder.get(field), Location::Removed));
+                }
                 Ok((
                     holder.get(field),
                     Location::Context {

@@ -10,28 +10,20 @@ use hotstep_bytecode::{Source, Span};
 use hotstep_codegen::{Abi, CodeOptions, Stub, Stubs};
 use hotstep_layout::{Value, VmState};
 use hotstep_records::{Event, Isa};
-use hotstep_runtime::{Host, Stream, Vm};
+use hotstep_runtime::{Host, Vm};
 
 use crate::boundary::{self, Interrupt};
 use crate::caches::Caches;
 use crate::code::{CodeSpace, Embedded};
 use crate::foreign::Foreign;
 use crate::function::Function;
+use crate::interrupts::{Limits, whole_stack};
 use crate::landing::Landing;
 use crate::scripts::Scripts;
 use crate::stack::Spot;
 use crate::stops::StopFilter;
 use crate::writes::Writes;
 use crate::{Inspector, Observer, Options};
-
-/// What scripts may use: about 100,000 frames of a small function, ten times what node allows.
-const SCRIPT_STACK: usize = 8 << 20;
-/// What Rust may use beyond that before it throws.
-const NATIVE_SLACK: usize = 256 << 10;
-/// What a tool's expression may use beyond both.
-const SPARE_STACK: usize = 1 << 20;
-/// The rest is for the parser, which has no depth check of its own, and costs nothing until it is touched.
-const WHOLE_STACK: usize = 96 << 20;
 
 pub(crate) const ABI: &Abi = Abi::of(Isa::HOST);
 
@@ -51,10 +43,13 @@ pub struct Jit {
     pub(crate) young_roots: RefCell<Vec<Value>>,
     pub(crate) stop_filter: RefCell<StopFilter>,
     pub(crate) stack: Range<usize>,
+    pub(crate) limits: Limits,
+    clock: OnceCell<boundary::Clock>,
     /// Frames that are between two safepoints, by frame pointer: being deoptimized, or just rebuilt.
     pub(crate) paused: RefCell<Vec<(usize, Spot)>>,
     pub(crate) landing: RefCell<Landing>,
     pub(crate) writes: Writes,
+    pub(crate) removed: crate::removed::RemovedObjects,
     /// A copy of a baseline frame, on its way into optimized code.
     pub(crate) osr_slots: RefCell<Vec<Value>>,
     pub(crate) padded_arguments: Box<[Cell<u64>]>,
@@ -72,47 +67,29 @@ impl Jit {
         self.stubs.get().expect("stubs are made first")
     }
 
-    pub(crate) fn script_stack_limit(&self) -> usize {
-        self.stack.end - SCRIPT_STACK
-    }
-
-    /// Runs `work` with more stack than scripts get, since a tool may be stopped at the very overflow.
-    pub(crate) fn with_spare_stack<T>(&self, vm: &mut Vm, work: impl FnOnce(&mut Vm) -> T) -> T {
-        use std::sync::atomic::Ordering::Relaxed;
-        let set = |vm: &mut Vm, from, to| {
-            // An interrupt's limit must stay.
-            let _ = vm
-                .state
-                .stack_limit
-                .compare_exchange(from, to, Relaxed, Relaxed);
-            vm.set_native_stack_limit(to - NATIVE_SLACK);
-        };
-        let (usual, lower) = (
-            self.script_stack_limit(),
-            self.script_stack_limit() - SPARE_STACK,
-        );
-        set(vm, usual, lower);
-        let result = work(vm);
-        set(vm, lower, usual);
-        result
-    }
-
     /// `event` runs only if someone listens.
     pub(crate) fn emit(&self, event: impl FnOnce() -> Event) {
         if let Some(observer) = &self.observer {
-            observer.event(&event());
+            observer.event_at(self.clock.get().map_or(0, |it| it.read()), &event());
         }
     }
 
     pub(crate) fn notify(&self, vm: &mut Vm, hook: impl FnOnce(&dyn Observer, &mut Inspector)) {
         if let Some(observer) = &self.observer {
-            hook(&**observer, &mut Inspector::new(vm));
+            vm.looking(|vm| {
+                self.reading_frames(vm, |vm| hook(&**observer, &mut Inspector::new(vm)))
+            });
         }
     }
 
     /// For the event loop: the main module or a callback has returned.
     pub fn report_idle(&self, vm: &mut Vm) {
         self.notify(vm, |observer, inspector| observer.idle(inspector));
+    }
+
+    /// For the host: the run is over.
+    pub fn report_end(&self, vm: &mut Vm, status: i32) {
+        self.notify(vm, |observer, inspector| observer.ended(inspector, status));
     }
 
     /// For the host: the pending exception ends the run.
@@ -140,10 +117,7 @@ impl Jit {
 
     /// For a limit that leaves no way to throw.
     pub(crate) fn abort(&self, vm: &mut Vm, message: &str) -> ! {
-        // There is nowhere else to say it.
-        let _ = vm
-            .host()
-            .write(Stream::Stderr, format!("hotstep: {message}\n").as_bytes());
+        vm.host().give_up(message);
         if let Some(observer) = &self.observer {
             observer.aborting(message);
         }
@@ -174,7 +148,7 @@ impl Machine {
         host: Box<dyn Host>,
         observer: Option<Rc<dyn Observer>>,
     ) -> io::Result<Machine> {
-        let stack = DefaultStack::new(WHOLE_STACK)?;
+        let stack = DefaultStack::new(whole_stack(options.observable))?;
         let jit = Rc::new(Jit {
             options,
             code_options: options.code(),
@@ -188,9 +162,12 @@ impl Machine {
             young_roots: RefCell::default(),
             stop_filter: RefCell::default(),
             stack: stack.limit().get()..stack.base().get(),
+            limits: Limits::default(),
+            clock: OnceCell::new(),
             paused: RefCell::default(),
             landing: RefCell::default(),
             writes: Writes::default(),
+            removed: Default::default(),
             osr_slots: RefCell::default(),
             padded_arguments: boundary::zeroed_words(usize::from(u16::MAX)),
             thrown_at: RefCell::default(),
@@ -213,8 +190,8 @@ impl Machine {
 
         let mut vm = Vm::new(options.heap, jit.clone(), native_entry, host)?;
         vm.executor_data = Rc::as_ptr(&jit) as *mut ();
-        vm.set_native_stack_limit(jit.script_stack_limit() - NATIVE_SLACK);
-        *vm.state.stack_limit.get_mut() = jit.script_stack_limit();
+        jit.clock.get_or_init(|| boundary::Clock::of(&vm));
+        jit.publish_limits(&mut vm);
         vm.state
             .guard_countdown
             .set(options.deopt_every.map_or(0, |every| every.get()));

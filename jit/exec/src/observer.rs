@@ -10,6 +10,11 @@ pub trait Observer {
     /// It may come in the middle of a collection or a compilation, so there is nothing to inspect.
     fn event(&self, _event: &Event) {}
 
+    /// As [`Observer::event`], for one that wants to know the clock.
+    fn event_at(&self, _clock: u64, event: &Event) {
+        self.event(event);
+    }
+
     /// A source has been parsed, and none of it has run: the time to arm its stop points.
     fn source_ready(&self, _inspector: &mut Inspector, _source: hotstep_bytecode::SourceId) {}
 
@@ -37,6 +42,12 @@ pub trait Observer {
 
     /// The event loop is waiting. This comes again at least every tenth of a second.
     fn waiting(&self, _inspector: &mut Inspector) {}
+
+    /// The run is over, and no frame is left.
+    fn ended(&self, _inspector: &mut Inspector, _status: i32) {}
+
+    /// The host replays a log, and that has ended or does not fit. This must not return.
+    fn halted(&self, _inspector: &mut Inspector) {}
 
     /// The engine cannot go on, and ends the process once this returns.
     fn aborting(&self, _message: &str) {}

@@ -1,14 +1,13 @@
 //! When a function gets which code. Counts decide, never time, so a run's compilations are a function of its inputs.
 
 use std::rc::Rc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use hotstep_bytecode::BytecodeOffset;
 use hotstep_codegen::Stub;
 use hotstep_feedback::Feedback;
 use hotstep_layout::Value;
 use hotstep_records::Event;
-use hotstep_runtime::{JsResult, ValueExt, Vm};
+use hotstep_runtime::{ValueExt, Vm};
 
 use crate::code::Code;
 use crate::function::Function;
@@ -195,31 +194,5 @@ impl Jit {
     pub(crate) fn warmed_up(&self, code: &Code) {
         self.retire(code, "it has gathered feedback");
         code.functions[0].prepared().feedback.budget.set(0);
-    }
-
-    /// A prologue met the stack limit or the tick limit.
-    pub(crate) fn guard_entry(&self, vm: &mut Vm) -> JsResult<()> {
-        if self.serve_interrupt(vm) {
-            Ok(())
-        } else {
-            Err(vm.stack_overflow())
-        }
-    }
-
-    /// Tells the observer of an interrupt, and says whether one was requested.
-    pub fn serve_interrupt(&self, vm: &mut Vm) -> bool {
-        let ticked_out = vm.state.tick_limit.swap(u64::MAX, Relaxed) <= vm.state.clock.get();
-        let requested = vm
-            .state
-            .stack_limit
-            .swap(self.script_stack_limit(), Relaxed)
-            == usize::MAX
-            || ticked_out;
-        if requested {
-            self.notify(vm, |observer, inspector| observer.interrupted(inspector));
-        } else if self.virtual_frames(vm).all(|frame| frame.is_builtin()) {
-            self.notify(vm, |observer, inspector| observer.waiting(inspector));
-        }
-        requested
     }
 }

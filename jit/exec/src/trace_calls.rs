@@ -2,7 +2,7 @@
 
 use hotstep_builtins::inspect_briefly;
 use hotstep_layout::Value;
-use hotstep_runtime::{Args, Stream, Vm};
+use hotstep_runtime::{Args, Vm};
 
 use crate::Jit;
 
@@ -58,6 +58,5 @@ pub(crate) fn print(vm: &mut Vm, line: &str) {
         }
     }
     text.push('\n');
-    // A closed standard error must not change the run.
-    let _ = vm.host().write(Stream::Stderr, text.as_bytes());
+    vm.host().remark(&text);
 }

@@ -47,6 +47,8 @@ pub struct VmState {
     pub transfer: [Cell<u64>; 3],
     /// Under `--deopt-every`, how many guards are left until one is made to fail.
     pub guard_countdown: Cell<u64>,
+    /// How many checks of the library's are left until one that a replay must fail. Observable builtins count too.
+    pub checks_left: Cell<u64>,
     pub free_runs: [FreeRun; SIZE_CLASSES],
     /// The atoms of one Latin-1 character.
     pub single_characters: [Cell<Value>; 256],
@@ -63,6 +65,7 @@ impl Default for VmState {
             not_cell_mask: Value::NOT_CELL_MASK,
             transfer: Default::default(),
             guard_countdown: Cell::new(0),
+            checks_left: Cell::new(u64::MAX),
             free_runs: Default::default(),
             single_characters: std::array::from_fn(|_| Cell::new(Value::EMPTY)),
         }

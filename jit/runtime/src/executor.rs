@@ -56,6 +56,9 @@ pub trait Executor {
 
     fn collected(&self, vm: &Vm, collection: Collection);
 
+    /// It does not return from [`crate::Outlook::Halt`].
+    fn outlook_changed(&self, _vm: &mut Vm, _outlook: crate::Outlook) {}
+
     /// The heap is at its limit even after a full collection. Reports that and ends the process.
     fn out_of_memory(&self, vm: &mut Vm) -> !;
 }

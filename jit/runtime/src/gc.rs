@@ -4,7 +4,7 @@ use std::arch::asm;
 
 use hotstep_heap::{CollectionKind, Heap};
 use hotstep_layout::cell::header;
-use hotstep_layout::{SIZE_CLASSES, Value};
+use hotstep_layout::{CellKind, SIZE_CLASSES, ShapeId, Value};
 
 use crate::cell::RawCell;
 use crate::{Activity, Vm};
@@ -54,6 +54,37 @@ impl Vm {
     /// The caller writes the header before anything else is allocated.
     pub fn allocate_raw(&mut self, bytes: usize) -> usize {
         self.allocate_or_exit(bytes).address()
+    }
+
+    /// A cell that the optimizer has described by its first word and its size, for [`Vm::refill_cell`]. May collect.
+    pub fn new_blank_cell(&mut self, header: u64, bytes: u32) -> Value {
+        let cell = self.allocate(bytes as usize, header).value();
+        self.refill_cell(cell, bytes, ShapeId(header as u32), []);
+        cell
+    }
+
+    /// Gives such a cell a shape that fits it and these words, by their offset, and nothing else. An array is emptied.
+    pub fn refill_cell(
+        &mut self,
+        cell: Value,
+        bytes: u32,
+        shape: ShapeId,
+        words: impl IntoIterator<Item = (i32, Value)>,
+    ) {
+        let cell = RawCell::of(cell).expect("a cell");
+        let offsets = header::SIZE as i32..bytes as i32;
+        cell.store(header::SHAPE, shape);
+        for offset in offsets.clone().step_by(crate::cell::WORD) {
+            cell.store(offset, Value::EMPTY);
+        }
+        if cell.kind() == CellKind::Array {
+            cell.store(hotstep_layout::cell::object::ELEMENTS, Vm::empty_elements());
+        }
+        for (offset, word) in words {
+            assert!(offsets.contains(&offset), "a field lies in its cell");
+            cell.store(offset, word);
+        }
+        self.barrier(cell);
     }
 
     /// For a profiler: `meter` is told of memory as it is handed out, by the allocation that needs more.
@@ -123,6 +154,7 @@ impl Vm {
 
         self.atoms.sweep(&tracer);
         self.views.sweep(&tracer);
+        self.weak_targets.sweep(&tracer);
         self.shapes.sweep(&tracer);
         let rescanned = tracer.into_rescanned_bytes();
         let collection = heap.finish(kind, rescanned);

@@ -1,5 +1,7 @@
 //! The one boundary through which a run learns or does anything outside itself, so that a log can stand in for it.
 
+use crate::{Asker, Outlook, Shortage};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
     Stdout,
@@ -250,4 +252,29 @@ pub trait Host {
     fn argv(&mut self) -> Vec<String>;
 
     fn write(&mut self, stream: Stream, bytes: &[u8]) -> Result<(), HostError>;
+
+    /// Words of the engine's own, such as a trace of deopts. They are no part of the run.
+    fn remark(&mut self, text: &str) {
+        // A closed standard error must not change the run.
+        let _ = self.write(Stream::Stderr, text.as_bytes());
+    }
+
+    /// The engine has met a limit that leaves no way to throw, and is about to end the process.
+    fn give_up(&mut self, message: &str) {
+        self.remark(&format!("hotstep: {message}\n"));
+    }
+
+    /// Comes before each of the other calls. Only a host that keeps or follows a log needs it, and those below.
+    fn attend(&mut self, _asker: Asker) {}
+
+    fn outlook(&mut self) -> Outlook {
+        Outlook::Live
+    }
+
+    fn fall_short(&mut self, _shortage: Shortage) {}
+
+    /// The weak references to clear at the end of this job, by their numbers. A live run has `found` them.
+    fn lose_targets(&mut self, found: Vec<u64>) -> Vec<u64> {
+        found
+    }
 }

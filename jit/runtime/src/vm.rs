@@ -9,6 +9,7 @@ use hotstep_heap::{Heap, HeapOptions};
 use hotstep_layout::{Value, VmState};
 
 use crate::assumptions::Watches;
+use crate::chance::Chance;
 use crate::globals::Globals;
 use crate::iteration::NativeSteps;
 use crate::key::Names;
@@ -37,11 +38,12 @@ pub struct Vm {
     pub(crate) views: Views,
     pub(crate) heap: RefCell<Heap>,
     pub(crate) executor: Rc<dyn Executor>,
-    host: Box<dyn Host>,
+    pub(crate) host: Box<dyn Host>,
+    pub(crate) chance: Chance,
     pub(crate) native_entry: usize,
     pub(crate) exception: Value,
     exit_code: Option<i32>,
-    native_stack_limit: usize,
+    pub(crate) native_stack_limit: usize,
     /// False while the realm is being built, when the executor is not called and nothing is collected.
     pub(crate) is_ready: bool,
     pub(crate) realm: Realm,
@@ -82,6 +84,7 @@ impl Vm {
             heap: RefCell::new(Heap::new(options)?),
             executor,
             host,
+            chance: Chance::default(),
             native_entry,
             exception: Value::EMPTY,
             exit_code: None,
@@ -108,10 +111,6 @@ impl Vm {
         vm.build_realm();
         vm.is_ready = true;
         Ok(vm)
-    }
-
-    pub fn host(&mut self) -> &mut dyn Host {
-        &mut *self.host
     }
 
     /// It depends on when collections ran, so a script may learn it only through the host.
@@ -161,17 +160,6 @@ impl Vm {
     /// Sets the address below which [`Vm::check_stack`] fails. Interrupts do not touch this one.
     pub fn set_native_stack_limit(&mut self, address: usize) {
         self.native_stack_limit = address;
-    }
-
-    /// For Rust code that recurses as deeply as a script's data is nested.
-    #[inline]
-    pub fn check_stack(&mut self) -> JsResult<()> {
-        let marker = 0_u8;
-        if (&raw const marker as usize) < self.native_stack_limit {
-            Err(self.stack_overflow())
-        } else {
-            Ok(())
-        }
     }
 
     /// Keeps `value` for as long as the `Vm` lives.

@@ -27,6 +27,7 @@ pub(crate) static BUFFER: Buffer = Buffer::new();
 static TARGET: AtomicPtr<Target> = AtomicPtr::new(null_mut());
 static TAKEN: AtomicU64 = AtomicU64::new(0);
 static NEXT_FLUSH: AtomicU64 = AtomicU64::new(0);
+static NEXT_INTERRUPT: AtomicU64 = AtomicU64::new(u64::MAX);
 static IN_PROFILER: AtomicBool = AtomicBool::new(false);
 static ENDING_SIGNAL: AtomicI32 = AtomicI32::new(0);
 /// Bytes that no sample stands for yet.
@@ -166,7 +167,7 @@ extern "C" fn on_sample(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void)
             chain,
         )
     });
-    if is_due == Some(true) || time >= NEXT_FLUSH.load(SeqCst) {
+    if is_due == Some(true) || time >= NEXT_FLUSH.load(SeqCst).min(NEXT_INTERRUPT.load(SeqCst)) {
         request_interrupt();
     }
 }
@@ -181,6 +182,11 @@ pub(crate) fn on_allocation(bytes: usize) {
         // SAFETY: it has no preconditions.
         unsafe { libc::raise(SAMPLE_SIGNAL) };
     }
+}
+
+/// Has each sample from this [`wall_time`] on interrupt the engine.
+pub(crate) fn schedule_interrupt(time: u64) {
+    NEXT_INTERRUPT.store(time, SeqCst);
 }
 
 /// Whether it is time to flush the trace. If so, the next flush is scheduled.

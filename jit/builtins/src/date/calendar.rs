@@ -91,10 +91,9 @@ pub fn local_to_utc(vm: &mut Vm, local: f64) -> f64 {
     if local.is_nan() || local.abs() > MAX_TIME + DAY {
         return f64::NAN;
     }
-    let host = vm.host();
-    let before = host.time_zone_offset(local - DAY);
-    let after = host.time_zone_offset(local - before);
-    if before != after && host.time_zone_offset(local - after) == after {
+    let before = vm.host().time_zone_offset(local - DAY);
+    let after = vm.host().time_zone_offset(local - before);
+    if before != after && vm.host().time_zone_offset(local - after) == after {
         return local - after;
     }
     local - before

@@ -59,6 +59,20 @@ impl Files {
         }
     }
 
+    /// The standard streams are the process's own.
+    pub fn take_all(&mut self) -> Vec<(Fd, File)> {
+        let slots = std::mem::take(&mut self.open).into_iter().enumerate();
+        let own = slots.skip(STANDARD_STREAMS);
+        own.filter_map(|(fd, file)| Some((Fd(fd as u32), file?)))
+            .collect()
+    }
+
+    pub fn put(&mut self, Fd(fd): Fd, file: File) {
+        let (slots, fd) = (self.slots(), fd as usize);
+        slots.resize_with(slots.len().max(fd + 1), || None);
+        slots[fd] = Some(file);
+    }
+
     fn add(&mut self, file: File) -> usize {
         let slots = self.slots();
         let free = (STANDARD_STREAMS..slots.len()).find(|&fd| slots[fd].is_none());

@@ -6,11 +6,12 @@ mod resolver;
 mod system;
 mod zones;
 
+use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use hotstep_runtime::{Host, HostError, Reply, Request, Stream};
+use hotstep_runtime::{Fd, Host, HostError, Reply, Request, Stream};
 use jiff::Timestamp;
 
 pub(crate) use self::errors::{ERRORS, describe};
@@ -37,6 +38,17 @@ impl SystemHost {
             resolvers: Resolvers::default(),
             files: Files::default(),
         }
+    }
+}
+
+impl SystemHost {
+    /// Gives up the script's open files, so that another process can go on with them.
+    pub fn take_files(&mut self) -> Vec<(Fd, File)> {
+        self.files.take_all()
+    }
+
+    pub fn put_file(&mut self, fd: Fd, file: File) {
+        self.files.put(fd, file);
     }
 }
 

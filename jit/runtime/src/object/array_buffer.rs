@@ -184,7 +184,9 @@ fn allocation_failed(vm: &mut Vm) -> Throw {
 fn allocate_store(vm: &mut Vm, capacity: usize) -> JsResult<RawCell> {
     let store = (capacity <= ArrayBuffer::MAX_LENGTH)
         .then(|| vm.try_allocate(FIRST_BYTE as usize + capacity));
-    let store = store.flatten().ok_or_else(|| allocation_failed(vm))?;
+    let store = store.flatten();
+    let fails = vm.fails_check(store.is_none());
+    let store = (store.filter(|_| !fails)).ok_or_else(|| allocation_failed(vm))?;
     store.store(0, header::word(ShapeId::NONE, CellKind::Bytes, 0));
     store.store(CAPACITY, capacity);
     Ok(store)

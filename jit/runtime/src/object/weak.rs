@@ -5,13 +5,13 @@
 
 use std::cell::Cell;
 
-use hotstep_heap::CollectionKind;
+use hotstep_heap::{CollectionKind, Tracer};
 use hotstep_layout::cell::{ephemerons, header};
 use hotstep_layout::{CellKind, ShapeId, Value};
 
 use super::ordered::mix;
 use crate::cell::{self, RawCell};
-use crate::{JsObject, ValueExt, Vm};
+use crate::{JsObject, Outlook, ValueExt, Vm};
 
 /// The field of a `WeakMap` or a `WeakSet`: empty, or an `Ephemerons` cell.
 const PAIRS: u32 = 0;
@@ -138,7 +138,9 @@ impl WeakTarget {
     pub fn new(vm: &mut Vm, target: Value) -> WeakTarget {
         let store = allocate_pairs(vm, 1, ephemerons::HELD);
         pairs(store)[0][0].set(target);
-        vm.weak_targets.exist = true;
+        let targets = &mut vm.weak_targets;
+        targets.uncleared.push((targets.made, WeakTarget(store)));
+        targets.made += 1;
         WeakTarget(store)
     }
 
@@ -160,25 +162,52 @@ impl WeakTarget {
 
 #[derive(Default)]
 pub(crate) struct WeakTargets {
-    exist: bool,
+    made: u64,
+    /// In order, each with its number. This list does not keep them alive.
+    uncleared: Vec<(u64, WeakTarget)>,
+    /// How many of those have survived a collection.
+    old: usize,
     /// A full collection has kept them since they were last released, so there is a need for memory.
     pub were_kept: bool,
     /// True during the collection that releases them.
     pub are_released: bool,
 }
 
+impl WeakTargets {
+    pub fn sweep(&mut self, tracer: &Tracer) {
+        let first = if tracer.is_full() { 0 } else { self.old };
+        let is_dead = |(_, weak): &mut (u64, WeakTarget)| !tracer.survives(weak.value());
+        self.uncleared.extract_if(first.., is_dead).for_each(drop);
+        self.old = self.uncleared.len();
+    }
+}
+
 impl Vm {
     /// Call this between jobs. If memory has been short, it clears each [`WeakTarget`] whose target is unreachable.
     ///
-    /// Returns whether it looked. This is the only moment at which a collection shows, so it is what a replay needs.
+    /// Returns whether it cleared any. This is the only moment at which a collection shows, so the host has the last word.
     pub fn release_weak_targets(&mut self) -> bool {
-        let is_due = self.weak_targets.exist && self.weak_targets.were_kept;
-        if is_due {
+        if self.weak_targets.made == 0 {
+            return false;
+        }
+        let mut found = Vec::new();
+        if self.weak_targets.were_kept && self.outlook() == Outlook::Live {
             self.weak_targets.are_released = true;
             self.collect(CollectionKind::Full);
             self.weak_targets.are_released = false;
             self.weak_targets.were_kept = false;
+            let all = self.weak_targets.uncleared.iter();
+            found.extend(all.filter(|(_, weak)| weak.get().is_none()).map(|it| it.0));
         }
-        is_due
+        let lost = self.host().call(|host| host.lose_targets(found));
+        if lost.is_empty() {
+            return false;
+        }
+        let is_lost = |(number, _): &mut (u64, WeakTarget)| lost.binary_search(number).is_ok();
+        for (_, weak) in self.weak_targets.uncleared.extract_if(.., is_lost) {
+            pairs(weak.0)[0][0].set(ephemerons::CLEARED);
+        }
+        self.weak_targets.old = 0;
+        true
     }
 }

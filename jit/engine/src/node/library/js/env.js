@@ -32,6 +32,10 @@ function load({ Map, Object, Proxy, Reflect }, require, native) {
     defineProperty: (_, name, descriptor) => write(name, descriptor.value),
     ownKeys: names,
     getOwnPropertyDescriptor(_, name) {
+      // Listing the names must not put every value in a recording.
+      if (!known.has(name) && outerNames?.includes(name)) {
+        return { get: () => read(name), set: (value) => write(name, value), enumerable: true, configurable: true };
+      }
       const value = read(name);
       return value === undefined ? value : { value, writable: true, enumerable: true, configurable: true };
     },
