@@ -184,7 +184,9 @@ impl Model {
                 text,
             } => self.console.append(&text, theme::ERROR),
             Event::Jit(event) => self.note_jit(&event),
-            Event::Log { text } | Event::Notice { text } => self.console.push(&text, theme::NOTICE),
+            Event::Log { text, .. } | Event::Notice { text } => {
+                self.console.push(&text, theme::NOTICE)
+            }
             Event::Stopped(stop) => {
                 if stop.reason == StopReason::Entry {
                     // After a restart, the files may have changed, and their keys too.

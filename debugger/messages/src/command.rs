@@ -27,6 +27,7 @@ pub enum Command {
     Delete(Vec<BreakpointId>),
     Breakpoints,
     Resume(Motion),
+    Time(crate::TimeCommand),
     Restart,
     /// At most so many frames, from the innermost.
     Backtrace(Option<usize>),

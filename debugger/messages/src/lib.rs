@@ -6,18 +6,22 @@
 
 mod command;
 mod message;
+mod moment;
 mod printable;
 mod session;
 mod study;
 mod syntax;
 mod template;
 mod text;
+mod time;
 
 pub use command::*;
 pub use message::*;
+pub use moment::{Moment, Phase};
 pub use printable::*;
 pub use session::*;
 pub use study::*;
 pub use syntax::{address, command_lines, complete, help, is_blank};
 pub use template::{Piece, pieces};
 pub use text::file_name;
+pub use time::*;

@@ -50,6 +50,8 @@ pub enum Event {
     /// A logpoint's.
     Log {
         text: String,
+        #[serde(flatten)]
+        hit: Option<crate::Hit>,
     },
     /// The debugger's own, such as that a watchpoint has ended.
     Notice {
@@ -146,6 +148,17 @@ pub enum Reply {
         source: SourceKey,
         lines: Vec<String>,
     },
+    Bookmark(crate::Bookmark),
+    Bookmarks {
+        bookmarks: Vec<crate::Bookmark>,
+    },
+    Hits {
+        count: u64,
+    },
+    Timeline(crate::Timeline),
+    Save {
+        path: String,
+    },
     Help {
         text: String,
     },
@@ -208,6 +221,9 @@ pub enum StopReason {
     Deopt,
     Exception,
     Interrupt,
+    /// Of a recording, or of the past of a live run.
+    Start,
+    End,
 }
 
 /// The first line of a span with what stands around it, cut to a length that can be shown.

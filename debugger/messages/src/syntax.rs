@@ -7,9 +7,10 @@ use std::str::FromStr;
 
 use crate::{
     Aspect, BreakpointId, BreakpointKind, Command, FileChoice, FrameChoice, Location, Motion,
+    TimeCommand, time,
 };
 
-type Parsed<T = Command> = Result<T, String>;
+pub(crate) type Parsed<T = Command> = Result<T, String>;
 
 struct Syntax {
     /// The name, then the arguments.
@@ -122,6 +123,69 @@ const COMMANDS: &[Syntax] = &[
         },
     },
     Syntax {
+        usage: "reverse-continue",
+        short: &["rc"],
+        summary: "run backwards until something stops the script",
+        parse: |rest| bare(rest, Command::Time(TimeCommand::Reverse(Motion::Continue))),
+    },
+    Syntax {
+        usage: "reverse-step",
+        short: &["rs"],
+        summary: "go back to the last statement or failing guard",
+        parse: |rest| bare(rest, Command::Time(TimeCommand::Reverse(Motion::Step))),
+    },
+    Syntax {
+        usage: "reverse-next",
+        short: &["rn"],
+        summary: "reverse-step, but over calls",
+        parse: |rest| bare(rest, Command::Time(TimeCommand::Reverse(Motion::Next))),
+    },
+    Syntax {
+        usage: "reverse-finish",
+        short: &["rf"],
+        summary: "go back to the call of the selected frame",
+        parse: |rest| bare(rest, Command::Time(TimeCommand::Reverse(Motion::Finish))),
+    },
+    Syntax {
+        usage: "goto WHERE",
+        short: &[],
+        summary: "jump to MOMENT, deopt N, hit N, BOOKMARK, start or end",
+        parse: |text| Ok(Command::Time(TimeCommand::Goto(time::destination(text)?))),
+    },
+    Syntax {
+        usage: "bookmark [NAME]",
+        short: &[],
+        summary: "name this moment, for `goto`",
+        parse: |name| {
+            let name = optional(name, time::bookmark_name)?;
+            Ok(Command::Time(TimeCommand::Bookmark(name)))
+        },
+    },
+    Syntax {
+        usage: "hits [N]",
+        short: &[],
+        summary: "list every hit of a breakpoint or logpoint, past ones too",
+        parse: |id| {
+            let id = optional(id, number)?.map(BreakpointId);
+            Ok(Command::Time(TimeCommand::Hits(id)))
+        },
+    },
+    Syntax {
+        usage: "timeline",
+        short: &[],
+        summary: "list the run's compiles, deopts and bookmarks",
+        parse: |rest| bare(rest, Command::Time(TimeCommand::Timeline)),
+    },
+    Syntax {
+        usage: "save [TRACE]",
+        short: &[],
+        summary: "write the run so far as a recording",
+        parse: |path| {
+            let path = optional(path, |path| Ok(path.trim_matches(['"', '\'']).to_owned()))?;
+            Ok(Command::Time(TimeCommand::Save(path)))
+        },
+    },
+    Syntax {
         usage: "restart",
         short: &["r", "run"],
         summary: "start the script again, with the same breakpoints",
@@ -216,7 +280,7 @@ const COMMANDS: &[Syntax] = &[
     Syntax {
         usage: "info WHAT",
         short: &["i"],
-        summary: "breakpoints, locals, registers, deopt, pc [ADDR], function [LOC]",
+        summary: "breakpoints, bookmarks, locals, registers, deopt, pc [ADDR], function [LOC]",
         parse: info,
     },
     Syntax {
@@ -233,24 +297,10 @@ const COMMANDS: &[Syntax] = &[
     },
 ];
 
-/// Names that are kept for commands that this version does not have, with their short forms.
-const RESERVED: &[(&str, &[&str])] = &[
-    ("reverse-continue", &["rc"]),
-    ("reverse-step", &["rs"]),
-    ("reverse-next", &["rn"]),
-    ("reverse-finish", &[]),
-    ("goto", &[]),
-];
-
-const NOT_BUILT: &str = "is not available in this version of hotstep";
-
 fn find(word: &str) -> Parsed<&'static Syntax> {
     let is_called = |name: &str, short: &[&str]| name == word || short.contains(&word);
     if let Some(syntax) = COMMANDS.iter().find(|it| is_called(it.name(), it.short)) {
         return Ok(syntax);
-    }
-    if let Some((name, _)) = RESERVED.iter().find(|(name, short)| is_called(name, short)) {
-        return Err(format!("`{name}` {NOT_BUILT}"));
     }
     match complete(word)[..] {
         [name] => find(name),
@@ -306,7 +356,7 @@ impl FromStr for Command {
     }
 }
 
-fn split_word(text: &str) -> (&str, &str) {
+pub(crate) fn split_word(text: &str) -> (&str, &str) {
     let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     (word, rest.trim_start())
 }
@@ -326,7 +376,7 @@ fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-fn number<T: FromStr>(text: &str) -> Parsed<T> {
+pub(crate) fn number<T: FromStr>(text: &str) -> Parsed<T> {
     text.parse().map_err(|_| match is_digits(text) {
         true => format!("{text} is too large"),
         false => format!("`{text}` is not a number from 0 up"),
@@ -376,6 +426,8 @@ fn info(arguments: &str) -> Parsed {
         Err("say what to show".to_owned())
     } else if starts(&["breakpoints"]) {
         bare(rest, Command::Breakpoints)
+    } else if starts(&["bookmarks"]) {
+        bare(rest, Command::Time(TimeCommand::Bookmarks))
     } else if starts(&["locals", "args", "frame"]) {
         bare(rest, Command::Frame(FrameChoice::Selected))
     } else if starts(&["registers"]) {
@@ -508,7 +560,7 @@ mod tests {
             error("frame -1"),
             "`-1` is not a number from 0 up; usage: frame [N]"
         );
-        assert_eq!(error("rc"), format!("`reverse-continue` {NOT_BUILT}"));
+        assert!(error("goto 1.2").starts_with("`1.2` is no moment"));
     }
 
     #[test]

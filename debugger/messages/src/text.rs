@@ -18,8 +18,12 @@ impl Message {
     pub fn text(&self) -> String {
         printable(&match self {
             Message::Event(Event::Stopped(stop)) => stop_lines(stop).join("\n"),
+            Message::Event(Event::Log {
+                text,
+                hit: Some(at),
+            }) => format!("{text}  [goto hit {}]", at.hit),
             Message::Event(
-                Event::Output { text, .. } | Event::Log { text } | Event::Notice { text },
+                Event::Output { text, .. } | Event::Log { text, .. } | Event::Notice { text },
             ) => text.clone(),
             Message::Event(Event::Jit(event)) => event.to_string(),
             Message::Event(Event::Exited(exit)) => exit.to_string(),
@@ -32,6 +36,7 @@ impl Message {
 fn stop_lines(stop: &Stop) -> Vec<String> {
     let mut lines = match stop.frame.as_ref().zip(stop.excerpt.as_ref()) {
         Some((frame, excerpt)) => place_lines(stop, frame, excerpt),
+        None if stop.reason == StopReason::End => vec!["Stopped at the end of the run".to_owned()],
         None => vec![format!(
             "Stopped ({}) while the event loop waits",
             stop.cause()
@@ -165,6 +170,13 @@ fn reply_lines(reply: &Reply) -> Vec<String> {
         Reply::Function(summary) => summary.lines(),
         Reply::Bytecode(listing) | Reply::Ir(listing) => listing.text_lines(),
         Reply::Landing { frames } => frames.iter().flat_map(RebuiltFrame::lines).collect(),
+        Reply::Bookmark(bookmark) => vec![bookmark.line()],
+        Reply::Bookmarks { bookmarks } => {
+            or_else(bookmarks.iter().map(|it| it.line()), "No bookmarks.")
+        }
+        Reply::Hits { count } => vec![format!("Hits: {count}")],
+        Reply::Timeline(timeline) => timeline.lines(),
+        Reply::Save { path } => vec![format!("Recording written to {path}")],
         Reply::Quit => Vec::new(),
     }
 }

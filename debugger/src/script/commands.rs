@@ -116,7 +116,7 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
             Command::Breakpoints => Ok(Reply::Breakpoints {
                 breakpoints: self.breakpoints.list(),
             }),
-            Command::Resume(_) => Err(ENDED.to_owned()),
+            Command::Resume(_) | Command::Time(_) => Err(ENDED.to_owned()),
             Command::Backtrace(limit) => {
                 let Paused {
                     inspector,

@@ -82,7 +82,7 @@ impl Breakpoints {
                             .map(|it| evaluator.show(it, show_in_text)),
                     );
                 }
-                link.announce(Event::Log { text });
+                link.announce(Event::Log { text, hit: None });
             } else {
                 first.get_or_insert(Cause {
                     breakpoint: Some(entry.shown.id),
