@@ -2,10 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+mod check;
 mod dap;
 mod debug;
 mod disasm;
-mod doctor;
+mod manual;
+mod output;
 mod perf;
 mod profile;
 mod replay;
@@ -16,7 +18,7 @@ mod script;
 use std::error::Error;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Names the engine's sources: see `build.rs`.
 const BUILD: &str = env!("HOTSTEP_BUILD");
@@ -46,12 +48,18 @@ enum Command {
     Record(profile::Record),
     /// Debug a recording, forwards and backwards
     Replay(replay::Replay),
+    /// Run a script in both tiers on the same inputs, and show where they first differ
+    Check(check::Check),
     /// Report on a trace
     Report(report::Report),
     /// Run a script, then list its machine code beside the source
     Disasm(disasm::Disasm),
     /// Tell what this machine lets the profiler do, and how to get the rest
     Doctor,
+    /// Print a script that completes these commands in a shell
+    Completions(manual::Completions),
+    /// Print the man page: `hotstep manual | man -l -`
+    Manual,
 }
 
 fn main() -> ExitCode {
@@ -62,12 +70,15 @@ fn main() -> ExitCode {
         Command::Profile(command) => command.execute(),
         Command::Record(command) => command.execute(),
         Command::Replay(command) => command.execute(),
+        Command::Check(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Disasm(command) => command.execute(),
-        Command::Doctor => doctor::execute(),
+        Command::Doctor => output::print(hotstep_profiler::doctor().as_bytes()),
+        Command::Completions(command) => command.execute(Cli::command()),
+        Command::Manual => manual::execute(Cli::command()),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
-        eprintln!("hotstep: {error}");
+        output::warn(error);
         1
     }) as u8)
 }

@@ -5,6 +5,7 @@
 
 #![deny(unsafe_code)]
 
+mod check;
 mod client;
 mod dap;
 mod line;
@@ -19,6 +20,7 @@ use std::io::{self, ErrorKind, IsTerminal};
 use hotstep_engine::{Options, Program};
 use hotstep_messages::Screen;
 
+pub use crate::check::{Verdict, check};
 use crate::client::Client;
 pub use crate::dap::serve_dap;
 use crate::line::LineMode;

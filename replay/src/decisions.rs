@@ -101,7 +101,7 @@ pub struct Umpire {
 
 impl Umpire {
     pub fn new(recording: Rc<Recording>) -> Umpire {
-        let agreed = Some(0);
+        let agreed = (!recording.header.build.is_empty()).then_some(0);
         Umpire { recording, agreed }
     }
 

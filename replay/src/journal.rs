@@ -65,6 +65,17 @@ impl fmt::Display for Halt {
     }
 }
 
+impl Halt {
+    /// Without the tick.
+    pub fn cause(self) -> String {
+        match self {
+            Halt::Diverged { how, .. } => how,
+            Halt::Spent => "the script asks for more than was recorded".to_owned(),
+            Halt::GaveUp(_) => self.to_string(),
+        }
+    }
+}
+
 enum Mode {
     Writing(Batch),
     /// With the tick at which the recorded run ended, unless it may go on live.

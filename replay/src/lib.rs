@@ -12,6 +12,7 @@ mod ledger;
 mod play;
 mod questions;
 mod recording;
+mod save;
 mod sealed;
 mod tape;
 
@@ -20,6 +21,7 @@ pub use decisions::{Chronicler, Umpire, Verdict, describe_decision};
 pub use journal::{Halt, Journal, Journaled, World};
 pub use ledger::{Ledger, OpenFile};
 pub use play::{Played, play};
-pub use recording::{Finish, Overrides, Recording, Stretch, header};
+pub use recording::{Finish, Overrides, Recording, Stretch, header, with_spare_heap};
+pub use save::save;
 pub use sealed::Sealed;
 pub use tape::{Position, Tape};

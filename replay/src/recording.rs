@@ -77,12 +77,17 @@ pub fn header(build: &str, program: &Program, options: &Options) -> trace::Recor
     }
 }
 
-/// The heap gets room to spare, so that it runs short only where the recording says.
+/// For a replay, whose heap must run short only where the recording says.
+pub fn with_spare_heap(mut options: Options) -> Options {
+    const SPARE_HEAP: usize = 64 << 20;
+    let doubled = options.heap.max_bytes.saturating_mul(2);
+    options.heap.max_bytes = doubled.saturating_add(SPARE_HEAP);
+    options
+}
+
 fn options(header: &trace::Recording) -> Options {
-    const SPARE_HEAP: u64 = 64 << 20;
     let tiering = TIERINGS.iter().find(|it| it.1 == header.tiering);
-    let max_bytes = header.max_heap_bytes.saturating_mul(2);
-    Options {
+    with_spare_heap(Options {
         observable: true,
         tiering: tiering.expect("all are listed").0,
         deopt_every: NonZeroU64::new(header.deopt_every),
@@ -90,10 +95,10 @@ fn options(header: &trace::Recording) -> Options {
         trace_calls: header.trace_calls,
         heap: HeapOptions {
             stress: header.gc_stress,
-            max_bytes: max_bytes.saturating_add(SPARE_HEAP) as usize,
+            max_bytes: header.max_heap_bytes as usize,
         },
         ..Options::default()
-    }
+    })
 }
 
 fn invalid(problem: impl ToString) -> io::Error {

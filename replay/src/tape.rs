@@ -154,6 +154,12 @@ impl Tape {
         self.batches().flat_map(|batch| checked(&batch))
     }
 
+    /// The tick at which the stack or the heap first ran short.
+    pub fn first_overflow(&self) -> Option<Tick> {
+        let is_overflow = |it: &Entry| matches!(it.question, Question::Shortage { .. });
+        self.entries().find(is_overflow).map(|entry| entry.first)
+    }
+
     pub fn duplicate(&self) -> io::Result<Tape> {
         let copy = Tape::new()?;
         self.batches().try_for_each(|batch| copy.append(&batch))?;

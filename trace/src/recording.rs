@@ -13,6 +13,7 @@ pub struct Tick(pub u64);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recording {
     /// The same for two builds of the same source, whatever their ISA. Only those must make the same [`Decision`]s.
+    /// It is empty if none were kept.
     pub build: String,
     /// The name of the script's source.
     pub path: String,

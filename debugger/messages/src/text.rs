@@ -48,20 +48,23 @@ fn stop_lines(stop: &Stop) -> Vec<String> {
 }
 
 fn place_lines(stop: &Stop, frame: &Frame, excerpt: &Excerpt) -> Vec<String> {
-    let Excerpt {
-        before,
-        span,
-        after,
-    } = excerpt;
-    let shown = |text: &str| printable(text).replace('\t', "    ");
-    let (before, span) = (shown(before), shown(span));
-    let margin = format!("{:>5} | ", frame.start.line);
-    let indent = " ".repeat(margin.len() + before.width());
-    vec![
-        format!("Stopped ({}) in {frame}", stop.cause()),
-        format!("{margin}{before}{span}{}", shown(after)),
-        format!("{indent}{}", "^".repeat(span.width().max(1))),
-    ]
+    let title = format!("Stopped ({}) in {frame}", stop.cause());
+    let lines = excerpt.lines(frame.start.line);
+    [title].into_iter().chain(lines).collect()
+}
+
+impl Excerpt {
+    /// Its text behind its line's number, and its span underlined.
+    pub fn lines(&self, line: u32) -> [String; 2] {
+        let shown = |text: &str| printable(text).replace('\t', "    ");
+        let (before, span) = (shown(&self.before), shown(&self.span));
+        let margin = format!("{line:>5} | ");
+        let indent = " ".repeat(margin.len() + before.width());
+        [
+            format!("{margin}{before}{span}{}", shown(&self.after)),
+            format!("{indent}{}", "^".repeat(span.width().max(1))),
+        ]
+    }
 }
 
 fn reply_lines(reply: &Reply) -> Vec<String> {

@@ -58,6 +58,11 @@ pub(super) fn become_child() {
     unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
 }
 
+/// For a process in which Ctrl-C is no command to a debugger.
+pub fn die_of_control_c() {
+    handle(libc::SIGINT, on_fatal);
+}
+
 pub(super) fn set_child(pid: Option<libc::pid_t>) {
     CHILD.store(pid.unwrap_or(0), Relaxed);
 }

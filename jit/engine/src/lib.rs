@@ -25,7 +25,8 @@ pub use hotstep_builtins::{inspect, inspect_briefly};
 use hotstep_exec::Machine;
 pub use hotstep_exec::{
     Binding, Completion, FrameSlot, Inspector, Interrupt, Location, Member, Observer, Options,
-    Register, SamplingView, SlotKind, StopFilter, StopPoint, Suspendable, Tiering, VirtualFrame,
+    Register, SamplingView, SlotKind, StopFilter, StopPoint, Suspendable, Tiering, Variables,
+    VirtualFrame,
 };
 pub use hotstep_layout::CellKind;
 pub use hotstep_runtime::{

@@ -57,7 +57,7 @@ pub struct Inspector<'vm> {
 /// A variable that a name means at some point, with the number of contexts that lie before its own.
 pub(crate) struct Visible<'s> {
     pub variable: &'s Variable,
-    depth: u32,
+    pub depth: u32,
     pub is_own: bool,
     is_outermost: bool,
 }

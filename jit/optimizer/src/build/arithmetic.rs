@@ -190,6 +190,11 @@ impl Builder<'_> {
             }
             BinaryOp::BitAnd => return self.bitwise(Int32Op::And, left, right),
             BinaryOp::BitOr => return self.bitwise(Int32Op::Or, left, right),
+            // A fault for the tests of `hotstep check` to find. No release has it.
+            #[cfg(debug_assertions)]
+            BinaryOp::BitXor if std::env::var_os("HOTSTEP_PLANTED_FAULT").is_some() => {
+                return self.bitwise(Int32Op::Or, left, right);
+            }
             BinaryOp::BitXor => return self.bitwise(Int32Op::Xor, left, right),
             BinaryOp::ShiftLeft => return self.bitwise(Int32Op::ShiftLeft, left, right),
             BinaryOp::ShiftRight => return self.bitwise(Int32Op::ShiftRight, left, right),

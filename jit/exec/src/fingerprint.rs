@@ -1,0 +1,78 @@
+//! A quick digest of a frame's variables, which is the same in every tier. Two runs are compared by it at each statement.
+
+use std::hash::{Hash, Hasher};
+
+use hotstep_bytecode::{Home, Slot};
+use hotstep_layout::Value;
+use hotstep_runtime::{Context, ValueExt};
+use rustc_hash::FxHashSet;
+
+use crate::inspector::visible_variables;
+use crate::{Inspector, VirtualFrame};
+
+/// A longer string counts only by its length, so that one which grows in a loop is not read at each step.
+const LONGEST_STRING: usize = 64;
+
+/// Where the variables are that a function declares or mentions, at one of its stop points.
+pub struct Variables(Vec<(Home, u32)>);
+
+impl Variables {
+    pub fn of(frame: &VirtualFrame) -> Variables {
+        let text = frame.source().slice(frame.function.header().span);
+        let mut visible = visible_variables(frame);
+        if visible.iter().any(|it| !it.is_own) {
+            let in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
+            let words: FxHashSet<_> = text.split(|c| !in_name(c)).collect();
+            visible.retain(|it| {
+                let is_shared = !matches!(it.variable.home, Home::Frame(_));
+                it.is_own || is_shared && words.contains(&*it.variable.name)
+            });
+        }
+        Variables((visible.iter().map(|it| (it.variable.home, it.depth))).collect())
+    }
+}
+
+impl Inspector<'_> {
+    /// An object counts only by its kind, and an array by its length.
+    pub fn digest(
+        &mut self,
+        frame: &VirtualFrame,
+        variables: &Variables,
+        hasher: &mut impl Hasher,
+    ) {
+        let context = self.jit.read(self.vm, frame, Slot::CONTEXT);
+        let context = context.and_then(|(value, _)| Context::from_value(value));
+        let holder = |depth: u32| {
+            let mut chain = std::iter::successors(context, |it| Context::from_value(it.parent()));
+            chain.nth(depth as usize)
+        };
+        for &(home, depth) in &variables.0 {
+            let value = match home {
+                Home::Frame(slot) => self.jit.read(self.vm, frame, slot).map(|it| it.0),
+                Home::Context(index) => holder(depth).map(|it| it.get(index)),
+                Home::Cell(index) => (holder(depth))
+                    .and_then(|it| Context::from_value(it.get(index)))
+                    .map(|cell| cell.get(0)),
+            };
+            self.digest_value(value.unwrap_or(Value::EMPTY), hasher);
+        }
+    }
+
+    fn digest_value(&mut self, value: Value, hasher: &mut impl Hasher) {
+        if let Some(number) = value.as_number() {
+            let canonical = if number.is_nan() { f64::NAN } else { number };
+            canonical.to_bits().hash(hasher);
+        } else if let Some(string) = value.as_string() {
+            string.len().hash(hasher);
+            if string.len() <= LONGEST_STRING {
+                (string.units(self.vm).iter()).for_each(|unit| unit.hash(hasher));
+            }
+        } else if let Some(integer) = value.as_bigint() {
+            (integer.limbs().len(), integer.low_bits()).hash(hasher);
+        } else if let Some(kind) = value.cell_kind() {
+            (kind as u8, self.item_count(value)).hash(hasher);
+        } else {
+            value.bits().hash(hasher);
+        }
+    }
+}
