@@ -43,4 +43,9 @@ impl<T> AddressMap<T> {
         let (&start, (end, meaning)) = self.ranges.range(..=address).next_back()?;
         (address < *end).then_some((meaning, address - start))
     }
+
+    pub fn get_mut(&mut self, address: u64) -> Option<(&mut T, u64)> {
+        let (&start, (end, meaning)) = self.ranges.range_mut(..=address).next_back()?;
+        (address < *end).then_some((meaning, address - start))
+    }
 }

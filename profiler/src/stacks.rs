@@ -1,16 +1,17 @@
 //! Turns the handler's raw samples into those of a trace: whole stacks, with every address named.
 
 use crate::address_map::AddressMap;
+use crate::excerpts::Excerpts;
 use crate::sampling::{self, RawSample};
 use crate::symbols::Symbols;
-use hotstep_records::{CodeOffset, CodeRecord, UnwindRule, entry_at};
+use hotstep_records::{CodeRecord, UnwindRule, entry_at};
 use hotstep_runtime::Activity as EngineActivity;
 use hotstep_trace::{Activity, BuiltinIndex, Micros, Record, Sample};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 pub(crate) struct Stacks {
-    code: AddressMap<Rc<CodeRecord>>,
+    pub excerpts: Excerpts,
     symbols: Symbols,
     /// The symbols and builtins that the trace has.
     named: AddressMap<()>,
@@ -23,7 +24,7 @@ pub(crate) struct Stacks {
 impl Stacks {
     pub fn new() -> Stacks {
         Stacks {
-            code: AddressMap::default(),
+            excerpts: Excerpts::default(),
             symbols: Symbols::of_this_process(),
             named: AddressMap::default(),
             builtins: FxHashMap::default(),
@@ -33,16 +34,13 @@ impl Stacks {
     }
 
     pub fn add_code(&mut self, code: &Rc<CodeRecord>) {
-        if self
-            .code
-            .insert(code.address, code.size.into(), code.clone())
-        {
+        if self.excerpts.add_code(code) {
             // An equal return address may now mean another caller.
             self.previous.clear();
         }
     }
 
-    /// Adds to `names` the records that must come before the sample.
+    /// Adds to `names`, and to the excerpts that are due, what must come before the sample.
     pub fn complete(
         &mut self,
         raw: &RawSample,
@@ -51,8 +49,8 @@ impl Stacks {
         names: &mut Vec<Record>,
     ) -> Sample {
         // Code that has no frame of its own yet, or no longer, has a caller that is not in the chain.
-        let missing = match self.code.get(raw.pc) {
-            Some((code, offset)) => match entry_at(&code.unwind, CodeOffset(offset as u32)) {
+        let missing = match self.excerpts.code_at(raw.pc) {
+            Some((code, offset)) => match entry_at(&code.unwind, offset) {
                 Some(UnwindRule::NoFrame) => Some(raw.unpushed_return),
                 Some(UnwindRule::RecordPushed) => Some(raw.pushed_return),
                 Some(UnwindRule::Framed) | None => None,
@@ -72,6 +70,10 @@ impl Stacks {
             .take_while(|(old, new)| old == new)
             .count();
         let callers = self.current[shared..].to_vec();
+        let calls = callers.iter().map(|caller| caller.wrapping_sub(1));
+        calls
+            .chain([raw.pc])
+            .for_each(|address| self.excerpts.cover(address));
         std::mem::swap(&mut self.previous, &mut self.current);
         let activity = self.activity(raw.activity, names);
         Sample {

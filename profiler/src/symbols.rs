@@ -1,6 +1,7 @@
 //! Names addresses in this process's executable and libraries, from their ELF symbol tables.
 //!
-//! A file is read at its first address, and then only its symbol table and the names asked for.
+//! A file is read at its first address, and then only its symbol table and the names asked for. For a stripped
+//! file that is the table of its debug symbols, if they are installed.
 
 use hotstep_trace::Symbol;
 use object::{
@@ -32,9 +33,31 @@ pub(crate) struct Table {
 
 type Elf<'a> = object::read::elf::ElfFile64<'a, object::Endianness, &'a ReadCache<File>>;
 
+fn open(path: &Path) -> Option<ReadCache<File>> {
+    Some(ReadCache::new(
+        path.is_file().then(|| File::open(path).ok())??,
+    ))
+}
+
+/// The file that a distribution keeps a stripped one's symbols in.
+fn debug_file(elf: &Elf) -> Option<ReadCache<File>> {
+    let (first, rest) = elf.build_id().ok()??.split_first()?;
+    let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
+    let file = open(format!("/usr/lib/debug/.build-id/{first:02x}/{rest}.debug").as_ref())?;
+    let has_table = Elf::parse(&file).ok()?.symbol_table().is_some();
+    has_table.then_some(file)
+}
+
 impl Table {
     pub fn read(path: &Path) -> Option<Table> {
-        let file = ReadCache::new(path.is_file().then(|| File::open(path).ok())??);
+        let file = open(path)?;
+        let elf = Elf::parse(&file).ok()?;
+        let segments = elf
+            .segments()
+            .map(|it| (it.file_range(), it.address()))
+            .collect();
+        let separate = elf.symbol_table().is_none().then(|| debug_file(&elf));
+        let file = separate.flatten().unwrap_or(file);
         let elf = Elf::parse(&file).ok()?;
         let symbols = elf.symbol_table().or(elf.dynamic_symbol_table())?.symbols();
         let mut functions: Vec<_> = symbols
@@ -42,10 +65,6 @@ impl Table {
             .map(|symbol| (symbol.address(), symbol.size(), symbol.index()))
             .collect();
         functions.sort_unstable_by_key(|&(start, ..)| start);
-        let segments = elf
-            .segments()
-            .map(|it| (it.file_range(), it.address()))
-            .collect();
         Some(Table {
             file,
             functions,
@@ -74,7 +93,9 @@ impl Table {
             .or(elf.dynamic_symbol_table())?
             .symbol_by_index(index)
             .ok()?;
-        let name = addr2line::demangle_auto(symbol.name().ok()?.into(), None).into_owned();
+        // A version may follow, as in `memcpy@@GLIBC_2.14`.
+        let name = symbol.name().ok()?.split('@').next()?;
+        let name = addr2line::demangle_auto(name.into(), None).into_owned();
         Some(Symbol {
             address: start,
             size,

@@ -3,7 +3,7 @@
 //! A true mapping joins two places that exist, and that are both within a word or both not. After an edit to
 //! either side, many of those behind it no longer do. An edit that moves nothing goes unnoticed, and harms nothing.
 
-use crate::text::{Index, is_word};
+use crate::text::{TextIndex, is_word};
 use crate::{MapData, segments};
 use hotstep_bytecode::LineColumn;
 
@@ -11,7 +11,7 @@ use hotstep_bytecode::LineColumn;
 const TOLERANCE: usize = 25;
 
 /// Whether a position is within a word, if it exists.
-fn splits_word(text: &str, index: &Index, at: LineColumn) -> Option<bool> {
+fn splits_word(text: &str, index: &TextIndex, at: LineColumn) -> Option<bool> {
     let offset = index.offset(at)? as usize;
     let is_word_at = |offset| {
         text.as_bytes()
@@ -23,13 +23,13 @@ fn splits_word(text: &str, index: &Index, at: LineColumn) -> Option<bool> {
 
 /// How the map does not fit the texts, if it does not; an error if it cannot be decoded.
 pub(crate) fn misfit(script: &str, data: &MapData) -> Result<Option<String>, String> {
-    let index = Index::new(script);
+    let index = TextIndex::new(script);
     let texts = data
         .originals
         .iter()
         .map(|original| original.text.as_deref());
     let texts: Vec<_> = texts
-        .map(|text| text.map(|text| (text, Index::new(text))))
+        .map(|text| text.map(|text| (text, TextIndex::new(text))))
         .collect();
     let (mut all, mut wrong) = (0, 0);
     for section in &data.sections {

@@ -16,6 +16,7 @@ mod url;
 
 pub use find::{find, read_file};
 pub use map::{Generated, Position, Range, SourceMap};
+pub use text::TextIndex;
 
 use std::fmt;
 

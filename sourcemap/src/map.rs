@@ -2,7 +2,7 @@
 //!
 //! The first question decodes the map; each later one is a binary search.
 
-use crate::text::{Index, first_word, tail};
+use crate::text::{TextIndex, first_word, tail};
 use crate::{MapData, OriginalIndex, Section, segments};
 use hotstep_bytecode::{LineColumn, Source, Span};
 use std::cell::OnceCell;
@@ -41,7 +41,7 @@ pub(crate) struct Entry {
 }
 
 struct Table {
-    index: Index,
+    index: TextIndex,
     /// By offset.
     entries: Vec<Entry>,
 }
@@ -49,7 +49,7 @@ struct Table {
 pub struct SourceMap {
     script: Rc<Source>,
     originals: Vec<Rc<Source>>,
-    indices: Vec<OnceCell<Index>>,
+    indices: Vec<OnceCell<TextIndex>>,
     sections: Vec<Section>,
     table: OnceCell<Table>,
     /// Indices of the entries that have an original, in its order.
@@ -89,7 +89,7 @@ impl SourceMap {
 
     fn table(&self) -> &Table {
         self.table.get_or_init(|| {
-            let (index, mut entries) = (Index::new(&self.script.text), Vec::new());
+            let (index, mut entries) = (TextIndex::new(&self.script.text), Vec::new());
             let mut first_name = 0;
             for section in &self.sections {
                 // What cannot be decoded maps nothing. `find` would have refused it.
@@ -107,9 +107,9 @@ impl SourceMap {
         })
     }
 
-    fn index(&self, original: OriginalIndex) -> &Index {
+    fn index(&self, original: OriginalIndex) -> &TextIndex {
         self.indices[original.index()]
-            .get_or_init(|| Index::new(&self.originals[original.index()].text))
+            .get_or_init(|| TextIndex::new(&self.originals[original.index()].text))
     }
 
     pub(crate) fn name(&self, entry: &Entry) -> Option<&str> {

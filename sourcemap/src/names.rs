@@ -21,7 +21,13 @@ impl SourceMap {
         for piece in name.split_inclusive(['.', ' ']) {
             let word = piece.trim_end_matches(['.', ' ']);
             let at = identifier(&self.script().text, span.start as usize, word);
-            original += at.and_then(|at| self.name_at(at as u32)).unwrap_or(word);
+            // A tool that writes `A.prototype.b` for a method maps all of that to `b`, so `A` needs an entry in `names`.
+            let is_qualifier = piece.ends_with('.');
+            let found = at.and_then(|at| match is_qualifier {
+                true => self.listed_name(at as u32),
+                false => self.name_at(at as u32),
+            });
+            original += found.unwrap_or(word);
             original += &piece[word.len()..];
         }
         (original != name).then_some(original)
@@ -29,14 +35,18 @@ impl SourceMap {
 
     /// The original name of the identifier that starts at a byte offset of the script, if the map has that place.
     pub fn name_at(&self, offset: u32) -> Option<&str> {
-        let entries = self.entries_in(offset, offset.saturating_add(1));
-        let named = entries.iter().find_map(|entry| self.name(entry));
-        named.or_else(|| {
-            let word = first_word(self.text_from(entries.last()?.original?));
-            let is_name = !word.is_empty() && !OPENERS.contains(&word);
+        self.listed_name(offset).or_else(|| {
+            let entry = self.entries_in(offset, offset.saturating_add(1)).last()?;
+            let word = first_word(self.text_from(entry.original?));
+            let generated = first_word(tail(&self.script().text, offset));
             Some(word)
-                .filter(|_| is_name && !first_word(tail(&self.script().text, offset)).is_empty())
+                .filter(|_| !(word.is_empty() || generated.is_empty() || OPENERS.contains(&word)))
         })
+    }
+
+    fn listed_name(&self, offset: u32) -> Option<&str> {
+        let entries = self.entries_in(offset, offset.saturating_add(1));
+        entries.iter().find_map(|entry| self.name(entry))
     }
 }
 

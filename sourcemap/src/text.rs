@@ -1,17 +1,17 @@
 //! Converts between byte offsets and lines with UTF-16 columns, in time that does not depend on a line's length.
 
-use hotstep_bytecode::LineColumn;
+use hotstep_bytecode::{LineColumn, Span};
 
 /// Where a text's lines start, and where its bytes and its UTF-16 units part.
-pub(crate) struct Index {
+pub struct TextIndex {
     lines: Vec<u32>,
     /// For the end of each character outside ASCII: its offset in bytes, and in units.
     wide: Vec<(u32, u32)>,
     length: u32,
 }
 
-impl Index {
-    pub fn new(text: &str) -> Index {
+impl TextIndex {
+    pub fn new(text: &str) -> TextIndex {
         // No tool counts a BOM as a column.
         let mut lines = vec![if text.starts_with('\u{feff}') { 3 } else { 0 }];
         for at in memchr::memchr3_iter(b'\n', b'\r', 0xe2, text.as_bytes()) {
@@ -31,7 +31,7 @@ impl Index {
             }
         }
         let length = text.len() as u32;
-        Index {
+        TextIndex {
             lines,
             wide,
             length,
@@ -65,8 +65,15 @@ impl Index {
         (offset <= self.line_end(at.line)).then_some(offset)
     }
 
+    /// A line, from 1, with its terminator.
+    pub fn line(&self, line: u32) -> Option<Span> {
+        let start = *self.lines.get((line as usize).checked_sub(1)?)?;
+        let end = *self.lines.get(line as usize).unwrap_or(&self.length);
+        Some(Span { start, end })
+    }
+
     /// The last byte of the terminator of a line that exists, or the end of the text.
-    pub fn line_end(&self, line: u32) -> u32 {
+    pub(crate) fn line_end(&self, line: u32) -> u32 {
         let next = self.lines.get(line as usize);
         next.map_or(self.length, |next| next - 1)
     }

@@ -210,3 +210,55 @@ fn an_index_map_shifts_each_section() {
     assert_eq!(original_of(&map, "Math.PI"), "Math.PI");
     assert_eq!(map.name_at(span_of(&map, "a.area()").start), Some("shape"));
 }
+
+fn mutated(text: &str, random: &mut fastrand::Rng) -> String {
+    const PIECES: [&str; 12] = [
+        "", ";", ",", "A", "D", "+/////H", "\n", "\r", "😀", "\u{2028}", "\u{feff}", "null",
+    ];
+    let mut text = text.to_owned();
+    for _ in 0..random.usize(..3) {
+        let start = text.floor_char_boundary(random.usize(..=text.len()));
+        let end = text.floor_char_boundary(start + random.usize(..3));
+        text.replace_range(start..end, PIECES[random.usize(..PIECES.len())]);
+    }
+    text
+}
+
+/// Data from a trace has not been through `find`, so it is damaged after that too.
+#[test]
+fn no_map_and_no_question_makes_it_panic() {
+    let rounds = std::env::var("FUZZ_ROUNDS").map_or(300, |it| it.parse().unwrap());
+    let whole = found(MINIFIED, MAP).unwrap();
+    for seed in 0..rounds {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let (text, json) = (mutated(MINIFIED, random), mutated(MAP, random));
+        let data = find_among(&text, &[("/app/out/shapes.min.js.map", &json)]);
+        let mut data = data.and_then(Result::ok).unwrap_or_else(|| whole.clone());
+        data.sections[0].mappings = mutated(&data.sections[0].mappings, random);
+        data.originals[0].text = Some(mutated(ORIGINAL, random)).filter(|_| seed % 8 > 0);
+        let map = SourceMap::new(script(&text), data);
+        for _ in 0..30 {
+            let [start, end] = [(); 2].map(|()| {
+                if random.u8(..20) == 0 {
+                    u32::MAX
+                } else {
+                    random.u32(..300)
+                }
+            });
+            let span = Span { start, end };
+            map.function_name(span, ["t", "n.area", "", "é ."][random.usize(..4)]);
+            if let Some(range) = map.original_range(span) {
+                assert!(range.start <= range.end, "seed {seed}");
+                assert!(
+                    map.span_of(range).is_none_or(|it| it.start <= it.end),
+                    "seed {seed}"
+                );
+                let back = map.generated(range.original, range.start.line);
+                assert!(
+                    back.iter().all(|it| it.span.start <= it.span.end),
+                    "seed {seed}"
+                );
+            }
+        }
+    }
+}

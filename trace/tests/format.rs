@@ -204,7 +204,6 @@ fn problem(bytes: &[u8]) -> String {
 
 #[test]
 fn a_version_1_trace_reads_as_it_was_written() {
-    std::fs::write("tests/version-1.hst", write(&records())).unwrap(); //REGEN
     assert_eq!(read(VERSION_1).unwrap(), records());
 }
 

@@ -278,6 +278,48 @@ mod tests {
     }
 
     #[test]
+    fn no_dump_and_no_map_makes_it_panic() {
+        let lines = [
+            &[jitdump::DEBUG_INFO, 53].map(u32::to_ne_bytes).concat()[..],
+            &[0, 0x100, 1, 0x148, 7].map(u64::to_ne_bytes).concat(),
+            b"a.js\0",
+        ]
+        .concat();
+        let mut dump = dump();
+        let header = jitdump::HEADER_SIZE as usize;
+        dump.splice(header..header, lines);
+        let map = "100 10 JS:*é file:///a b.js:3:9\nffffffffffffffff ffffffffffffffff x:1\n0x200 8 Script:~ :1:1\n";
+        for seed in 0..std::env::var("FUZZ_ROUNDS").map_or(500, |it| it.parse().unwrap()) {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let [dump, map] = [&dump[..], map.as_bytes()].map(|bytes| {
+                let mut bytes = bytes.to_vec();
+                for _ in 0..random.usize(1..4) {
+                    let start = random.usize(..bytes.len());
+                    let end = bytes.len().min(start + [1, 1, 4, 8][random.usize(..4)]);
+                    bytes[start..end].fill([0, 0xff, b' ', b':', random.u8(..)][random.usize(..5)]);
+                }
+                Cursor::new(bytes)
+            });
+            for mut symbols in JitSymbols::from_dump(dump)
+                .into_iter()
+                .chain([JitSymbols::from_map(map)])
+            {
+                for address in [0, 0x108, 0x204, u64::MAX - 1] {
+                    if let Some((JitCode { code, .. }, offset)) =
+                        symbols.find(address, u64::MAX).map(|(it, at)| (&**it, at))
+                    {
+                        assert!(offset < code.size && !code.name.is_empty(), "seed {seed}");
+                        assert!(
+                            code.lines.iter().all(|line| u64::from(line.0) < code.size),
+                            "seed {seed}"
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
     fn a_map_is_read_around_its_broken_lines() {
         let mut symbols = JitSymbols::from_map(
             &b"zz\n100 10 old\n\xff\n0x100 8 JS:o*new /my app/a.js:3:9\n1"[..],

@@ -3,7 +3,8 @@
 //! A cost is the samples that a cause can be blamed for. It is an estimate, since a cure takes
 //! some time of its own. Causes that cost under a hundredth of the run are left out.
 
-use super::program::{ExpressionId, FileId, FunctionId, Program};
+use super::files::FileId;
+use super::program::{ExpressionId, FunctionId, Program};
 use super::tally::{Blame, entry};
 use super::{Area, FindingKind, FindingRow, excerpt};
 use hotstep_trace::{Code, CodeKind, Deopt, SlowCause};
@@ -119,7 +120,8 @@ impl Evidence {
         }
     }
 
-    pub fn deopt(&mut self, expression: ExpressionId, deopt: &Deopt) {
+    pub fn deopt(&mut self, program: &mut Program, deopt: &Deopt) {
+        let expression = program.expression(deopt.function, deopt.span);
         let Some(root) = self.roots[deopt.code.index()] else {
             return;
         };
@@ -130,7 +132,7 @@ impl Evidence {
         let site = history.deopts.entry((expression, deopt.reason.clone()));
         let first = || DeoptSite {
             count: 0,
-            detail: deopt.detail.clone(),
+            detail: program.retell(deopt),
             own_before,
         };
         site.or_insert_with(first).count += 1;
@@ -195,12 +197,9 @@ impl Evidence {
                 ),
             ),
             SlowCause::ManyCallees([first, second]) => {
-                let name = |name: String| {
-                    if name.is_empty() {
-                        "<anonymous>".to_owned()
-                    } else {
-                        name
-                    }
+                let name = |name: String| match program.original_name(&name) {
+                    "" => "<anonymous>".to_owned(),
+                    name => name.to_owned(),
                 };
                 (
                     FindingKind::NotInlined,
@@ -217,7 +216,7 @@ impl Evidence {
             SlowCause::NotInlined { callee, why } => (
                 FindingKind::NotInlined,
                 explain(
-                    format!("{callee} was not inlined: {why}."),
+                    format!("{} was not inlined: {why}.", program.original_name(&callee)),
                     "Make the callee's usual case a small function that does not recurse, or move the loop into it.",
                 ),
             ),
@@ -235,23 +234,20 @@ impl Evidence {
     pub fn findings(&self, program: &Program, samples: u64) -> Vec<FindingRow> {
         let mut rows = Vec::new();
         let mut add = |kind, cost: u64, (file, at): (FileId, u32), explanation: Explanation| {
-            if cost >= LEAST_SAMPLES && cost * 100 >= samples && !program.is_builtin(file) {
+            if cost >= LEAST_SAMPLES && cost * 100 >= samples && !program.files[file].is_builtin() {
                 let Explanation {
                     cause,
                     advice,
                     details,
                 } = explanation;
-                let (source, place) = (program.file(file), program.file(file).line_column(at));
-                let text = source
-                    .line_span(place.line)
-                    .map_or("", |span| source.slice(span));
+                let (source, place) = (&program.files[file], program.files[file].position(at));
                 rows.push(FindingRow {
                     kind,
                     cost,
-                    file: source.name.clone(),
+                    file: source.name().to_owned(),
                     line: place.line,
                     column: place.column,
-                    text: excerpt(text),
+                    text: excerpt(source.line(place.line).unwrap_or("")),
                     cause,
                     advice,
                     details,

@@ -6,11 +6,12 @@ use super::tree::Frame;
 use super::{LINE_LIMIT, excerpt};
 use hotstep_listing::{Decoded, disassemble};
 use hotstep_records::entry_at;
-use hotstep_trace::{Code, CodeIndex, CodeKind, Position};
+use hotstep_trace::{Code, CodeIndex, CodeKind, Excerpt, Position};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 /// How many lines, and how many instructions, are shown on each side of one with samples.
 const LINES_AROUND: u32 = 4;
@@ -76,6 +77,13 @@ pub struct InstructionRow {
     pub comment: String,
     /// Instructions before it are left out.
     pub gap: bool,
+}
+
+/// An instruction that the trace has.
+struct Known<'a> {
+    bytes: Range<u32>,
+    decoded: Decoded,
+    excerpt: &'a Excerpt,
 }
 
 impl Profile {
@@ -151,9 +159,8 @@ impl Profile {
         let mut decoded = FxHashMap::default();
         for ((function, index), offsets) in sampled {
             if let Some(focus) = found.get_mut(&function) {
-                let code = &self.codes[index.index()];
-                let decode = || disassemble(self.isa, &code.bytes, code.address);
-                let instructions = decoded.entry(index).or_insert_with(decode);
+                let code = self.program.code(index);
+                let instructions = decoded.entry(index).or_insert_with(|| self.decode(index));
                 let samples = |start, end| {
                     by_offset
                         .range((index, start)..(index, end))
@@ -191,19 +198,21 @@ impl Profile {
         let Some((file, span)) = self.program.extent(function) else {
             return Vec::new();
         };
-        let file = self.program.file(file);
-        let (first, last) = (
-            file.line_of(span.start),
-            file.line_of(span.end.saturating_sub(1)),
-        );
+        let file = &self.program.files[file];
+        let (first, last) = (file.position(span.start).line, file.position(span.end).line);
+        // A source map only estimates where a function ends, so a line with samples may lie outside.
         let near = |&line: &u32| {
-            line.saturating_sub(LINES_AROUND).max(first)
-                ..=line.saturating_add(LINES_AROUND).min(last)
+            line.saturating_sub(LINES_AROUND).max(first.min(line))
+                ..=line.saturating_add(LINES_AROUND).min(last.max(line))
         };
-        let shown: BTreeSet<_> = lines.keys().flat_map(near).collect();
+        let shown: BTreeSet<_> = lines
+            .keys()
+            .filter(|&&line| line > 0)
+            .flat_map(near)
+            .collect();
         let row = |line| {
             let (own, total) = lines.get(&line).copied().unwrap_or_default();
-            let text = file.slice(file.line_span(line)?).trim_end();
+            let text = file.line(line).or((total > 0).then_some(""))?.trim_end();
             Some(SourceRow {
                 line,
                 own,
@@ -214,43 +223,76 @@ impl Profile {
         shown.into_iter().filter_map(row).collect()
     }
 
+    /// In order, and none overlaps another.
+    fn decode(&self, index: CodeIndex) -> Vec<Known<'_>> {
+        let mut known = Vec::<Known>::new();
+        for excerpt in self.program.excerpts(index) {
+            let Excerpt { offset, bytes, .. } = excerpt;
+            let address = self
+                .program
+                .code(index)
+                .address
+                .wrapping_add((*offset).into());
+            let mut instructions = disassemble(self.isa, bytes, address).into_iter().peekable();
+            while let Some(decoded) = instructions.next() {
+                let end = instructions
+                    .peek()
+                    .map_or(bytes.len() as u32, |next| next.at.0);
+                let bytes = offset.saturating_add(decoded.at.0)..offset.saturating_add(end);
+                if known
+                    .last()
+                    .is_none_or(|last| last.bytes.end <= bytes.start)
+                {
+                    known.push(Known {
+                        bytes,
+                        decoded,
+                        excerpt,
+                    });
+                }
+            }
+        }
+        known
+    }
+
     /// `offsets` are where the function was sampled, and `samples` counts any in a range of offsets.
     fn listing(
         &self,
         code: &Code,
-        instructions: &[Decoded],
+        instructions: &[Known],
         offsets: &BTreeSet<u32>,
         samples: impl Fn(u32, u32) -> u64,
     ) -> Listing {
         let near = |&offset: &u32| {
-            let after = instructions.partition_point(|it| it.at.0 <= offset);
+            let after = instructions.partition_point(|it| it.bytes.start <= offset);
             after.saturating_sub(INSTRUCTIONS_AROUND + 1)
                 ..instructions.len().min(after + INSTRUCTIONS_AROUND)
         };
         let shown: BTreeSet<_> = offsets.iter().flat_map(near).collect();
-        let guards: FxHashMap<_, _> = code
-            .exits
-            .iter()
-            .map(|exit| (exit.offset, &exit.reason))
-            .collect();
-        let (mut rows, mut last_position) = (Vec::new(), None);
-        for &index in &shown {
-            let Decoded { at, text, target } = &instructions[index];
-            let end = instructions
-                .get(index + 1)
-                .map_or(u32::MAX, |next| next.at.0);
-            let gap = index > 0 && !shown.contains(&(index - 1));
-            let position = entry_at(&code.positions, at.0).copied();
+        let (mut rows, mut last_position, mut last_end) = (Vec::new(), None, 0);
+        for index in shown {
+            let Known {
+                bytes,
+                decoded,
+                excerpt,
+            } = &instructions[index];
+            let gap = std::mem::replace(&mut last_end, bytes.end) != bytes.start;
+            let position = entry_at(&excerpt.positions, bytes.start).copied();
             let is_new = std::mem::replace(&mut last_position, position) != position || gap;
             let source = position
                 .filter(|_| is_new)
                 .map(|at| self.describe(code, at));
-            let guard = guards.get(&at.0).map(|reason| format!("[exit: {reason}]"));
-            let target = target.map(|address| self.name_target(code, address));
+            let guard = excerpt
+                .exits
+                .iter()
+                .rfind(|exit| exit.offset == bytes.start);
+            let guard = guard.map(|exit| format!("[exit: {}]", exit.reason));
+            let target = decoded
+                .target
+                .map(|address| self.name_target(code, address));
             rows.push(InstructionRow {
-                offset: at.0,
-                own: samples(at.0, end),
-                text: text.clone() + &target.unwrap_or_default(),
+                offset: bytes.start,
+                own: samples(bytes.start, bytes.end),
+                text: decoded.text.clone() + &target.unwrap_or_default(),
                 comment: guard
                     .into_iter()
                     .chain(source)
@@ -259,20 +301,13 @@ impl Profile {
                 gap,
             });
         }
-        let root = code
-            .frames
-            .first()
-            .map(|root| self.program.function(root.function).0);
         let tier = if code.kind == CodeKind::Optimized {
             "optimized"
         } else {
             "baseline"
         };
         Listing {
-            name: format!(
-                "{} [{tier}]",
-                root.map_or("", |root| self.program.name(root))
-            ),
+            name: format!("{} [{tier}]", self.program.root_name(code)),
             address: code.address,
             own: offsets
                 .iter()
@@ -283,23 +318,24 @@ impl Profile {
     }
 
     fn describe(&self, code: &Code, position: Position) -> String {
-        let (_, file) = self
-            .program
-            .function(code.frames[position.frame.index()].function);
-        let line = self.program.file(file).line_of(position.span.start);
+        let function = code.frames[position.frame.index()].function;
+        let (file, span) = self.program.origin(function, position.span);
+        let file = &self.program.files[file];
         format!(
-            "{line}: {}",
-            excerpt(self.program.text(file, position.span))
+            "{}: {}",
+            file.position(span.start).line,
+            excerpt(file.text(span))
         )
     }
 
     fn name_target(&self, from: &Code, address: u64) -> String {
         let offset_in = |code: &Code| {
             let offset = address.checked_sub(code.address)?;
-            (offset < code.bytes.len() as u64).then_some(offset as u32)
+            (offset < code.size.into()).then_some(offset as u32)
         };
         // The stubs are the first code of a run.
-        let stub = || entry_at(&self.codes[0].stubs, offset_in(&self.codes[0])?).cloned();
+        let stubs = self.program.code(CodeIndex(0));
+        let stub = || entry_at(&stubs.stubs, offset_in(stubs)?).cloned();
         let local = offset_in(from).map(|offset| format!("+{offset:x}"));
         local
             .or_else(stub)

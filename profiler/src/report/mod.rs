@@ -2,6 +2,7 @@
 
 mod browser;
 mod diff;
+mod files;
 mod findings;
 mod focus;
 mod json;

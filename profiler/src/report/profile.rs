@@ -5,7 +5,7 @@
 use super::program::{Instruction, Program};
 use super::tree::{Frame, Tree, TreeBuilder};
 use super::{Area, Report, Tally};
-use hotstep_trace::{Code, CodeKind, Isa, Micros, ReadError, Reader, Record};
+use hotstep_trace::{CodeKind, Isa, Micros, ReadError, Reader, Record};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::io::Read;
@@ -52,7 +52,6 @@ pub(super) struct Details {
     pub samples: Vec<TimedSample>,
     pub instructions: FxHashMap<Instruction, u64>,
     moments: Vec<Moment>,
-    codes: Vec<Code>,
 }
 
 impl Details {
@@ -62,26 +61,18 @@ impl Details {
             samples: Vec::new(),
             instructions: FxHashMap::default(),
             moments: Vec::new(),
-            codes: Vec::new(),
         }
     }
 
     pub fn observe(&mut self, program: &Program, time: Micros, record: &Record) {
-        let name_of = |code: &Code| {
-            let root = code.frames.first();
-            root.map_or("", |root| program.name(program.function(root.function).0))
-        };
         let (kind, text) = match record {
-            Record::Code(code) => {
-                self.codes.push(code.clone());
-                if code.kind != CodeKind::Optimized {
-                    return;
-                }
-                ("optimized", name_of(code).to_owned())
+            Record::Code(code) if code.kind == CodeKind::Optimized => {
+                ("optimized", program.root_name(code).to_owned())
             }
             Record::Deopt(deopt) => {
-                let (function, file) = program.function(deopt.function);
-                let place = program.describe(file, deopt.span.start);
+                let function = program.function(deopt.function).0;
+                let (file, span) = program.origin(deopt.function, deopt.span);
+                let place = program.files[file].describe(span.start);
                 (
                     "deopt",
                     format!("{} at {place}: {}", program.name(function), deopt.reason),
@@ -89,7 +80,7 @@ impl Details {
             }
             Record::Invalidated { code, cause } => (
                 "invalidated",
-                format!("{}: {cause}", name_of(&self.codes[code.index()])),
+                format!("{}: {cause}", program.root_name(program.code(*code))),
             ),
             Record::Collected { full, live_bytes } => {
                 let extent = if *full { "full" } else { "minor" };
@@ -114,7 +105,6 @@ pub struct Profile {
     pub moments: Vec<Moment>,
     pub(super) isa: Isa,
     pub(super) program: Program,
-    pub(super) codes: Vec<Code>,
     pub(super) instructions: FxHashMap<Instruction, u64>,
 }
 
@@ -134,7 +124,6 @@ impl Profile {
             mut samples,
             instructions,
             moments,
-            codes,
         } = details;
         let (tree, places) = tree.finish();
         samples
@@ -152,7 +141,6 @@ impl Profile {
             moments,
             isa: reader.isa,
             program,
-            codes,
             instructions,
         })
     }

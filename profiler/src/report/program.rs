@@ -1,18 +1,24 @@
 //! The program as a trace has told it so far, and what an address means in it.
 //!
 //! What looks the same is the same: a text that is loaded twice under one name is one file, and its
-//! functions and lines are counted together.
+//! functions and lines are counted together. Every place that leaves here is an original one, where a map has it.
 
-use super::{Area, Definition, last_part};
+use super::files::{FileId, Files};
+use super::{Area, Definition, excerpt};
 use crate::address_map::AddressMap;
-use hotstep_bytecode::{Source, SourceId};
 use hotstep_records::entry_at;
 use hotstep_trace::{
-    self as trace, Code, CodeIndex, CodeKind, Foreign, FunctionIndex, SourceKind, Span, Symbol,
+    self as trace, Code, CodeIndex, CodeKind, Deopt, Excerpt, Foreign, FunctionIndex, SourceKind,
+    Span, Symbol,
 };
 use rustc_hash::FxHashMap;
-use std::hash::{BuildHasher, Hash};
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::hash::Hash;
 use std::ops::Range;
+
+/// What the engine puts between a shape and its file and line.
+const MADE_AT: &str = "made at ";
 
 /// Numbers distinct keys from 0.
 pub(crate) struct Interner<K> {
@@ -38,9 +44,6 @@ impl<K: Clone + Eq + Hash> Interner<K> {
     }
 }
 
-/// An index into [`Program::files`].
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct FileId(usize);
 /// An index into [`Program::functions`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct FunctionId(pub usize);
@@ -66,6 +69,12 @@ enum Home {
     Text(FileId, Span),
     /// Another program's function, whose text is not known: its file and first line.
     Line(FileId, u32),
+}
+
+/// A script's function as its author knows it.
+struct Written {
+    name: Option<String>,
+    extent: (FileId, Span),
 }
 
 /// Where one function, inlined or not, is at an address. Builtins have no line and no expression.
@@ -100,37 +109,33 @@ pub(super) struct Place {
 }
 
 enum Region {
-    Code(CodeIndex, Box<Code>),
+    Code(CodeIndex),
     Symbol(String),
     Foreign(Area, FunctionId, Vec<(u32, LineId)>),
 }
 
 #[derive(Default)]
 pub(super) struct Program {
-    files: Vec<Source>,
-    files_by_hash: FxHashMap<u64, FileId>,
+    pub files: Files,
     functions: Interner<Function>,
+    /// For the functions of scripts that have a map; and those functions by their generated names.
+    written: FxHashMap<FunctionId, OnceCell<Written>>,
+    namesakes: FxHashMap<String, Vec<FunctionId>>,
     pub lines: Interner<(FileId, u32)>,
     pub expressions: Interner<(FileId, Span)>,
     pub natives: Interner<String>,
     /// By their indices in the trace.
     traced_sources: Vec<FileId>,
     traced_functions: Vec<(FunctionId, FileId)>,
-    code_count: u32,
+    codes: Vec<Code>,
+    /// By their code and offset.
+    excerpts: BTreeMap<(CodeIndex, u32), Excerpt>,
     regions: AddressMap<Region>,
     places: FxHashMap<u64, Place>,
     steps: Vec<Step>,
 }
 
 impl Program {
-    pub fn file(&self, file: FileId) -> &Source {
-        &self.files[file.0]
-    }
-
-    pub fn is_builtin(&self, file: FileId) -> bool {
-        self.file(file).kind == hotstep_bytecode::SourceKind::Builtin
-    }
-
     pub fn function(&self, index: FunctionIndex) -> (FunctionId, FileId) {
         self.traced_functions[index.index()]
     }
@@ -147,15 +152,54 @@ impl Program {
         (0..self.functions.keys.len()).map(FunctionId)
     }
 
+    /// Where the text of a script's function is, in the code that ran.
+    fn generated_extent(&self, function: FunctionId) -> Option<(FileId, Span)> {
+        match self.functions.keys[function.0].home {
+            Home::Text(file, span) if !self.files[file].is_builtin() => Some((file, span)),
+            _ => None,
+        }
+    }
+
+    fn written(&self, function: FunctionId) -> Option<&Written> {
+        let cell = self.written.get(&function)?;
+        let (file, span) = self.generated_extent(function)?;
+        Some(cell.get_or_init(|| Written {
+            name: self.files[file].function_name(span, &self.functions.keys[function.0].name),
+            extent: self.files.origin(file, span),
+        }))
+    }
+
     pub fn name(&self, function: FunctionId) -> &str {
-        &self.functions.keys[function.0].name
+        let written = self.written(function).and_then(|it| it.name.as_ref());
+        written.unwrap_or(&self.functions.keys[function.0].name)
+    }
+
+    /// The original of a name that the engine gave without a place, unless it has several.
+    pub fn original_name<'a>(&'a self, name: &'a str) -> &'a str {
+        let namesakes = self.namesakes.get(name).into_iter().flatten();
+        let mut names = namesakes.map(|&function| self.name(function));
+        let first = names.next().unwrap_or(name);
+        if names.all(|other| other == first) {
+            first
+        } else {
+            name
+        }
     }
 
     /// Where the text of a script's function is.
     pub fn extent(&self, function: FunctionId) -> Option<(FileId, Span)> {
-        match self.functions.keys[function.0].home {
-            Home::Text(file, span) if !self.is_builtin(file) => Some((file, span)),
-            _ => None,
+        let written = self.written(function).map(|it| it.extent);
+        written.or_else(|| self.generated_extent(function))
+    }
+
+    /// The number of a step's line; zero if it has none, or if a bundler brought it from another file.
+    pub fn line_within(&self, step: &Step) -> u32 {
+        let Some((file, line)) = step.line.map(|line| self.lines.keys[line.0]) else {
+            return 0;
+        };
+        match self.written(step.function) {
+            Some(written) if written.extent.0 != file => 0,
+            _ => line,
         }
     }
 
@@ -163,32 +207,50 @@ impl Program {
         let (file, line, column) =
             match (self.extent(function), self.functions.keys[function.0].home) {
                 (Some((file, span)), _) => {
-                    let at = self.file(file).line_column(span.start);
-                    (self.file(file).name.clone(), at.line, at.column)
+                    let at = self.files[file].position(span.start);
+                    (self.files[file].name(), at.line, at.column)
                 }
-                (None, Home::Line(file, line)) => (self.file(file).name.clone(), line, 1),
-                (None, _) => (String::new(), 0, 0),
+                (None, Home::Line(file, line)) => (self.files[file].name(), line, 1),
+                (None, _) => ("", 0, 0),
             };
         Definition {
             name: self.name(function).to_owned(),
-            file,
+            file: file.to_owned(),
             line,
             column,
         }
     }
 
-    pub fn text(&self, file: FileId, Span { start, end }: Span) -> &str {
-        self.file(file).slice(hotstep_bytecode::Span { start, end })
-    }
-
-    /// Such as `a.js:2:15`.
-    pub fn describe(&self, file: FileId, byte: u32) -> String {
-        let (file, at) = (self.file(file), self.file(file).line_column(byte));
-        format!("{}:{}:{}", last_part(&file.name), at.line, at.column)
+    /// Where some code of a function was written.
+    pub fn origin(&self, function: FunctionIndex, span: Span) -> (FileId, Span) {
+        self.files.origin(self.function(function).1, span)
     }
 
     pub fn expression(&mut self, function: FunctionIndex, span: Span) -> ExpressionId {
-        ExpressionId(self.expressions.number((self.function(function).1, span)))
+        ExpressionId(self.expressions.number(self.origin(function, span)))
+    }
+
+    /// The engine's account of a deopt, with the expression and the places that it names made original.
+    pub fn retell(&self, deopt: &Deopt) -> String {
+        let script = self.function(deopt.function).1;
+        let (file, span) = self.origin(deopt.function, deopt.span);
+        let quote = |file: FileId, span| format!("`{}`", excerpt(self.files[file].text(span)));
+        let detail = match self.files[file].text(span) {
+            "" => deopt.detail.clone(),
+            _ => deopt
+                .detail
+                .replace(&quote(script, deopt.span), &quote(file, span)),
+        };
+        let mut parts = detail.split(MADE_AT);
+        let start = parts.next().unwrap_or_default().to_owned();
+        parts.fold(start, |text, part| {
+            text + MADE_AT
+                + self
+                    .files
+                    .map_leading_place(part)
+                    .as_deref()
+                    .unwrap_or(part)
+        })
     }
 
     /// An expression's file and first byte.
@@ -199,7 +261,7 @@ impl Program {
 
     pub fn locate(&self, expression: ExpressionId) -> String {
         let (file, byte) = self.start(expression);
-        self.describe(file, byte)
+        self.files[file].describe(byte)
     }
 
     /// The functions at a place, innermost first.
@@ -208,26 +270,12 @@ impl Program {
     }
 
     pub fn add_source(&mut self, trace::Source { kind, name, text }: trace::Source) {
-        let file = self.add_file(kind, name, text);
+        let file = self.files.add(kind, name, text);
         self.traced_sources.push(file);
     }
 
-    fn add_file(&mut self, kind: SourceKind, name: String, text: String) -> FileId {
-        let hash = rustc_hash::FxBuildHasher.hash_one((&name, &text));
-        let same = |&file: &FileId| self.file(file).name == name && self.file(file).text == text;
-        let known = self.files_by_hash.get(&hash).copied().filter(same);
-        known.unwrap_or_else(|| {
-            let kind = match kind {
-                SourceKind::Script => hotstep_bytecode::SourceKind::Script,
-                SourceKind::Eval => hotstep_bytecode::SourceKind::Eval,
-                SourceKind::Builtin => hotstep_bytecode::SourceKind::Builtin,
-            };
-            let file = FileId(self.files.len());
-            self.files
-                .push(Source::new(SourceId(file.0 as u32), kind, name, text));
-            self.files_by_hash.insert(hash, file);
-            file
-        })
+    pub fn add_source_map(&mut self, trace::SourceMap { source, map }: trace::SourceMap) {
+        self.files.add_map(self.traced_sources[source.index()], map);
     }
 
     pub fn add_function(&mut self, function: trace::Function) {
@@ -238,21 +286,38 @@ impl Program {
             home,
         }));
         self.traced_functions.push((id, file));
+        if self.files[file].has_map() && !self.written.contains_key(&id) {
+            self.written.insert(id, OnceCell::new());
+            let name = self.functions.keys[id.0].name.clone();
+            self.namesakes.entry(name).or_default().push(id);
+        }
     }
 
     pub fn add_code(&mut self, code: Code) {
-        let (address, size) = (code.address, code.bytes.len() as u64);
-        let tables = Code {
-            bytes: Vec::new(),
-            exits: Vec::new(),
-            ..code
-        };
-        self.add_region(
-            address,
-            size,
-            Region::Code(CodeIndex(self.code_count), Box::new(tables)),
-        );
-        self.code_count += 1;
+        let index = CodeIndex(self.codes.len() as u32);
+        self.add_region(code.address, code.size.into(), Region::Code(index));
+        self.codes.push(code);
+    }
+
+    pub fn code(&self, index: CodeIndex) -> &Code {
+        &self.codes[index.index()]
+    }
+
+    /// The name of the function that some code was compiled for.
+    pub fn root_name(&self, code: &Code) -> &str {
+        let root = code.frames.first();
+        root.map_or("", |root| self.name(self.function(root.function).0))
+    }
+
+    pub fn add_excerpt(&mut self, excerpt: Excerpt) {
+        self.excerpts
+            .insert((excerpt.code, excerpt.offset), excerpt);
+    }
+
+    /// What the trace has of a piece of code, in order.
+    pub fn excerpts(&self, code: CodeIndex) -> impl Iterator<Item = &Excerpt> {
+        let excerpts = self.excerpts.range((code, 0)..=(code, u32::MAX));
+        excerpts.map(|(_, excerpt)| excerpt)
     }
 
     pub fn add_symbol(&mut self, symbol: Symbol) {
@@ -270,7 +335,7 @@ impl Program {
             lines,
         }: Foreign,
     ) {
-        let mut file = |name| self.add_file(SourceKind::Script, name, String::new());
+        let mut file = |name| self.files.add(SourceKind::Script, name, String::new());
         let home = home.map_or(Home::None, |(name, line)| Home::Line(file(name), line));
         let lines: Vec<_> = lines
             .into_iter()
@@ -328,8 +393,8 @@ impl Program {
                     expression: None,
                 });
             }
-            Some((Region::Code(index, code), offset)) => {
-                let offset = offset as u32;
+            Some((&Region::Code(index), offset)) => {
+                let (code, offset) = (&self.codes[index.index()], offset as u32);
                 place.area = match code.kind {
                     CodeKind::Stubs => Area::Stubs,
                     CodeKind::Baseline => Area::Baseline,
@@ -337,7 +402,13 @@ impl Program {
                 };
                 place.native =
                     entry_at(&code.stubs, offset).and_then(|name| native(format!("stub {name}")));
-                let mut position = entry_at(&code.positions, offset).copied();
+                let excerpt = self
+                    .excerpts
+                    .range((index, 0)..=(index, offset))
+                    .next_back();
+                let mut position = excerpt
+                    .and_then(|(_, it)| entry_at(&it.positions, offset))
+                    .copied();
                 while let Some(at) = position {
                     let frame = code.frames[at.frame.index()];
                     let (function, file) = self.function(frame.function);
@@ -346,20 +417,20 @@ impl Program {
                         line: None,
                         expression: None,
                     };
-                    if !self.is_builtin(file) {
-                        let line = self.file(file).line_of(at.span.start);
+                    if !self.files[file].is_builtin() {
+                        let (file, span) = self.origin(frame.function, at.span);
+                        let line = self.files[file].position(span.start).line;
                         step.line = Some(LineId(self.lines.number((file, line))));
-                        step.expression =
-                            Some(ExpressionId(self.expressions.number((file, at.span))));
+                        step.expression = Some(ExpressionId(self.expressions.number((file, span))));
                     }
                     if self.steps.len() == first {
                         place.instruction = Some(Instruction {
-                            code: *index,
+                            code: index,
                             offset,
                             function,
                         });
-                        place.is_prologue =
-                            frame.call.is_none() && self.extent(function) == Some((file, at.span));
+                        place.is_prologue = frame.call.is_none()
+                            && self.generated_extent(function) == Some((file, at.span));
                     }
                     self.steps.push(step);
                     position = frame.call;

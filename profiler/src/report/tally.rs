@@ -2,9 +2,10 @@
 //!
 //! A sample costs only the frames in which it differs from the one before, whatever its depth.
 
+use super::files::FileId;
 use super::findings::Evidence;
 use super::profile::{Details, TimedSample};
-use super::program::{ExpressionId, FileId, FunctionId, Instruction, LineId, Place, Program, Step};
+use super::program::{ExpressionId, FunctionId, Instruction, LineId, Place, Program, Step};
 use super::tree::Frame;
 use super::{
     Area, AreaRow, CounterRow, Definition, DeoptRow, ExpressionRow, FunctionRow, LineRow,
@@ -165,11 +166,13 @@ impl Tally {
         }
         match record {
             Record::Source(source) => program.add_source(source),
+            Record::SourceMap(map) => program.add_source_map(map),
             Record::Function(function) => program.add_function(function),
             Record::Code(code) => {
                 evidence.code(program, &code);
                 program.add_code(code);
             }
+            Record::Excerpt(excerpt) => program.add_excerpt(excerpt),
             Record::Symbol(symbol) => program.add_symbol(symbol),
             Record::Foreign(code) => {
                 self.foreign = true;
@@ -181,11 +184,12 @@ impl Tally {
                 batch.samples.iter().for_each(|sample| self.count(sample));
             }
             Record::Deopt(deopt) => {
-                evidence.deopt(program.expression(deopt.function, deopt.span), &deopt);
-                let (function, file) = program.function(deopt.function);
+                evidence.deopt(program, &deopt);
+                let function = program.function(deopt.function).0;
+                let (file, span) = program.origin(deopt.function, deopt.span);
                 *self
                     .deopts
-                    .entry((function, file, deopt.span.start, deopt.reason))
+                    .entry((function, file, span.start, deopt.reason))
                     .or_default() += 1;
             }
             Record::SlowSite {
@@ -224,9 +228,7 @@ impl Tally {
             blame.function = Some(step.function);
             blame.in_baseline = blame.function.filter(|_| place.area == Area::Baseline);
             if let Some(details) = &mut self.details {
-                let line = step
-                    .line
-                    .map_or(0, |line| self.program.lines.keys[line.0].1);
+                let line = self.program.line_within(step);
                 blame.node = details.tree.child(
                     blame.node,
                     Frame {
@@ -323,7 +325,7 @@ impl Tally {
             name: name.clone(),
             own,
         });
-        Report {
+        let mut report = Report {
             source: self.start.sample_source.clone(),
             samples: self.samples,
             lost: self.lost,
@@ -349,7 +351,11 @@ impl Tally {
                 Some(Ending::Signalled { signal }) => Some(signal),
                 _ => None,
             },
-        }
+        };
+        let is_listed = |name: &str| report.functions.iter().any(|row| row.file == name);
+        let notes = self.program.files.notes(is_listed);
+        report.notes.extend(notes);
+        report
     }
 
     fn function_rows(&self) -> impl Iterator<Item = FunctionRow> {
@@ -374,13 +380,13 @@ impl Tally {
         lines
             .filter(|(_, counts)| counts.own > 0)
             .map(|(&(file, line), counts)| {
-                let file = self.program.file(file);
+                let file = &self.program.files[file];
                 LineRow {
-                    file: file.name.clone(),
+                    file: file.name().to_owned(),
                     line,
                     own: counts.own,
                     total: counts.total_at(self.samples),
-                    text: excerpt(file.line_span(line).map_or("", |span| file.slice(span))),
+                    text: excerpt(file.line(line).unwrap_or("")),
                 }
             })
     }
@@ -395,17 +401,17 @@ impl Tally {
         expressions
             .filter(|(_, counts)| counts.own > 0)
             .map(|(&(id, span), counts)| {
-                let file = self.program.file(id);
-                let (start, end) = (file.line_column(span.start), file.line_column(span.end));
+                let file = &self.program.files[id];
+                let (start, end) = (file.position(span.start), file.position(span.end));
                 ExpressionRow {
-                    file: file.name.clone(),
+                    file: file.name().to_owned(),
                     line: start.line,
                     column: start.column,
                     end_line: end.line,
                     end_column: end.column,
                     own: counts.own,
                     total: counts.total_at(self.samples),
-                    text: excerpt(self.program.text(id, span)),
+                    text: excerpt(file.text(span)),
                 }
             })
     }
@@ -414,11 +420,11 @@ impl Tally {
         self.deopts
             .iter()
             .map(|(&(function, file, at, ref reason), &count)| {
-                let file = self.program.file(file);
-                let at = file.line_column(at);
+                let file = &self.program.files[file];
+                let at = file.position(at);
                 DeoptRow {
                     function: self.program.name(function).to_owned(),
-                    file: file.name.clone(),
+                    file: file.name().to_owned(),
                     line: at.line,
                     column: at.column,
                     reason: reason.clone(),

@@ -248,7 +248,9 @@ impl Report {
                 self.share(finding.cost),
                 finding.kind.name()
             ));
-            page.line(&format!("{:INDENT$}| {}", "", finding.text));
+            if !finding.text.is_empty() {
+                page.line(&format!("{:INDENT$}| {}", "", finding.text));
+            }
             page.wrap(finding.cause.split(' '), INDENT);
             for detail in &finding.details {
                 page.wrap(detail.split(' '), INDENT + 2);

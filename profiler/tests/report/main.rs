@@ -1,11 +1,18 @@
 //! Reports on traces whose every sample is known.
 
+mod fuzz;
+mod source_maps;
+
 use hotstep_profiler::{Browser, Diff, Export, FindingKind, Profile, Report, to_json};
 use hotstep_trace::*;
 use serde_json::{Value, json};
 use std::io::Read;
 
 const TEXT: &str = "function outer() {\n  inner();\n}\nfunction inner() {\n  é = a + b;\n}\n";
+const EXPORTS: [Export; 7] = {
+    use Export::*;
+    [Html, Svg, Folded, Pprof, Firefox, CpuProfile, Perfetto]
+};
 const STUB: u64 = 0x100;
 /// In `outer`, at its call.
 const CALL: u64 = 0x200;
@@ -30,17 +37,25 @@ fn function(name: &str, span: Span) -> Record {
 }
 
 fn code(kind: CodeKind, address: u64) -> Code {
-    let (stubs, frames, positions, exits) = Default::default();
+    let (stubs, frames) = Default::default();
     Code {
         kind,
         address,
-        // AArch64's `nop`.
-        bytes: [0x1f, 0x20, 0x03, 0xd5].repeat(8),
+        size: 32,
         stubs,
         frames,
-        positions,
-        exits,
     }
+}
+
+fn excerpt(code: u32, positions: Vec<(u32, Position)>) -> Record {
+    Record::Excerpt(Excerpt {
+        code: CodeIndex(code),
+        offset: 0,
+        // AArch64's `nop`.
+        bytes: [0x1f, 0x20, 0x03, 0xd5].repeat(8),
+        positions,
+        exits: Vec::new(),
+    })
 }
 
 fn program(file: &str, outer: &str) -> Vec<Record> {
@@ -83,9 +98,9 @@ fn program(file: &str, outer: &str) -> Vec<Record> {
                     call: Some(call),
                 },
             ],
-            positions: vec![(0, call), (16, sum)],
             ..code(CodeKind::Optimized, CALL)
         }),
+        excerpt(1, vec![(0, call), (16, sum)]),
         Record::Symbol(Symbol {
             address: NATIVE,
             size: 8,
@@ -244,16 +259,19 @@ fn an_address_means_the_code_that_was_there_at_the_time() {
             function: FunctionIndex(0),
             call: None,
         }],
-        positions: vec![(
-            0,
-            Position {
-                frame: FrameIndex(0),
-                span: at("inner()"),
-            },
-        )],
         ..code(CodeKind::Baseline, CALL + 8)
     };
-    let run = vec![batch.clone(), Record::Code(later), batch.clone(), batch];
+    let call = Position {
+        frame: FrameIndex(0),
+        span: at("inner()"),
+    };
+    let run = vec![
+        batch.clone(),
+        Record::Code(later),
+        excerpt(2, vec![(0, call)]),
+        batch.clone(),
+        batch,
+    ];
     let report = report(&[program("/a.js", "outer"), run].concat());
     let own: Vec<_> = report
         .functions
