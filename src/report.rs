@@ -14,6 +14,7 @@ use hotstep_tui::Pages;
 use terminal_size::{Width, terminal_size_of};
 
 use crate::Outcome;
+use crate::output::{Progress, warn};
 
 /// The width of text that does not go to a terminal.
 const DEFAULT_COLUMNS: usize = 80;
@@ -82,14 +83,16 @@ pub fn columns_of(stream: impl AsFd) -> usize {
 
 fn read<T>(
     path: &Path,
-    parse: fn(File) -> Result<T, ReadError>,
+    parse: fn(Progress<File>) -> Result<T, ReadError>,
     report: fn(&T) -> &profiler::Report,
 ) -> Result<T, String> {
     let name = path.display();
     let file = File::open(path).map_err(|error| format!("cannot open {name}: {error}"))?;
-    let parsed = parse(file).map_err(|error| format!("cannot read {name}: {error}"))?;
+    let size = file.metadata().map_or(0, |it| it.len());
+    let parsed = parse(Progress::new(file, "Reading the trace", size))
+        .map_err(|error| format!("cannot read {name}: {error}"))?;
     if !report(&parsed).complete {
-        eprintln!("hotstep: {name} is cut short; reporting what it holds");
+        warn(format!("{name} is cut short; reporting what it holds"));
     }
     Ok(parsed)
 }
@@ -117,7 +120,7 @@ impl Report {
             return self.write(|out| out.write_all(text.as_bytes()));
         };
         if self.diff.is_some() || self.function.is_some() {
-            eprintln!("hotstep: --diff and --function are only available as text or json");
+            warn("--diff and --function are only available as text or json");
             return Ok(2);
         }
         if export == Export::Pprof && self.output.is_none() && io::stdout().is_terminal() {
@@ -188,7 +191,8 @@ impl Report {
                 }
                 (
                     path.display().to_string(),
-                    File::create(path).and_then(|mut file| send(&mut file)),
+                    File::create(path)
+                        .and_then(|file| send(&mut Progress::new(file, "Writing the report", 0))),
                 )
             }
             None => ("the report".to_owned(), send(&mut io::stdout().lock())),
