@@ -100,6 +100,16 @@ impl Engine {
         }
     }
 
+    /// hotstep with another command than `run`, and with none of its options.
+    pub fn doing(&self, command: &str) -> Engine {
+        let mut engine = self.clone();
+        let run = engine.command.iter().position(|word| word == "run");
+        engine
+            .command
+            .splice(run.expect("it is hotstep").., [command.into()]);
+        engine
+    }
+
     pub fn with_options(&self, options: &[impl AsRef<OsStr>]) -> Engine {
         let mut engine = self.clone();
         engine.command.extend(options.iter().map(OsString::from));

@@ -3,12 +3,16 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod bench_profile;
 mod board;
 mod builtins;
 mod check;
+mod dist;
 mod engine;
 mod fuzz;
+mod guest;
 mod octane;
+mod profiling;
 mod project;
 mod test262;
 
@@ -109,10 +113,34 @@ enum Task {
         hotstep: Hotstep,
     },
     /// Profile under a real ARM kernel in qemu-system, with a PMU and with none
-    Board {
-        /// Use this AArch64 binary, and build nothing
-        #[arg(long = "hotstep", value_name = "BINARY")]
-        binary: Option<PathBuf>,
+    Board(Binaries),
+    /// Build release archives for both ISAs, and try the ARM one in qemu-system
+    Dist {
+        /// Where to put them
+        #[arg(short, long, value_name = "FOLDER", default_value = "target/dist")]
+        output: PathBuf,
+        #[command(flatten)]
+        binaries: Binaries,
+    },
+    /// Measure what profiling costs, beside `node --cpu-prof`
+    BenchProfile {
+        /// Benchmarks to run [default: all]
+        names: Vec<String>,
+        /// Run each so many times, and keep the fastest
+        #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
+        runs: u32,
+        #[command(flatten)]
+        hotstep: Binary,
+    },
+    /// Profile a known split of work among inlined functions: as root, as a plain user, and up to a Ctrl-C
+    Truth(Binary),
+    /// Profile Octane, and count the samples that lack a name
+    Names {
+        /// Do only the work that each check needs
+        #[arg(long)]
+        short: bool,
+        #[command(flatten)]
+        hotstep: Binary,
     },
     /// Run Octane's checks in every tier and stress mode, on both ISAs
     Full {
@@ -129,6 +157,40 @@ struct Hotstep {
     /// Engine options
     #[arg(last = true)]
     options: Vec<String>,
+}
+
+#[derive(Args)]
+struct Binary {
+    /// Use this binary, and build nothing
+    #[arg(long, value_name = "BINARY")]
+    hotstep: Option<PathBuf>,
+}
+
+impl Binary {
+    fn path(self) -> Result<PathBuf> {
+        self.hotstep.map_or_else(|| engine::build(Target::Host), Ok)
+    }
+
+    fn engine(self) -> Result<Engine> {
+        Engine::hotstep(Target::Host, self.hotstep)
+    }
+}
+
+#[derive(Args)]
+struct Binaries {
+    #[command(flatten)]
+    host: Binary,
+    /// Use this AArch64 binary, and build none
+    #[arg(long, value_name = "BINARY")]
+    arm_hotstep: Option<PathBuf>,
+}
+
+impl Binaries {
+    fn arm(&mut self) -> Result<PathBuf> {
+        self.arm_hotstep
+            .take()
+            .map_or_else(|| engine::build(Target::Aarch64), Ok)
+    }
 }
 
 impl Hotstep {
@@ -206,9 +268,27 @@ fn run(task: Task) -> Result<bool> {
             let suite = test262::Suite::open(&path, filter.as_deref(), sample.get())?;
             suite.run(&hotstep.engine(if arm { Target::Aarch64 } else { Target::Host })?)
         }
-        Task::Board { binary } => {
-            board::check(&binary.map_or_else(|| engine::build(Target::Aarch64), Ok)?)
+        Task::Board(mut binaries) => board::check(&binaries.arm()?, &binaries.host.engine()?),
+        Task::Dist {
+            output,
+            mut binaries,
+        } => {
+            let arm = binaries.arm()?;
+            dist::run(&binaries.host.path()?, &arm, &output)
         }
+        Task::BenchProfile {
+            names,
+            runs,
+            hotstep,
+        } => {
+            let benchmarks = octane::select(&names)?;
+            bench_profile::run(&hotstep.engine()?, &benchmarks, runs)
+        }
+        Task::Truth(hotstep) => profiling::truth(&hotstep.path()?),
+        Task::Names { short, hotstep } => profiling::names(
+            &hotstep.engine()?,
+            if short { Work::Short } else { Work::Fixed },
+        ),
         Task::Full { deopt_every } => check::full(deopt_every),
     }
 }
