@@ -16,7 +16,7 @@ use crate::boundary::{self, Interrupt};
 use crate::caches::Caches;
 use crate::code::{CodeSpace, Embedded};
 use crate::foreign::Foreign;
-use crate::function::Function;
+use crate::function::Functions;
 use crate::interrupts::{Limits, whole_stack};
 use crate::landing::Landing;
 use crate::scripts::Scripts;
@@ -36,8 +36,9 @@ pub struct Jit {
     pub(crate) foreign: OnceCell<Foreign>,
     pub(crate) code: RefCell<CodeSpace>,
     /// By the number in their templates and sites.
-    pub(crate) functions: RefCell<Vec<Rc<Function>>>,
+    pub(crate) functions: RefCell<Functions>,
     pub(crate) scripts: Scripts,
+    pub(crate) ageing: RefCell<crate::reclaim::Ageing>,
     pub(crate) caches: Caches,
     /// What was stored in feedback or code since the last collection, which a minor one traces instead of all of those.
     pub(crate) young_roots: RefCell<Vec<Value>>,
@@ -48,6 +49,7 @@ pub struct Jit {
     /// Frames that are between two safepoints, by frame pointer: being deoptimized, or just rebuilt.
     pub(crate) paused: RefCell<Vec<(usize, Spot)>>,
     pub(crate) landing: RefCell<Landing>,
+    pub(crate) statistics: crate::statistics::Statistics,
     pub(crate) writes: Writes,
     pub(crate) removed: crate::removed::RemovedObjects,
     /// A copy of a baseline frame, on its way into optimized code.
@@ -89,6 +91,7 @@ impl Jit {
 
     /// For the host: the run is over.
     pub fn report_end(&self, vm: &mut Vm, status: i32) {
+        self.print_statistics(vm);
         self.notify(vm, |observer, inspector| observer.ended(inspector, status));
     }
 
@@ -158,6 +161,7 @@ impl Machine {
             code: RefCell::new(CodeSpace::new().map_err(io::Error::other)?),
             functions: RefCell::default(),
             scripts: Scripts::default(),
+            ageing: RefCell::default(),
             caches: Caches::default(),
             young_roots: RefCell::default(),
             stop_filter: RefCell::default(),
@@ -166,6 +170,7 @@ impl Machine {
             clock: OnceCell::new(),
             paused: RefCell::default(),
             landing: RefCell::default(),
+            statistics: crate::statistics::Statistics::new(options),
             writes: Writes::default(),
             removed: Default::default(),
             osr_slots: RefCell::default(),
@@ -190,6 +195,7 @@ impl Machine {
 
         let mut vm = Vm::new(options.heap, jit.clone(), native_entry, host)?;
         vm.executor_data = Rc::as_ptr(&jit) as *mut ();
+        crate::patterns::watch(&mut vm, Rc::downgrade(&jit));
         jit.clock.get_or_init(|| boundary::Clock::of(&vm));
         jit.publish_limits(&mut vm);
         vm.state

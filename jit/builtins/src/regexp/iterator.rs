@@ -3,10 +3,10 @@
 use hotstep_layout::CellKind;
 use hotstep_runtime::{Args, Class, JsObject, JsResult, Lazy, Method, Value, ValueExt, Vm};
 
-use super::Flags;
 use super::protocol::{
     construct, exec, exec_globally, operands, read_flags, read_last_index, write_last_index,
 };
+use super::{Flags, flags_from, flags_value};
 
 /// The iterator's fields. Once it is done, it has no matcher.
 const MATCHER: u32 = 0;
@@ -32,7 +32,7 @@ pub fn match_all(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let iterator = vm.new_object_of(CellKind::RegExpStringIterator, Some(prototype));
     iterator.set_field(vm, MATCHER, matcher.value());
     iterator.set_field(vm, SUBJECT, subject.value());
-    iterator.set_field(vm, FLAGS, flags.value());
+    iterator.set_field(vm, FLAGS, flags_value(flags));
     Ok(iterator.value())
 }
 
@@ -50,7 +50,7 @@ fn next(vm: &mut Vm, args: Args) -> JsResult<Value> {
         .field(SUBJECT)
         .as_string()
         .expect("it has a subject");
-    let flags = Flags::from_value(iterator.field(FLAGS));
+    let flags = flags_from(iterator.field(FLAGS));
     let result = match flags.has(Flags::GLOBAL) {
         true => exec_globally(vm, matcher, subject, flags)?.map(|(result, _)| result),
         false => exec(vm, matcher, subject)?,

@@ -1,30 +1,31 @@
 //! `RegExp` and its prototype. An object holds only its source and flags; programs are cached by those.
 
 mod escape;
-mod flags;
 mod iterator;
+mod legacy;
 mod matching;
-mod prefix;
-mod program;
+mod programs;
 mod protocol;
 mod replace;
-mod rewrite;
-mod state;
+mod result;
+mod search;
 mod untouched;
-mod widened;
 
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
     Args, Class, JsObject, JsResult, JsString, Method, Original, StringBuilder, Value, ValueExt, Vm,
 };
 
-pub use flags::Flags;
-pub use program::Match;
-pub use protocol::is_regexp;
+pub use hotstep_regex::Flags;
+pub use protocol::{call_original, is_regexp};
 pub use replace::Replacing;
+pub use result::Match;
+pub use search::watch_regexps;
+pub use untouched::Hook;
 
 use crate::iterator::incompatible;
 use escape::escape_source;
+use search::State;
 
 /// The object's fields: an atom, an int32, and `true` if a subclass made it.
 const SOURCE: u32 = 0;
@@ -50,16 +51,24 @@ const METHODS: &[Method] = &[
     Method::new("compile", 2, compile),
     Method::new("toString", 0, to_string),
     Method::new("test", 1, protocol::test),
-    Method::new("[Symbol.match]", 1, protocol::match_),
+    Method::new("[Symbol.match]", 1, |vm, args| {
+        protocol::method(vm, args, Hook::Match)
+    }),
     Method::new("[Symbol.matchAll]", 1, iterator::match_all),
-    Method::new("[Symbol.replace]", 2, replace::replace),
-    Method::new("[Symbol.search]", 1, protocol::search),
-    Method::new("[Symbol.split]", 2, protocol::split),
+    Method::new("[Symbol.replace]", 2, |vm, args| {
+        protocol::method(vm, args, Hook::Replace)
+    }),
+    Method::new("[Symbol.search]", 1, |vm, args| {
+        protocol::method(vm, args, Hook::Search)
+    }),
+    Method::new("[Symbol.split]", 2, |vm, args| {
+        protocol::method(vm, args, Hook::Split)
+    }),
 ];
 
 pub fn install(vm: &mut Vm) {
     let constructor = Method::new("RegExp", 2, construct);
-    let constructor = vm.define_class(Class::RegExp, constructor, state::STATICS, METHODS);
+    let constructor = vm.define_class(Class::RegExp, constructor, legacy::STATICS, METHODS);
     vm.define_methods(constructor, STATICS);
     vm.define_lazy(iterator::LAZY);
     untouched::install(vm);
@@ -67,7 +76,7 @@ pub fn install(vm: &mut Vm) {
 
 /// The object for one evaluation of a literal, whose flags the parser has checked. Nothing is compiled until it runs.
 pub fn regexp_literal(vm: &mut Vm, source: JsString, flags: JsString) -> JsObject {
-    let flags = Flags::parse(flags.units(vm)).expect("a literal's flags are valid");
+    let flags = Flags::parse(flags.units(vm).iter()).expect("a literal's flags are valid");
     let regexp = RegExp::allocate(vm, vm.prototype(Class::RegExp));
     regexp.set_pattern(vm, source, flags);
     regexp.0
@@ -87,7 +96,7 @@ impl RegExp {
             RegExp::allocate(vm, vm.prototype(Class::RegExp)),
             to_source(vm, pattern)?,
         );
-        state::check(vm, source, flags)?;
+        check(vm, source, flags)?;
         regexp.set_pattern(vm, source, flags);
         Ok(regexp.0)
     }
@@ -105,7 +114,7 @@ impl RegExp {
     fn set_pattern(self, vm: &mut Vm, source: JsString, flags: Flags) {
         let source = source.intern(vm);
         self.0.set_field(vm, SOURCE, source.value());
-        self.0.set_field(vm, FLAGS, flags.value());
+        self.0.set_field(vm, FLAGS, flags_value(flags));
     }
 
     /// `flags` hold unless there are `letters`.
@@ -118,12 +127,12 @@ impl RegExp {
         let source = to_source(vm, pattern)?;
         if !letters.is_undefined() {
             let letters = vm.to_string(letters)?;
-            flags = Flags::parse(letters.units(vm)).ok_or_else(|| {
+            flags = Flags::parse(letters.units(vm).iter()).ok_or_else(|| {
                 let message = format!("Invalid flags supplied to RegExp constructor '{letters}'");
                 vm.throw_error(Class::SyntaxError, message)
             })?;
         }
-        state::check(vm, source, flags)?;
+        check(vm, source, flags)?;
         self.set_pattern(vm, source, flags);
         Ok(())
     }
@@ -133,7 +142,7 @@ impl RegExp {
     }
 
     fn flags(self) -> Flags {
-        Flags::from_value(self.0.field(FLAGS))
+        flags_from(self.0.field(FLAGS))
     }
 
     /// As a literal. Runs no script.
@@ -145,6 +154,25 @@ impl RegExp {
             self.flags().letters()
         )
     }
+}
+
+/// As an object's field.
+fn flags_value(flags: Flags) -> Value {
+    Value::int32(flags.0.into())
+}
+
+#[inline]
+fn flags_from(field: Value) -> Flags {
+    Flags(field.as_int32().expect("the field holds flags") as u8)
+}
+
+/// Throws a `SyntaxError` if the source, an atom, is invalid.
+fn check(vm: &mut Vm, source: JsString, flags: Flags) -> JsResult<()> {
+    State::of(vm)
+        .programs
+        .borrow_mut()
+        .get(vm, source, flags)
+        .map(drop)
 }
 
 fn to_source(vm: &mut Vm, pattern: Value) -> JsResult<JsString> {
@@ -210,8 +238,9 @@ fn exec(vm: &mut Vm, args: Args) -> JsResult<Value> {
         this_regexp(vm, args.this, "exec")?,
         vm.to_string(args.get(0))?,
     );
+    let state = State::of(vm);
     Ok(regexp
-        .exec(vm, subject)?
+        .exec(vm, &state, subject)?
         .map_or(Value::NULL, JsObject::value))
 }
 
@@ -224,7 +253,8 @@ fn compile(vm: &mut Vm, args: Args) -> JsResult<Value> {
         return Err(vm.type_error("Cannot supply flags when constructing one RegExp from another"));
     }
     regexp.initialize(vm, parts(args.get(0)), args.get(1))?;
-    regexp.set_last_index(vm, 0)?;
+    let state = State::of(vm);
+    regexp.set_last_index(vm, &state, 0)?;
     Ok(args.this)
 }
 
@@ -250,7 +280,7 @@ fn source(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 fn flags(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (object, mut letters) = (this_object(vm, args)?, String::new());
-    if let Some(regexp) = RegExp::untouched(vm, object) {
+    if let Some(regexp) = State::of(vm).untouched(vm, object) {
         return Ok(vm.string(&regexp.flags().letters()).value());
     }
     for (letter, name) in Flags::NAMES {

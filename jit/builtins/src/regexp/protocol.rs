@@ -7,12 +7,47 @@ use hotstep_runtime::{
 };
 
 use super::matching::advance;
-use super::{Flags, RegExp, this_object, this_regexp};
+use super::replace::replace;
+use super::search::{Search, State};
+use super::{Flags, Hook, RegExp, this_object, this_regexp};
 use crate::string::{index_value, split_limit};
 
 /// `this` and the subject, as every one of these methods starts.
 pub fn operands(vm: &mut Vm, args: Args) -> JsResult<(JsObject, JsString)> {
     Ok((this_object(vm, args)?, vm.to_string(args.get(0))?))
+}
+
+/// One of the prototype's methods that a symbol names.
+#[inline]
+pub fn method(vm: &mut Vm, args: Args, hook: Hook) -> JsResult<Value> {
+    let ((object, subject), state) = (operands(vm, args)?, State::of(vm));
+    run(vm, &state, hook, object, subject, args.get(1))
+}
+
+/// For the methods of strings: what the pattern's `hook` gives, if it is a regular expression with the original one.
+#[inline]
+pub fn call_original(vm: &mut Vm, args: Args, hook: Hook) -> Option<JsResult<Value>> {
+    let (subject, state) = (args.this.as_string()?, State::of(vm));
+    let regexp = state.with_original(vm, args.get(0), hook)?;
+    Some(run(vm, &state, hook, regexp.0, subject, args.get(1)))
+}
+
+#[inline]
+fn run(
+    vm: &mut Vm,
+    state: &State,
+    hook: Hook,
+    object: JsObject,
+    subject: JsString,
+    second: Value,
+) -> JsResult<Value> {
+    match hook {
+        Hook::Match => match_(vm, state, object, subject),
+        Hook::Replace => replace(vm, state, object, subject, second),
+        Hook::Search => search(vm, state, object, subject),
+        Hook::Split => split(vm, state, object, subject, second),
+        Hook::Exec => unreachable!("no symbol names it"),
+    }
 }
 
 /// <https://tc39.es/ecma262/#sec-isregexp>
@@ -34,7 +69,7 @@ pub fn get_text(vm: &mut Vm, object: JsObject, key: PropertyKey) -> JsResult<JsS
 /// What `flags` says, as text and as far as that names any.
 pub fn read_flags(vm: &mut Vm, object: JsObject) -> JsResult<(JsString, Flags)> {
     let letters = get_text(vm, object, vm.names.flags)?;
-    Ok((letters, Flags::among(letters.units(vm))))
+    Ok((letters, Flags::among(letters.units(vm).iter())))
 }
 
 pub fn read_last_index(vm: &mut Vm, object: JsObject) -> JsResult<u64> {
@@ -47,7 +82,11 @@ pub fn write_last_index(vm: &mut Vm, object: JsObject, index: u64) -> JsResult<(
 }
 
 /// What a script has put in the place of `exec`, or else the object as a `RegExp`.
-fn matcher(vm: &mut Vm, object: JsObject) -> JsResult<Result<RegExp, Value>> {
+#[inline]
+fn matcher(vm: &mut Vm, state: &State, object: JsObject) -> JsResult<Result<RegExp, Value>> {
+    if let Some(regexp) = state.with_original(vm, object.value(), Hook::Exec) {
+        return Ok(Ok(regexp));
+    }
     let exec = object.get(vm, vm.names.exec)?;
     if exec.is_callable() && exec != vm.original(Original::RegExpExec) {
         return Ok(Err(exec));
@@ -71,8 +110,9 @@ fn call_exec(
 
 /// <https://tc39.es/ecma262/#sec-regexpexec>
 pub fn exec(vm: &mut Vm, object: JsObject, subject: JsString) -> JsResult<Option<JsObject>> {
-    match matcher(vm, object)? {
-        Ok(regexp) => regexp.exec(vm, subject),
+    let state = State::of(vm);
+    match matcher(vm, &state, object)? {
+        Ok(regexp) => regexp.exec(vm, &state, subject),
         Err(exec) => call_exec(vm, exec, object, subject),
     }
 }
@@ -98,26 +138,30 @@ pub fn exec_globally(
 
 pub fn test(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (object, subject) = operands(vm, args)?;
-    Ok(match matcher(vm, object)? {
-        Ok(regexp) => regexp.next_match(vm, subject)?.is_some().into(),
+    let state = State::of(vm);
+    Ok(match matcher(vm, &state, object)? {
+        Ok(regexp) => regexp.next_match(vm, &state, subject)?.is_some().into(),
         Err(exec) => call_exec(vm, exec, object, subject)?.is_some().into(),
     })
 }
 
-pub fn match_(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (object, subject) = operands(vm, args)?;
-    let untouched = RegExp::untouched(vm, object);
+fn match_(vm: &mut Vm, state: &State, object: JsObject, subject: JsString) -> JsResult<Value> {
+    let untouched = state.untouched(vm, object);
     let flags = match untouched {
         Some(regexp) => regexp.flags(),
         None => read_flags(vm, object)?.1,
     };
     if !flags.has(Flags::GLOBAL) {
-        return Ok(exec(vm, object, subject)?.map_or(Value::NULL, JsObject::value));
+        let result = match untouched {
+            Some(regexp) => regexp.exec(vm, state, subject)?,
+            None => exec(vm, object, subject)?,
+        };
+        return Ok(result.map_or(Value::NULL, JsObject::value));
     }
     let mut texts = vm.list();
     if let Some(regexp) = untouched {
-        regexp.for_each_match(vm, subject, |vm, found| {
-            texts.push(found.group_value(vm, subject, 0));
+        regexp.for_each_match(vm, state, subject, |vm, _, range| {
+            texts.push(subject.substring(vm, range.start, range.end).value());
             Ok(())
         })?;
     } else {
@@ -133,11 +177,10 @@ pub fn match_(vm: &mut Vm, args: Args) -> JsResult<Value> {
     })
 }
 
-pub fn search(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (object, subject) = operands(vm, args)?;
-    if let Some(regexp) = RegExp::untouched(vm, object) {
-        let found = regexp.find(vm, subject, 0)?;
-        return Ok(found.map_or(Value::int32(-1), |found| index_value(found.start())));
+fn search(vm: &mut Vm, state: &State, object: JsObject, subject: JsString) -> JsResult<Value> {
+    if let Some(regexp) = state.untouched(vm, object) {
+        let found = regexp.search(vm, state, subject)?.find(vm, 0)?;
+        return Ok(found.map_or(Value::int32(-1), |found| index_value(found.start)));
     }
     let key = vm.names.last_index;
     let before = object.get(vm, key)?;
@@ -168,15 +211,20 @@ pub fn construct(
     Ok(made.as_object().expect("a constructor makes an object"))
 }
 
-pub fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (object, subject) = operands(vm, args)?;
+fn split(
+    vm: &mut Vm,
+    state: &State,
+    object: JsObject,
+    subject: JsString,
+    limit: Value,
+) -> JsResult<Value> {
     let species = vm.species_constructor(object, Class::RegExp)?;
     if Some(species) == vm.constructor(Class::RegExp)
-        && !args.get(1).is_object()
-        && let Some(regexp) = RegExp::untouched(vm, object)
+        && !limit.is_object()
+        && let Some(regexp) = state.untouched(vm, object)
     {
-        let limit = split_limit(vm, args.get(1))?;
-        return regexp.split(vm, subject, limit);
+        let limit = split_limit(vm, limit)?;
+        return regexp.split(vm, state, subject, limit);
     }
     let (mut letters, flags) = read_flags(vm, object)?;
     if !flags.has(Flags::STICKY) {
@@ -184,7 +232,7 @@ pub fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
         letters = letters.concat(vm, sticky)?;
     }
     let splitter = construct(vm, species, object, letters)?;
-    let (limit, mut pieces) = (split_limit(vm, args.get(1))?, vm.list());
+    let (limit, mut pieces) = (split_limit(vm, limit)?, vm.list());
     if limit == 0 || subject.is_empty() && exec(vm, splitter, subject)?.is_some() {
         return Ok(vm.new_array(&[]).value());
     }
@@ -213,27 +261,31 @@ pub fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 impl RegExp {
     /// Searches, where the specification tries each position in turn.
-    fn split(self, vm: &mut Vm, subject: JsString, limit: usize) -> JsResult<Value> {
-        let (mut pieces, length) = (vm.list(), subject.len());
-        if length == 0 && self.search(vm, subject, 0)?.is_some() {
+    fn split(self, vm: &mut Vm, state: &State, subject: JsString, limit: usize) -> JsResult<Value> {
+        let (mut pieces, length, flags) = (
+            vm.list(),
+            subject.len(),
+            self.flags().without(Flags::STICKY),
+        );
+        let search = Search::new(vm, state, (self.source(), flags), subject)?;
+        if length == 0 && search.find(vm, 0)?.is_some() {
             return Ok(vm.new_array(&[]).value());
         }
         let (mut start, mut from) = (0, 0);
         while from < length
             && pieces.len() < limit
-            && let Some(found) = self
-                .search(vm, subject, from)?
-                .filter(|found| found.start() < length)
+            && let Some(range) = search.find(vm, from)?.filter(|range| range.start < length)
         {
-            if found.end() == start {
-                from = advance(subject.units(vm), from, self.flags());
+            if range.end == start {
+                from = advance(search.units, from, flags);
                 continue;
             }
-            pieces.push(subject.substring(vm, start, found.start()).value());
+            pieces.push(subject.substring(vm, start, range.start).value());
+            let found = search.last_match(vm);
             pieces.extend(
                 (1..found.group_count()).map(|group| found.group_value(vm, subject, group)),
             );
-            (start, from) = (found.end(), found.end());
+            (start, from) = (range.end, range.end);
         }
         pieces.push(subject.substring(vm, start, length).value());
         pieces.truncate(limit);

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use hotstep_runtime::{
-    Args, JsObject, JsResult, JsString, PropertyKey, Rooted, StringBuilder, Units, Value, ValueExt,
-    Vm,
+    JsObject, JsResult, JsString, PropertyKey, Rooted, StringBuilder, Units, Value, ValueExt, Vm,
 };
 
-use super::protocol::{exec, exec_globally, get_text, operands, read_flags, write_last_index};
-use super::{Flags, Match, RegExp};
+use super::protocol::{exec, exec_globally, get_text, read_flags, write_last_index};
+use super::search::State;
+use super::{Flags, Match};
 use crate::string::{find, index_value};
 
 /// A match, as the engine found it or as a script's `exec` told of it.
@@ -28,7 +28,7 @@ pub trait Found {
 
 impl Found for Match {
     fn range(&self) -> Range<usize> {
-        self.start()..self.end()
+        self.whole()
     }
 
     fn count(&self) -> usize {
@@ -40,8 +40,7 @@ impl Found for Match {
     }
 
     fn names(&self, vm: &mut Vm, subject: JsString) -> Value {
-        self.groups_object(vm, subject)
-            .map_or(Value::UNDEFINED, JsObject::value)
+        self.named_texts(vm, subject)
     }
 
     fn units(&self, vm: &mut Vm, subject: JsString, group: usize) -> Option<Units<'static>> {
@@ -100,33 +99,66 @@ pub struct Replacing {
     subject: JsString,
     /// A function, or a template.
     replacer: Value,
+    /// The template, if it has no `$`.
+    literal: Option<Units<'static>>,
     text: StringBuilder,
     /// How much of the subject `text` stands for; none before the first match.
     copied: Option<usize>,
 }
 
 impl Replacing {
-    pub fn new(vm: &mut Vm, subject: JsString, replacer: Value) -> JsResult<Replacing> {
+    #[inline]
+    pub fn new(vm: &mut Vm, subject: JsString, mut replacer: Value) -> JsResult<Replacing> {
+        let mut literal = None;
+        if !replacer.is_callable() {
+            let template = vm.to_string(replacer)?;
+            literal = Some(template.units(vm))
+                .filter(|units| units.iter().all(|unit| unit != b'$'.into()));
+            replacer = template.value();
+        }
         Ok(Replacing {
             subject,
-            replacer: if replacer.is_callable() {
-                replacer
-            } else {
-                vm.to_string(replacer)?.value()
-            },
+            replacer,
+            literal,
             text: StringBuilder::new(),
             copied: None,
         })
     }
 
+    /// Copies the subject up to a match, and passes over that.
+    #[inline]
+    fn reach(&mut self, vm: &mut Vm, range: Range<usize>) {
+        let units = self.subject.units(vm);
+        if self.copied.is_none() {
+            self.text = StringBuilder::with_capacity(units.len() + 16);
+        }
+        self.text
+            .push_units(units.slice(self.copied.unwrap_or(0)..range.start));
+        self.copied = Some(range.end);
+    }
+
+    /// Replaces a match that follows the last. `found` is asked only if the replacement depends on the match.
+    #[inline]
+    pub fn replace_next(
+        &mut self,
+        vm: &mut Vm,
+        range: Range<usize>,
+        found: impl FnOnce(&mut Vm) -> Match,
+    ) -> JsResult<()> {
+        let Some(literal) = self.literal else {
+            let found = found(vm);
+            return self.replace(vm, &found);
+        };
+        self.reach(vm, range);
+        self.text.push_units(literal);
+        Ok(())
+    }
+
     /// A match that starts before the end of the last one is dropped, once its replacement has been made.
-    pub fn replace(&mut self, vm: &mut Vm, found: &impl Found) -> JsResult<()> {
-        let (range, copied) = (found.range(), self.copied.unwrap_or(0));
-        let mut dropped = StringBuilder::new();
-        let text = if range.start >= copied {
-            self.text
-                .push_units(self.subject.units(vm).slice(copied..range.start));
-            self.copied = Some(range.end);
+    fn replace(&mut self, vm: &mut Vm, found: &impl Found) -> JsResult<()> {
+        let (range, mut dropped) = (found.range(), StringBuilder::new());
+        let text = if range.start >= self.copied.unwrap_or(0) {
+            self.reach(vm, range.clone());
             &mut self.text
         } else {
             &mut dropped
@@ -214,29 +246,35 @@ fn expand(
     Ok(())
 }
 
-pub fn replace(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let (object, subject) = operands(vm, args)?;
-    let mut replacing = Replacing::new(vm, subject, args.get(1))?;
-    match RegExp::untouched(vm, object) {
+pub fn replace(
+    vm: &mut Vm,
+    state: &State,
+    object: JsObject,
+    subject: JsString,
+    replacer: Value,
+) -> JsResult<Value> {
+    let mut replacing = Replacing::new(vm, subject, replacer)?;
+    match state.untouched(vm, object) {
         Some(regexp) if !regexp.flags().has(Flags::GLOBAL) => {
-            if let Some(found) = regexp.next_match(vm, subject)? {
-                replacing.replace(vm, &found)?;
+            if let Some(search) = regexp.next_match(vm, state, subject)? {
+                let found = search.last_match(vm);
+                replacing.replace_next(vm, found.whole(), |_| found)?;
             }
         }
         // A replacer sees the last match in `RegExp.$1`, since all are found before it is called.
-        Some(regexp) if args.get(1).is_callable() => {
+        Some(regexp) if replacer.is_callable() => {
             let mut matches = Vec::new();
-            regexp.for_each_match(vm, subject, |_, found| {
-                matches.push(found);
+            regexp.for_each_match(vm, state, subject, |vm, search, _| {
+                matches.push(search.last_match(vm));
                 Ok(())
             })?;
             matches
                 .iter()
                 .try_for_each(|found| replacing.replace(vm, found))?;
         }
-        Some(regexp) => {
-            regexp.for_each_match(vm, subject, |vm, found| replacing.replace(vm, &found))?
-        }
+        Some(regexp) => regexp.for_each_match(vm, state, subject, |vm, search, range| {
+            replacing.replace_next(vm, range, |vm| search.last_match(vm))
+        })?,
         None => {
             let (flags, mut results) = (read_flags(vm, object)?.1, vm.list());
             if flags.has(Flags::GLOBAL) {

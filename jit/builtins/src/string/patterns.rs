@@ -4,7 +4,7 @@ use hotstep_runtime::{Args, JsResult, PropertyKey, Value, ValueExt, Vm};
 
 use super::search::find;
 use crate::object::require_coercible;
-use crate::regexp::{Flags, Match, RegExp, Replacing, is_regexp};
+use crate::regexp::{Flags, Hook, Match, RegExp, Replacing, call_original, is_regexp};
 
 /// What the pattern's own method gives, if it has one. That gets `this`, and the second argument if `has_second`.
 fn delegate(
@@ -46,12 +46,26 @@ fn require_global(vm: &mut Vm, args: Args) -> JsResult<()> {
             "The .flags property of the argument to String.prototype.{method} cannot be null or undefined"
         )));
     }
-    if !Flags::among(vm.to_string(flags)?.units(vm)).has(Flags::GLOBAL) {
+    if !Flags::among(vm.to_string(flags)?.units(vm).iter()).has(Flags::GLOBAL) {
         return Err(vm.type_error(format!(
             "String.prototype.{method} called with a non-global RegExp argument"
         )));
     }
     Ok(())
+}
+
+/// The same, with a short cut for a regular expression that has the original method.
+#[inline]
+fn delegate_to(vm: &mut Vm, args: Args, hook: Hook, has_second: bool) -> JsResult<Option<Value>> {
+    match args
+        .get(0)
+        .is_object()
+        .then(|| call_original(vm, args, hook))
+        .flatten()
+    {
+        Some(result) => result.map(Some),
+        None => delegate(vm, args, hook.key(vm), has_second),
+    }
 }
 
 /// A pattern without the method becomes a regular expression with `flags`.
@@ -66,11 +80,13 @@ fn by_regexp(vm: &mut Vm, args: Args, symbol: PropertyKey, flags: Flags) -> JsRe
 }
 
 pub fn search(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    by_regexp(vm, args, vm.symbols.search, Flags::default())
+    call_original(vm, args, Hook::Search)
+        .unwrap_or_else(|| by_regexp(vm, args, vm.symbols.search, Flags::default()))
 }
 
 pub fn match_(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    by_regexp(vm, args, vm.symbols.match_, Flags::default())
+    call_original(vm, args, Hook::Match)
+        .unwrap_or_else(|| by_regexp(vm, args, vm.symbols.match_, Flags::default()))
 }
 
 pub fn match_all(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -88,7 +104,7 @@ pub fn replace_all(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn replace_up_to(vm: &mut Vm, args: Args, count: usize) -> JsResult<Value> {
-    if let Some(result) = delegate(vm, args, vm.symbols.replace, true)? {
+    if let Some(result) = delegate_to(vm, args, Hook::Replace, true)? {
         return Ok(result);
     }
     let (subject, needle) = (vm.to_string(args.this)?, vm.to_string(args.get(0))?);
@@ -97,7 +113,8 @@ fn replace_up_to(vm: &mut Vm, args: Args, count: usize) -> JsResult<Value> {
         let Some(start) = find(subject.units(vm), needle.units(vm), from) else {
             break;
         };
-        replacing.replace(vm, &Match::plain(start..start + needle.len()))?;
+        let range = start..start + needle.len();
+        replacing.replace_next(vm, range.clone(), |_| Match::plain(range))?;
         from = start + needle.len().max(1);
     }
     replacing.finish(vm)
@@ -112,7 +129,7 @@ pub fn split_limit(vm: &mut Vm, limit: Value) -> JsResult<usize> {
 }
 
 pub fn split(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    if let Some(result) = delegate(vm, args, vm.symbols.split, true)? {
+    if let Some(result) = delegate_to(vm, args, Hook::Split, true)? {
         return Ok(result);
     }
     let (subject, limit) = (vm.to_string(args.this)?, split_limit(vm, args.get(1))?);

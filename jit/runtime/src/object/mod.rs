@@ -134,6 +134,21 @@ impl JsObject {
         vm.barrier_for(self.0, value);
     }
 
+    /// Gives an object without named properties those of `shape`, which differs from its own in nothing else.
+    #[inline]
+    pub fn give_properties(self, vm: &mut Vm, shape: ShapeId, values: &[Value]) {
+        let layout = vm.shapes.get(shape);
+        assert!(usize::from(layout.count) == values.len() && self.layout(vm).count == 0);
+        let overflow = layout.overflow_count();
+        if overflow > 0 {
+            self.replace_overflow(vm, 0, overflow);
+        }
+        self.set_shape(shape);
+        for (position, &value) in values.iter().enumerate() {
+            self.write_slot(vm, vm.shapes.get(shape).slot(position), value);
+        }
+    }
+
     /// The primitive in a `Wrapper`.
     #[inline]
     pub fn wrapped(self) -> Option<Value> {

@@ -17,6 +17,15 @@ impl StringBuilder {
         StringBuilder::default()
     }
 
+    /// With room for so many units of one byte.
+    #[inline]
+    pub fn with_capacity(capacity: usize) -> StringBuilder {
+        StringBuilder {
+            latin1: Vec::with_capacity(capacity),
+            ..StringBuilder::default()
+        }
+    }
+
     #[inline]
     pub fn units(&self) -> Units<'_> {
         if self.wide.is_empty() {
@@ -65,14 +74,26 @@ impl StringBuilder {
         self.push_units(string.units(vm));
     }
 
+    #[inline]
     pub fn push_units(&mut self, units: Units) {
+        match units {
+            Units::Latin1(bytes)
+                if self.wide.is_empty()
+                    && self.latin1.len() + bytes.len() <= JsString::MAX_LENGTH =>
+            {
+                self.latin1.extend_from_slice(bytes)
+            }
+            _ => self.push_any(units),
+        }
+    }
+
+    fn push_any(&mut self, units: Units) {
         if self.len() + units.len() > JsString::MAX_LENGTH {
             self.too_long = true;
             return;
         }
         let is_narrow = self.wide.is_empty();
         match units {
-            Units::Latin1(units) if is_narrow => self.latin1.extend_from_slice(units),
             Units::Latin1(units) => self.wide.extend(units.iter().map(|&unit| u16::from(unit))),
             Units::Wide(wide) if is_narrow && !units.needs_wide() => {
                 self.latin1.extend(wide.iter().map(|&unit| unit as u8))

@@ -1,9 +1,7 @@
 //! A regular expression's flags.
 
-use hotstep_runtime::{Units, Value};
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Flags(pub(super) u8);
+pub struct Flags(pub u8);
 
 impl Flags {
     pub const HAS_INDICES: Flags = Flags(1);
@@ -16,7 +14,7 @@ impl Flags {
     pub const STICKY: Flags = Flags(128);
 
     /// The letter and the property of each, from the lowest bit up.
-    pub(super) const NAMES: [(char, &str); 8] = [
+    pub const NAMES: [(char, &str); 8] = [
         ('d', "hasIndices"),
         ('g', "global"),
         ('i', "ignoreCase"),
@@ -27,8 +25,8 @@ impl Flags {
         ('y', "sticky"),
     ];
 
-    pub(super) fn parse(text: Units) -> Option<Flags> {
-        let flags = text.iter().try_fold(Flags::default(), |flags, unit| {
+    pub fn parse(mut text: impl Iterator<Item = u16>) -> Option<Flags> {
+        let flags = text.try_fold(Flags::default(), |flags, unit| {
             let bit = Flags::NAMES
                 .iter()
                 .position(|&(letter, _)| letter as u16 == unit)?;
@@ -38,32 +36,30 @@ impl Flags {
     }
 
     /// Those whose letters the text has, whatever else it has.
-    pub fn among(text: Units) -> Flags {
+    pub fn among(text: impl Iterator<Item = u16> + Clone) -> Flags {
         let bits = (0..)
             .zip(Flags::NAMES)
-            .filter(|(_, (letter, _))| text.iter().any(|unit| unit == *letter as u16));
+            .filter(|(_, (letter, _))| text.clone().any(|unit| unit == *letter as u16));
         Flags(bits.map(|(bit, _)| 1 << bit).sum())
     }
 
-    /// As an object's field.
-    pub(super) fn value(self) -> Value {
-        Value::int32(self.0.into())
+    #[inline]
+    pub fn without(self, flags: Flags) -> Flags {
+        Flags(self.0 & !flags.0)
     }
 
-    pub(super) fn from_value(field: Value) -> Flags {
-        Flags(field.as_int32().expect("the field holds flags") as u8)
-    }
-
+    #[inline]
     pub fn has(self, flag: Flags) -> bool {
         self.0 & flag.0 != 0
     }
 
     /// Whether a surrogate pair is one character.
-    pub(super) fn is_unicode(self) -> bool {
+    #[inline]
+    pub fn is_unicode(self) -> bool {
         self.has(Flags::UNICODE) || self.has(Flags::UNICODE_SETS)
     }
 
-    pub(super) fn letters(self) -> String {
+    pub fn letters(self) -> String {
         let set = (0..)
             .zip(Flags::NAMES)
             .filter(|(bit, _)| self.has(Flags(1 << bit)));
