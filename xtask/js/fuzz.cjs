@@ -45,6 +45,16 @@ function generate(seed) {
       () => `(${object()} instanceof ${pick('Base', 'Derived')})`,
       () => `(typeof ${e()} === '${pick('number', 'string', 'object')}')`,
       () => `Number(BigInt(${e()} | 0) ${pick('*', '+', '&')} 3n)`,
+      () => `Math.${pick('trunc', 'clz32', 'fround')}(${e()})`,
+      () => `Math.floor((${e()} | 0) / ${pick(2, 3, 7, 1000)})`,
+      () => `Math.${pick('min', 'max')}(${times(3, e)})`,
+      () => `((p, q) => (p << q) ${pick('|', '|', '^')} (p >>> (32 - q)))(${e()}, ${pick('0', '5', '31', 'n & 31')})`,
+      () => `${pick('Array.isArray', 'Number.isInteger')}(${pick(e(), `[${e()}]`, 'list')})`,
+      () => `(String(${e()})${pick('', '[0]', '.slice(1)')} ${pick('<', '<=', '>', '>=')} ${pick('"1"', '"5x"', '""', 'String(n & 15)')})`,
+      () => `((p, ...r) => ${pick('r[0]', 'r[n & 1]', 'sum(...r)', 'sum.apply(p, r)', 'r.reduce((t, u) => t + u, p)', 'r.concat(p).length')})(${times(below(7), e)})`,
+      () => `pair(${e()}, ${e()}).${pick('x', 'swap().x', 'swap().total()')}`,
+      () => `(new Array(${e()} & 3).length + ${pick('[1, 2, 3]', '[0.5, , "x"]')}[${pick(0, 1, 'n & 3')}])`,
+      () => `((${variable(s)} & 3) < (n & 3) ? ${variable(s)} : ${pick('n', 'n & 1', '5')})`,
       () => (s.yields ? `(yield ${e()})` : e()),
     );
   }
@@ -72,7 +82,31 @@ function generate(seed) {
       () => `try ${block(s, d)} finally ${block(s, d)}`,
       () => `switch (${e()} & 7) { ${times(5, (n) => `case ${n}: ${statement(s, 0)} ${pick('break;', '')}`).join(' ')} }`,
       () => `{ let ${v} = ${e()}; const change = () => ${v} += ${expression({ ...inner, yields: false }, 1)}; change(); ${block(inner, d)} }`,
+      () => temporary(s, v, d), () => temporary(s, v, d), () => temporary(s, v, d),
+      () => `for (let ${v} in ${v}o = { p: 1, q: 2, r: 3 }) { see(${v}); if (${e()}) delete ${v}o.${pick('p', 'q', 'r')}; } var ${v}o;`,
+      () => `for (let ${v} of ${pick('upTo(n & 3)', 'nested(n & 1)')}) ${block(loop, d)}`,
+      () => {
+        const array = pick('list', 'ints', 'bytes'), limit = pick(`${array}.length`, `${array}.length - 1`, '8', 'n & 7', '(n >> 8) - 1');
+        const body = `${variable(s)} = ${array}[i + ${pick(0, 0, 1, -1)}]; ${array}[i] = ${pick('i', e())};`;
+        return `for (let i = ${pick(0, 1, 'n & 1', '2 - (n >> 9)')}, end = ${limit}; i ${pick('<', '<', '<=')} end; i += ${pick(1, 2)}) { ${body} }`;
+      },
     );
+  }
+
+  // An object whose fields serve as variables, and that escapes seldom or never.
+  function temporary(s, v, depth) {
+    const e = () => expression(s, 1), alias = `${v}a`;
+    const [made, ...fields] = pick(
+      [`{ x: ${e()}, y: ${e()} }`, '.x', '.y', pick('.x', '.late')],
+      [`[${e()}, ${e()}]`, '[0]', '[1]'],
+      [`new ${pick('Base', 'Derived')}(${e()})`, '.x', '.both'],
+      [`{ x: 1, inner: { y: ${e()}, list: [${e()}] } }`, '.x', '.inner.y', '.inner.list[0]'],
+      [`pair(${e()}, ${e()})`, '.x', '.y'],
+    );
+    const inner = { ...s, variables: [...s.variables, ...fields.flatMap((field) => [v + field, alias + field])] };
+    const start = pick('', '', `const ${v}c = { to: ${v}, self: null }; ${v}c.self = ${v}c;`);
+    const rare = `if (n % 700 === 699) { see(${v} === ${alias}); see(Object.keys(${v})); ${start && `see(${v}c.self === ${v}c && ${v}c.to === ${v});`} }`;
+    return `{ const ${v} = ${made}, ${alias} = ${v}; ${start} ${block(inner, depth)} ${pick(rare, '')} ${fields.map((field) => `see(${v}${field});`).join(' ')} }`;
   }
 
   const functions = times(4, (index) => {
@@ -104,6 +138,10 @@ function generate(seed) {
       constructor(x) { super(x); this.z = new.target.length; }
       method(p) { return super.method(p) + this.z; }
     }
+    const sum = (p = 0, q = 0, ...r) => p + q + r.length;
+    const pair = (x, y) => ({ x, y, swap: () => pair(y, x), total() { return this.x + y; } });
+    const upTo = (end) => ({ [Symbol.iterator]() { let at = 0; return { next: () => (at < end ? { value: at++, done: false } : { done: true }) }; } });
+    function* nested(depth) { yield depth; if (depth) yield* nested(depth - 1); }
     const base = new Base(1), derived = new Derived(2), plain = { x: 1, y: 2 }, shapes = [base, derived, plain, { y: 1, x: 2 }];
     const list = [1, 2, 3, 4, 5, 6, 7, 8], ints = new Int32Array(8), floats = new Float32Array(8), bytes = new Uint8ClampedArray(8);
     ${functions.join('\n')}

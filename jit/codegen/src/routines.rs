@@ -150,6 +150,8 @@ listed! {
         CreateArguments,
         /// As that, with the boxed number of parameters second `→` an array of the arguments after those.
         CreateRest,
+        /// A length, which is a natural int32 `→` an array of so many holes. It only collects.
+        NewArray,
         /// Two strings `→` a string. It collects, and throws if the result is too long.
         Concatenate,
         /// Two values `→` a boxed boolean. It only collects.

@@ -10,7 +10,7 @@ use hotstep_runtime::Vm;
 
 use crate::Jit;
 use crate::jit::ABI;
-use crate::reader::{Rebuilt, VirtualFrame};
+use crate::reader::VirtualFrame;
 use crate::stack::Spot;
 
 #[derive(Default)]
@@ -39,6 +39,7 @@ impl Jit {
         registers.gprs[usize::from(ABI.result.0)] = result.bits();
         self.landing.borrow_mut().image.clear();
         self.writes.settle(fp);
+        self.removed.forget(callee_fp);
         self.finish_image(vm, callee_fp + 16, fp, pc, &registers);
     }
 
@@ -52,7 +53,7 @@ impl Jit {
         report: Option<Deopt>,
     ) {
         // All that can collect comes first: the image is no root.
-        let (mut values, mut rebuilt) = (vm.list::<Value>(), Rebuilt::new(vm));
+        let mut values = vm.list::<Value>();
         let lens = || {
             frames
                 .iter()
@@ -60,15 +61,18 @@ impl Jit {
                 .rev()
                 .map(|(depth, frame)| if depth == 0 { next.len } else { frame.len })
         };
-        for (frame, len) in frames.iter().rev().zip(lens()) {
-            for slot in (0..len).map(Slot) {
-                let value = self.read(vm, frame, slot, &mut rebuilt);
-                values.push(value.map_or(Value::UNDEFINED, |(value, _)| value));
+        self.reading_frames(vm, |vm| {
+            for (frame, len) in frames.iter().rev().zip(lens()) {
+                for slot in (0..len).map(Slot) {
+                    let value = self.read(vm, frame, slot);
+                    values.push(value.map_or(Value::UNDEFINED, |(value, _)| value));
+                }
             }
-        }
+        });
 
         let top = frames[0].machine.fp;
         self.writes.settle(top);
+        self.removed.forget(top);
         let mut image = std::mem::take(&mut self.landing.borrow_mut().image);
         image.clear();
         let (mut fp, mut pc, mut values) = (top, 0, &values[..]);
@@ -142,6 +146,7 @@ impl Jit {
     }
 
     pub(crate) fn landed(&self, vm: &mut Vm) {
+        self.doubt_vigils();
         let report = self.landing.borrow_mut().report.take();
         if let Some((deopt, fp, spot)) = report {
             self.while_paused(fp, spot, || {
@@ -150,5 +155,6 @@ impl Jit {
                 })
             });
         }
+        self.extend_step(Some(vm));
     }
 }

@@ -36,6 +36,11 @@ pub struct Options {
     pub trace_deopt: bool,
     /// Describe each call and return on standard error.
     pub trace_calls: bool,
+    pub tuning: hotstep_optimizer::Tuning,
+    /// At the end, say on standard error what each phase of the optimizer took.
+    pub phase_stats: bool,
+    /// Likewise, how often each slow path ran.
+    pub slow_path_stats: bool,
     pub heap: HeapOptions,
 }
 

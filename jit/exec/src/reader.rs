@@ -8,16 +8,14 @@ use hotstep_bytecode::{BytecodeOffset, FunctionId, FunctionKind, Op, Scope, Slot
 use hotstep_codegen::SavedRegisters;
 use hotstep_layout::Value;
 use hotstep_records::{
-    ArgumentValues, CHUNK_SLOTS, CodeRecord, FrameState, Place, Point, Representation, StateId,
-    StateValue, Tier, ValueId,
+    CHUNK_SLOTS, CodeRecord, FrameState, InlineId, Place, Representation, StateId, StateValue,
+    Tier, ValueId,
 };
-use hotstep_runtime::{Rooted, Vm};
+use hotstep_runtime::Vm;
 use smallvec::SmallVec;
 
 use crate::Jit;
-use crate::boundary::Values;
 use crate::function::Function;
-use crate::slow::calls::create_arguments;
 use crate::stack::{Frame, Spot};
 
 /// Where a value was found.
@@ -47,8 +45,9 @@ pub struct VirtualFrame {
     /// The operation that its slots belong to.
     pub(crate) offset: Option<BytecodeOffset>,
     /// The operation that it is at. A guard may use the state of an earlier one.
-    shown: Option<BytecodeOffset>,
-    state: Option<(StateId, Point)>,
+    pub(crate) shown: Option<BytecodeOffset>,
+    pub(crate) inline: InlineId,
+    pub(crate) state: Option<StateId>,
     pub(crate) len: u32,
 }
 
@@ -72,6 +71,11 @@ impl VirtualFrame {
         self.shown
     }
 
+    /// The operation that its slots belong to, at which a deopt goes on.
+    pub fn resume_offset(&self) -> Option<BytecodeOffset> {
+        self.offset
+    }
+
     pub fn op(&self) -> Option<Op> {
         self.shown.map(|offset| self.function.bytecode().op(offset))
     }
@@ -91,6 +95,10 @@ impl VirtualFrame {
         })
     }
 
+    pub fn function_span(&self) -> Span {
+        self.function.header().span
+    }
+
     /// Whether it is that of a whole file.
     pub fn is_module(&self) -> bool {
         matches!(
@@ -106,9 +114,8 @@ impl VirtualFrame {
 
     /// Whether it is at the statement that begins each activation, and that none comes back to.
     pub fn is_at_first_statement(&self) -> bool {
-        let mut ops = self.function.bytecode().iter();
-        let first = ops.find(|&(_, op)| op.is_stop_point() || op == Op::LoopHeader);
-        first.is_some_and(|(offset, op)| op.is_stop_point() && Some(offset) == self.shown)
+        self.shown
+            .is_some_and(|at| self.function.is_first_statement(at))
     }
 
     /// Whether an exception here would reach a `catch` clause of this function.
@@ -136,6 +143,18 @@ impl VirtualFrame {
         self.function.bytecode().scope_at(self.offset?)
     }
 
+    /// Whether a name stands for the same variable at another operation of the function as it does here.
+    pub fn shares_name(&self, name: &str, other: BytecodeOffset) -> bool {
+        let [here, there] = [self.scope(), self.function.bytecode().scope_at(other)]
+            .map(|scope| Vec::from_iter(scope.into_iter().flat_map(|it| it.chain())));
+        let hides = |scopes: &[&Scope], others: &[&Scope]| {
+            let is_apart = |it: &&&Scope| !others.iter().any(|other| std::ptr::eq(**it, *other));
+            let mut variables = scopes.iter().filter(is_apart).flat_map(|it| &it.variables);
+            variables.any(|it| &*it.name == name)
+        };
+        !hides(&here, &there) && !hides(&there, &here)
+    }
+
     pub fn tier(&self) -> Tier {
         self.machine
             .code
@@ -146,7 +165,7 @@ impl VirtualFrame {
 
     /// Whether it shares its machine frame with its caller.
     pub fn is_inlined(&self) -> bool {
-        self.state().is_some_and(|state| state.caller.is_some())
+        self.inline != InlineId::ROOT
     }
 
     /// Whether it is a builtin that is written in JavaScript.
@@ -160,6 +179,9 @@ impl VirtualFrame {
 
     /// The address of the stop site or guard that the machine frame is at; in a caller, the return address.
     pub fn pc(&self) -> u64 {
+        if self.is_at_instruction() {
+            return self.machine.pc as u64 - 1;
+        }
         let code = &self.machine.code;
         let pc = self.machine.exit().map_or(self.machine.pc, |exit| {
             code.pc(code.optimized().exits[exit as usize].at)
@@ -192,8 +214,7 @@ impl VirtualFrame {
     }
 
     pub(crate) fn state(&self) -> Option<&FrameState> {
-        self.state
-            .map(|(id, _)| self.machine.code.optimized().state(id))
+        self.state.map(|id| self.machine.code.optimized().state(id))
     }
 }
 
@@ -201,21 +222,6 @@ impl VirtualFrame {
 pub(crate) fn describe_place(source: &Source, span: Span) -> String {
     let at = source.line_column(span.start);
     format!("{}:{}:{}", source.name, at.line, at.column)
-}
-
-/// The objects that were made for one machine frame, so that every slot that names one gets the same.
-pub(crate) struct Rebuilt {
-    ids: Vec<ValueId>,
-    objects: Rooted,
-}
-
-impl Rebuilt {
-    pub fn new(vm: &mut Vm) -> Rebuilt {
-        Rebuilt {
-            ids: Vec::new(),
-            objects: vm.list(),
-        }
-    }
 }
 
 impl Frame {
@@ -226,10 +232,12 @@ impl Frame {
             function: self.code.functions[0].clone(),
             offset,
             shown: offset,
+            inline: InlineId::ROOT,
             state: None,
             len,
         };
         let exit = match (self.spot, self.exit()) {
+            (Spot::Instruction(progress), _) => return self.frames_at_instruction(progress),
             (Spot::Baseline { offset, live_slots }, _) => {
                 return SmallVec::from_iter([root(offset, live_slots)]);
             }
@@ -251,7 +259,8 @@ impl Frame {
                 shown: at_guard
                     .filter(|_| matches!(self.spot, Spot::Exit(_)))
                     .or(Some(state.offset)),
-                state: Some((id, exit.point)),
+                inline: state.frame,
+                state: Some(id),
                 len: state.len,
             }
         })
@@ -265,19 +274,18 @@ impl Jit {
         self.frames(vm).flat_map(|frame| frame.virtual_frames())
     }
 
-    /// A slot's value, unless it is dead. It may allocate.
+    /// A slot's value, unless it is dead. It may allocate, and belongs in [`Jit::reading_frames`].
     pub(crate) fn read(
         &self,
         vm: &mut Vm,
         frame: &VirtualFrame,
         slot: Slot,
-        rebuilt: &mut Rebuilt,
     ) -> Option<(Value, Location)> {
         if let Some(value) = self.writes.find(frame, slot) {
             return Some((value, Location::Written));
         }
         match value_in(frame, slot)? {
-            Some((id, point)) => self.read_value(vm, &frame.machine, id, point, rebuilt),
+            Some(id) => self.read_value(vm, &frame.machine, id),
             None => Some(self.read_baseline(frame, slot)),
         }
     }
@@ -288,7 +296,7 @@ impl Jit {
             return Some(value);
         }
         let found = match value_in(frame, slot)? {
-            Some((id, point)) => self.read_existing(&frame.machine, id, point)?,
+            Some(id) => self.read_existing(&frame.machine, id)?,
             None => self.read_baseline(frame, slot),
         };
         Some(found.0)
@@ -302,51 +310,22 @@ impl Jit {
         )
     }
 
-    fn read_value(
+    pub(crate) fn read_value(
         &self,
         vm: &mut Vm,
         frame: &Frame,
         id: ValueId,
-        point: Point,
-        rebuilt: &mut Rebuilt,
     ) -> Option<(Value, Location)> {
-        let StateValue::Arguments { callee, values } = frame.code.optimized().value(id) else {
-            return self.read_existing(frame, id, point);
-        };
-        if let Some(index) = rebuilt.ids.iter().position(|&known| known == id) {
-            return Some((rebuilt.objects[index], Location::Removed));
-        }
-        let mut listed = vm.list();
-        let mut read = |vm: &mut Vm, id| {
-            self.read_value(vm, frame, id, point, rebuilt)
-                .expect("a recipe's parts are live")
-                .0
-        };
-        match values {
-            ArgumentValues::Listed(ids) => ids.iter().for_each(|&id| listed.push(read(vm, id))),
-            &ArgumentValues::InCaller { address, count } => {
-                let (address, count) = (read(vm, address).bits(), read(vm, count).bits());
-                listed.extend(
-                    Values::of_running_call(address as usize, count as u32)
-                        .iter()
-                        .copied(),
-                );
-            }
-        }
-        let callee = read(vm, *callee);
-        let arguments = create_arguments(vm, callee, &listed);
-        rebuilt.ids.push(id);
-        rebuilt.objects.push(arguments);
-        Some((arguments, Location::Removed))
+        self.read_existing(frame, id)
+            .or_else(|| Some((self.removed_object(vm, frame, id)?, Location::Removed)))
     }
 
-    fn read_existing(&self, frame: &Frame, id: ValueId, point: Point) -> Option<(Value, Location)> {
+    pub(crate) fn read_existing(&self, frame: &Frame, id: ValueId) -> Option<(Value, Location)> {
         let tables = frame.code.optimized();
         let representation = match *tables.value(id) {
-            StateValue::Dead | StateValue::Arguments { .. } => return None,
             StateValue::Computed { operator, operands } => {
                 let [x, y] = operands.map(|id| {
-                    self.read_existing(frame, id, point)
+                    self.read_existing(frame, id)
                         .and_then(|(value, _)| value.as_number())
                 });
                 return Some((Value::number(operator.apply(x?, y?)), Location::Removed));
@@ -355,9 +334,10 @@ impl Jit {
                 return Some((Value::from_bits(bits), Location::Constant));
             }
             StateValue::Live { representation, .. } => representation,
+            _ => return None,
         };
         let place = tables
-            .place(id, point)
+            .place(id, frame.point())
             .expect("a frame state keeps its values somewhere");
         let bits = self.read_place(frame, place);
         let value = match representation {
@@ -382,13 +362,10 @@ impl Jit {
 }
 
 /// `None` if the frame has no such slot; within that, `None` for a baseline frame.
-fn value_in(frame: &VirtualFrame, Slot(slot): Slot) -> Option<Option<(ValueId, Point)>> {
-    (slot < frame.len).then(|| {
-        let (state, (_, point)) = frame.state().zip(frame.state)?;
+fn value_in(frame: &VirtualFrame, Slot(slot): Slot) -> Option<Option<ValueId>> {
+    (slot < frame.len && frame.can_tell(Slot(slot))).then(|| {
+        let state = frame.state()?;
         let chunk = state.chunks[slot as usize / CHUNK_SLOTS];
-        Some((
-            frame.machine.code.optimized().chunks[chunk.0 as usize][slot as usize % CHUNK_SLOTS],
-            point,
-        ))
+        Some(frame.machine.code.optimized().chunks[chunk.0 as usize][slot as usize % CHUNK_SLOTS])
     })
 }

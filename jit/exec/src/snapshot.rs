@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hotstep_bytecode::{BytecodeOffset, ConstantIndex, FunctionIndex};
 use hotstep_codegen::Compiled;
 use hotstep_feedback::{
-    Action, Blueprint, Callee, Case, Global, Prepared, Seen, Snapshot, TypedArrayView,
+    Action, Blueprint, Callee, Case, Global, Prepared, Seen, Site, Snapshot, TypedArrayView,
 };
 use hotstep_layout::cell::{array, function, header};
 use hotstep_layout::{CellKind, ElementsKind, GlobalState, PropertySlot, ShapeId, Value};
@@ -216,7 +216,7 @@ impl Snapshot for LiveSnapshot<'_> {
     }
 
     fn callee(&mut self, function: Value) -> Option<Callee> {
-        let closure = function.as_function()?;
+        let closure = self.kept(function).as_function()?;
         Some(callee(
             closure.template(),
             self.jit.function_of(closure).as_deref(),
@@ -304,6 +304,15 @@ impl Snapshot for LiveSnapshot<'_> {
                 value: self.kept(property.value()?),
             },
         })
+    }
+
+    fn constant_array(&mut self, site: &Site, most: usize) -> Option<Vec<Value>> {
+        let elements = Tuple::from_value(site.target.get())?.items();
+        (elements.len() <= most).then(|| elements.iter().map(|&it| self.kept(it)).collect())
+    }
+
+    fn removals(&mut self) -> Option<usize> {
+        Some(self.vm.removals_address())
     }
 
     fn array_iterator(&mut self) -> Option<Blueprint> {

@@ -78,7 +78,7 @@ impl Jit {
                 let is_constructed = frames.peek().is_some_and(|caller| {
                     matches!(caller.op(), Some(Op::New(_) | Op::Construct(_)))
                 });
-                lines.push(self.stack_line(vm, &frame, is_constructed));
+                lines.push(self.reading_frames(vm, |vm| self.stack_line(vm, &frame, is_constructed)));
             }
         }
         lines
@@ -107,9 +107,8 @@ impl Jit {
         if is_class || is_constructed && template.is_constructor {
             return format!("new {name} ({place})");
         }
-        let receiver = self
-            .read_plain(frame, Slot::RECEIVER)
-            .and_then(ValueExt::as_object);
+        let receiver = self.read(vm, frame, Slot::RECEIVER);
+        let receiver = receiver.and_then(|(value, _)| value.as_object());
         let receiver = receiver
             .filter(|&object| object != vm.global_object() && header.kind != FunctionKind::Arrow);
         let owner = receiver.filter(|_| !name.contains('.')).map(|object| {

@@ -12,7 +12,13 @@ use crate::stack::{Frame, Spot};
 
 impl Jit {
     pub(crate) fn unwind(&self, vm: &mut Vm) {
-        if self.options.observable && vm.exit_code().is_none() {
+        // Tools see nothing of a builtin, so to them an exception only passes through its `finally`.
+        let passes_through =
+            |frame: VirtualFrame| frame.is_builtin() && frame.op() == Some(Op::Rethrow);
+        if self.options.observable
+            && vm.exit_code().is_none()
+            && !self.virtual_frames(vm).next().is_some_and(passes_through)
+        {
             let exception = vm.take_exception();
             self.notify(vm, |observer, inspector| {
                 inspector.keep(exception);
@@ -64,7 +70,9 @@ impl Jit {
                 Some(handler) if frame.code.broken.borrow().is_none() => handler,
                 _ => return self.catch_in_baseline(vm, frame),
             },
-            Spot::Exit(_) => unreachable!("nothing is thrown out of a deopt"),
+            Spot::Exit(_) | Spot::Instruction(_) => {
+                unreachable!("nothing is thrown out of a deopt or a trap")
+            }
         };
         let exception = vm.take_exception();
         self.land_in(vm, frame.fp, frame.callee_fp, frame.code.pc(pc), exception);

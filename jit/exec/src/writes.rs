@@ -14,7 +14,7 @@ use hotstep_runtime::{Context, Rooted, Vm};
 use crate::code::Code;
 use crate::evaluate::Copies;
 use crate::inspector::visible_variables;
-use crate::{Completion, Inspector, Jit, Location, VirtualFrame};
+use crate::{Completion, Inspector, Jit, VirtualFrame};
 
 struct Write {
     fp: usize,
@@ -89,10 +89,13 @@ impl Inspector<'_> {
         if let Some((copy, holder, index)) = unlocked.filter(|_| completion.is_ok()) {
             holder.set(self.vm, index, context.get(copy));
         }
-        for (index, owner, slot, location) in &copies.originals {
+        // An object that the optimizer removed may have been changed too.
+        for code in self.jit.removed.settle() {
+            self.give_up(&code, &cause);
+        }
+        for (index, owner, slot) in &copies.originals {
             let value = context.get(*index);
-            // An object that was made just now may have been changed too.
-            if value != copies.values[*index as usize] || *location == Location::Removed {
+            if value != copies.values[*index as usize]  {
                 self.jit.write(self.vm, owner, *slot, value);
                 self.give_up(&owner.machine.code, &cause);
             }
@@ -115,7 +118,7 @@ impl Inspector<'_> {
     /// If `name` is a `const`, gives it a copy that is a `let`. For one in a context, says which copy goes back where.
     /// A module's cell stays locked, since the name may be an import.
     fn unlock(
-        &self,
+        &mut self,
         copies: &mut Copies,
         frame: &VirtualFrame,
         name: &str,

@@ -133,6 +133,16 @@ pub trait Snapshot {
     /// A dense array, and the elements pointer of one that has no room.
     fn array(&mut self) -> (Blueprint, usize);
 
+    /// The elements of a `ConstantArray` that has run, if they are no more than `most`.
+    fn constant_array(&mut self, _site: &crate::Site, _most: usize) -> Option<Vec<Value>> {
+        None
+    }
+
+    /// The address of a value that changes whenever any object loses a named property, or changes its prototype.
+    fn removals(&mut self) -> Option<usize> {
+        None
+    }
+
     /// An array's iterator, if one has been made. Its slots are the array, the next index and a mode, zero for values.
     fn array_iterator(&mut self) -> Option<Blueprint>;
 

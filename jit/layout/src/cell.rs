@@ -228,6 +228,8 @@ pub mod function {
     pub const SIZE: u32 = 64;
     /// In the template: the address of the code to call.
     pub const ENTRY: i32 = 0;
+    /// `u32`, in the template: what the collector marks the function's script by, or zero if that is never freed.
+    pub const SCRIPT: i32 = 8;
 }
 
 /// The variables of one scope that closures or `eval` can see. The header's first word is the number of slots.
@@ -286,4 +288,30 @@ pub mod string {
     pub const ROPE: u8 = 2;
     /// Flag: interned. Two different atoms never have the same text.
     pub const ATOM: u8 = 4;
+}
+
+/// The slots of a `for-in`'s state, which is a cell of the same kind as a context.
+pub mod enumerator {
+    pub const SUBJECT: u32 = 0;
+    /// A [`tuple`](super::tuple) of strings.
+    pub const KEYS: u32 = 1;
+    /// Int32s: how many of them have been passed, and how many there are.
+    pub const POSITION: u32 = 2;
+    pub const COUNT: u32 = 3;
+    /// The runtime's count of removals at the start, or `undefined` if keys can vanish without changing that.
+    pub const REMOVALS: u32 = 4;
+    pub const SLOTS: u32 = 5;
+}
+
+/// The fields of a generator, async or not, by their number.
+pub mod generator {
+    /// The saved frame, until it is closed.
+    pub const FRAME: u32 = 0;
+    /// One of the numbers below, as an int32. A new generator has none yet, which counts as `UNSTARTED`.
+    pub const STATE: u32 = 1;
+
+    pub const UNSTARTED: i32 = 0;
+    pub const SUSPENDED: i32 = 1;
+    pub const RUNNING: i32 = 2;
+    pub const CLOSED: i32 = 3;
 }

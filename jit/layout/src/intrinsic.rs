@@ -15,6 +15,10 @@ pub enum Intrinsic {
     MathCos,
     MathExp,
     MathLog,
+    MathTrunc,
+    MathFround,
+    MathClz32,
+    NumberIsInteger,
     StringCharAt,
     StringCharCodeAt,
     StringFromCharCode,
@@ -27,6 +31,10 @@ pub enum Intrinsic {
     FunctionApply,
     /// `$call(f, this, ...arguments)`, which only builtins written in JavaScript can name.
     Call,
+    /// The steps of a generator's `next`, which is written in JavaScript.
+    EnterGenerator,
+    Resume,
+    LeaveGenerator,
     /// From here on, they are privates that the front end's bytecode calls.
     IteratesByIndex,
     ArgumentList,

@@ -7,8 +7,10 @@
 
 mod backend;
 mod build;
+mod draft;
 mod graph;
 mod passes;
+mod tuning;
 
 use std::fmt;
 use std::rc::Rc;
@@ -17,8 +19,11 @@ use hotstep_bytecode::BytecodeOffset;
 use hotstep_codegen::{CodeOptions, Compiled, Stubs};
 use hotstep_feedback::{Prepared, Snapshot};
 
+pub use crate::draft::{Draft, GraphLine};
 use crate::graph::Graph;
 pub use crate::passes::Pass;
+use crate::tuning::Stopwatch;
+pub use crate::tuning::{PhaseStats, Tuning};
 
 pub const MOST_OPERATIONS: usize = 200_000;
 /// Each frame state lists a chunk for every eight slots, so their product with the operations is bounded too.
@@ -33,6 +38,7 @@ pub struct Request<'a> {
     /// No guard runs earlier than its own operation.
     pub cautious: bool,
     pub options: CodeOptions,
+    pub tuning: Tuning,
     pub stubs: &'a Stubs,
 }
 
@@ -52,9 +58,20 @@ impl fmt::Display for Declined {
     }
 }
 
-pub fn compile(request: Request, snapshot: &mut dyn Snapshot) -> Result<Compiled, Declined> {
-    let graph = optimize(&request, snapshot, Pass::Layout)?;
-    Ok(backend::generate(&graph, &request))
+/// A draft is kept if the code has comments, which name its nodes.
+pub fn compile(
+    request: Request,
+    snapshot: &mut dyn Snapshot,
+    stats: Option<&mut PhaseStats>,
+) -> Result<(Compiled, Option<Draft>), Declined> {
+    let mut watch = Stopwatch::start(stats);
+    let (mut graph, options) = (build(&request, snapshot)?, request.options);
+    let draft = (options.comments).then(|| Draft::of(&graph, options.observable));
+    for pass in Pass::ALL {
+        pass.run(&mut graph, options.observable);
+        watch.lap(pass.name(), "nodes", || graph.size());
+    }
+    Ok((backend::generate(&graph, &request, &mut watch), draft))
 }
 
 /// The graph as text, after all passes up to `last`.
@@ -63,20 +80,18 @@ pub fn graph_text(
     snapshot: &mut dyn Snapshot,
     last: Pass,
 ) -> Result<String, Declined> {
-    optimize(request, snapshot, last).map(|graph| graph.to_string())
-}
-
-fn optimize(request: &Request, snapshot: &mut dyn Snapshot, last: Pass) -> Result<Graph, Declined> {
-    let (operations, slots) = (
-        request.function.bytecode.ops.len(),
-        request.function.bytecode.slot_count,
-    );
-    if operations > MOST_OPERATIONS || operations * slots as usize > MOST_SLOTS_BY_OPERATIONS {
-        return Err(Declined::TooLarge { operations, slots });
-    }
-    let mut graph = build::build(request, snapshot);
+    let mut graph = build(request, snapshot)?;
     for pass in Pass::ALL.into_iter().take_while(|&pass| pass <= last) {
         pass.run(&mut graph, request.options.observable);
     }
-    Ok(graph)
+    Ok(graph.to_string())
+}
+
+fn build(request: &Request, snapshot: &mut dyn Snapshot) -> Result<Graph, Declined> {
+    let bytecode = &request.function.bytecode;
+    let (operations, slots) = (bytecode.ops.len(), bytecode.slot_count);
+    if operations > MOST_OPERATIONS || operations * slots as usize > MOST_SLOTS_BY_OPERATIONS {
+        return Err(Declined::TooLarge { operations, slots });
+    }
+    Ok(build::build(request, snapshot))
 }

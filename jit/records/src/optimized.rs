@@ -68,6 +68,24 @@ pub enum StateValue {
         callee: ValueId,
         values: ArgumentValues,
     },
+    /// Likewise, the array of a rest parameter.
+    Rest(ArgumentValues),
+    /// Likewise, any other cell, by its first word and its size. Each state that reaches it has its `Contents`.
+    Removed { header: u64, bytes: u32 },
+    /// In no slot: see [`OptimizedTables::removed_objects`].
+    Contents(Box<Contents>),
+}
+
+/// What a removed cell holds in one frame state. The rest of it is zero.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Contents {
+    pub object: ValueId,
+    /// The low half of its first word, as an int32.
+    pub shape: ValueId,
+    /// Words, by their offset.
+    pub fields: Vec<(i32, ValueId)>,
+    /// Of an array.
+    pub elements: Vec<ValueId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -117,6 +135,7 @@ pub struct FrameState {
     pub resume: Resume,
     /// The number of slots. The callee and the context are never dead.
     pub len: u32,
+    /// Those past the slots list the contents of removed objects.
     pub chunks: Vec<ChunkId>,
     /// Its `resume` is `After`.
     pub caller: Option<StateId>,
@@ -191,6 +210,19 @@ impl OptimizedTables {
             .iter()
             .flat_map(|chunk| self.chunks[chunk.0 as usize])
             .take(state.len as usize)
+    }
+
+    /// For the state of an exit: the objects that it and its callers reach, and that were never allocated.
+    pub fn removed_objects(&self, state: &FrameState) -> impl Iterator<Item = &Contents> {
+        let chunks = state
+            .chunks
+            .iter()
+            .skip((state.len as usize).div_ceil(CHUNK_SLOTS));
+        let values = chunks.flat_map(|chunk| self.chunks[chunk.0 as usize]);
+        values.filter_map(|id| match self.value(id) {
+            StateValue::Contents(contents) => Some(&**contents),
+            _ => None,
+        })
     }
 
     pub fn place(&self, id: ValueId, point: Point) -> Option<Place> {

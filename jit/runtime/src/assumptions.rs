@@ -2,6 +2,7 @@
 //!
 //! A watched assumption keeps what it names alive, so whether one is watched never depends on a collection.
 
+use hotstep_layout::Value;
 use std::fmt;
 
 use hotstep_heap::Tracer;
@@ -85,6 +86,17 @@ pub(crate) struct Watches {
     has_detached_buffers: bool,
     /// Counts the changes to the keys, attributes and parents of all prototypes.
     pub prototype_changes: u64,
+    /// Counts the named properties that were deleted, and the changes of prototype.
+    removals: Removals,
+}
+
+/// A count that generated code reads as a value. Its bits are counted up from those of 0.0, so they stay a number's.
+struct Removals(Value);
+
+impl Default for Removals {
+    fn default() -> Removals {
+        Removals(Value::double(0.0))
+    }
 }
 
 impl Watches {
@@ -130,6 +142,21 @@ impl Vm {
     #[inline]
     pub fn prototype_changes(&self) -> u64 {
         self.watches.prototype_changes
+    }
+
+    /// While this stays the same, an object without elements or proxies keeps every key that it has or inherits.
+    #[inline]
+    pub fn removals(&self) -> Value {
+        self.watches.removals.0
+    }
+
+    /// Where generated code finds [`Vm::removals`].
+    pub fn removals_address(&self) -> usize {
+        &raw const self.watches.removals.0 as usize
+    }
+
+    pub(crate) fn note_removal(&mut self) {
+        self.watches.removals.0 = Value::from_bits(self.removals().bits() + 1);
     }
 
     /// Once true, it stays true.

@@ -87,6 +87,25 @@ impl Vm {
         self.barrier(cell);
     }
 
+    /// Counts memory outside the heap that a full collection can free.
+    pub fn add_external_bytes(&mut self, bytes: usize) {
+        self.heap.get_mut().add_external_bytes(bytes);
+    }
+
+    /// The code at these addresses, which are in order, is gone. Shapes that it made no longer have an origin.
+    pub fn forget_origins(&mut self, addresses: &[std::ops::Range<usize>]) {
+        self.shapes.forget_origins(addresses);
+    }
+
+    /// Runs `work` with free runs of its own and no collection, so that it may interrupt any instruction of generated code.
+    pub fn without_collecting<T>(&mut self, work: impl FnOnce(&mut Vm) -> T) -> T {
+        let runs = std::mem::take(&mut self.state.free_runs);
+        let could_collect = std::mem::replace(&mut self.may_collect, false);
+        let result = work(self);
+        (self.state.free_runs, self.may_collect) = (runs, could_collect);
+        result
+    }
+
     /// For a profiler: `meter` is told of memory as it is handed out, by the allocation that needs more.
     pub fn meter_allocations(&mut self, meter: fn(usize)) {
         self.heap.get_mut().set_meter(meter);
@@ -118,7 +137,7 @@ impl Vm {
 
     #[inline(never)]
     pub fn collect(&mut self, kind: CollectionKind) {
-        if self.is_ready {
+        if self.is_ready && self.may_collect {
             let mut registers = [0; 20];
             let stack_pointer = spill_registers(&mut registers);
             self.during(Activity::COLLECTOR, |vm| {
@@ -151,11 +170,21 @@ impl Vm {
         self.lists.trace(&mut tracer);
         self.number_strings.trace(&mut tracer);
         self.shapes.trace_to_fixpoint(&mut tracer);
+        while let Some(number) = tracer.next_script() {
+            self.executor.trace_script(&mut tracer, number);
+            self.shapes.drain(&mut tracer);
+        }
 
         self.atoms.sweep(&tracer);
         self.views.sweep(&tracer);
         self.weak_targets.sweep(&tracer);
         self.shapes.sweep(&tracer);
+        if tracer.is_full() {
+            let origins = self.executor.sweep_scripts(&tracer);
+            self.shapes.forget_origins(&origins);
+            self.templates
+                .retain(|it| tracer.is_script_marked(it.script));
+        }
         let rescanned = tracer.into_rescanned_bytes();
         let collection = heap.finish(kind, rescanned);
         drop(heap);

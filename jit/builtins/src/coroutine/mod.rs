@@ -6,6 +6,7 @@ mod generator;
 
 use hotstep_bytecode::coroutine::{Resumption, Suspension, field};
 use hotstep_layout::CellKind;
+use hotstep_layout::cell::generator::{CLOSED, FRAME, RUNNING, STATE, SUSPENDED, UNSTARTED};
 use hotstep_runtime::{
     Args, Attributes, Class, Context, Flavor, JsObject, JsResult, Lazy, Method, Value, ValueExt, Vm,
 };
@@ -105,10 +106,6 @@ fn finish(vm: &mut Vm, args: Args, settlement: Result<Value, Value>) -> JsResult
     Ok(promise)
 }
 
-/// The fields that generators of both kinds have.
-const FRAME: u32 = 0;
-const STATE: u32 = 1;
-
 fn new_generator(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let frame = frame(args.get(0));
     let callee = frame
@@ -133,6 +130,11 @@ pub fn resume(
     how: Resumption,
     sent: Value,
 ) -> JsResult<(Value, Suspension)> {
+    prepare(vm, frame, how, sent);
+    Ok((run(vm, frame)?, suspension(frame)))
+}
+
+fn prepare(vm: &mut Vm, frame: Context, how: Resumption, sent: Value) {
     frame.set(vm, field::RESUMPTION, Value::int32(how as i32));
     frame.set(vm, field::SENT, sent);
     frame.set(
@@ -140,6 +142,9 @@ pub fn resume(
         field::SUSPENSION,
         Value::int32(Suspension::Finished as i32),
     );
+}
+
+fn run(vm: &mut Vm, frame: Context) -> JsResult<Value> {
     let callee = frame
         .get(field::CALLEE)
         .as_function()
@@ -150,12 +155,15 @@ pub fn resume(
         new_target: frame.value(),
         values: &[],
     };
-    let result = vm.executor().call(vm, args)?;
+    vm.executor().call(vm, args)
+}
+
+fn suspension(frame: Context) -> Suspension {
     let why = frame.get(field::SUSPENSION).as_exact_int32();
     let why = [Suspension::Yield, Suspension::Delegate, Suspension::Await]
         .into_iter()
         .find(|&it| Some(it as i32) == why);
-    Ok((result, why.unwrap_or(Suspension::Finished)))
+    why.unwrap_or(Suspension::Finished)
 }
 
 /// What it awaited is settled.
@@ -171,11 +179,12 @@ pub(crate) fn wake(vm: &mut Vm, frame: Context, how: Resumption, sent: Value) ->
 
 /// Where a generator of either kind stands. A new one has no state yet, which counts as `Unstarted`.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(i32)]
 pub enum GeneratorState {
-    Unstarted,
-    Suspended,
-    Running,
-    Closed,
+    Unstarted = UNSTARTED,
+    Suspended = SUSPENDED,
+    Running = RUNNING,
+    Closed = CLOSED,
 }
 
 impl GeneratorState {

@@ -33,12 +33,13 @@ const METHODS: &[Method] = &[
     unary!("expm1", libm::expm1),
     Method::new("clz32", 1, |vm, args| {
         Ok(vm.to_uint32(args.get(0))?.leading_zeros().into())
-    }),
+    })
+    .intrinsic(Intrinsic::MathClz32),
     unary!("cos", cos).intrinsic(Intrinsic::MathCos),
     unary!("cosh", libm::cosh),
     unary!("exp", exp).intrinsic(Intrinsic::MathExp),
     unary!("floor", f64::floor).intrinsic(Intrinsic::MathFloor),
-    unary!("fround", |x| f64::from(x as f32)),
+    unary!("fround", |x| f64::from(x as f32)).intrinsic(Intrinsic::MathFround),
     unary!("f16round", |x| decode_element(
         Float16,
         encode_element(Float16, x)
@@ -61,7 +62,7 @@ const METHODS: &[Method] = &[
     Method::new("sumPrecise", 1, sum::sum_precise),
     unary!("tan", libm::tan),
     unary!("tanh", libm::tanh),
-    unary!("trunc", f64::trunc),
+    unary!("trunc", f64::trunc).intrinsic(Intrinsic::MathTrunc),
 ];
 
 const CONSTANTS: &[(&str, f64)] = &[

@@ -12,7 +12,8 @@ pub use parse::{parse_float, parse_int};
 
 const STATICS: &[Method] = &[
     Method::new("isFinite", 1, |_, args| test(args, f64::is_finite)),
-    Method::new("isInteger", 1, |_, args| test(args, |n| n.fract() == 0.0)),
+    Method::new("isInteger", 1, |_, args| test(args, |n| n.fract() == 0.0))
+        .intrinsic(hotstep_layout::Intrinsic::NumberIsInteger),
     Method::new("isNaN", 1, |_, args| test(args, f64::is_nan)),
     Method::new("isSafeInteger", 1, |_, args| {
         test(args, |n| {

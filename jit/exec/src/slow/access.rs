@@ -2,6 +2,7 @@
 
 use hotstep_bytecode::Op;
 use hotstep_feedback::{Action, Case, Seen, Site};
+use hotstep_layout::cell::enumerator::{COUNT, KEYS, POSITION, REMOVALS, SLOTS, SUBJECT};
 use hotstep_layout::{ElementsKind, PropertySlot, ShapeId, TypedArrayKind, Value};
 use hotstep_runtime::{
     Attributes, Context, JsResult, JsSymbol, LoadPlan, PropertyKey, StorePlan, Tuple, TypedArray,
@@ -152,6 +153,9 @@ fn learn_key(vm: &mut Vm, site: &Site, object: Value, key: Value, stores: bool) 
 fn learn_name(vm: &mut Vm, site: &Site, receiver: Value, key: PropertyKey, stores: bool) {
     let (jit, shape) = (Jit::of(vm), receiver.shape());
     if shape >= ShapeId::FIRST_OBJECT && vm.shape_is_dictionary(shape) {
+        if let (Op::GetNamed(_) | Op::SetNamed(_), Some(object)) = (site.op, receiver.as_object()) {
+            object.count_named_access(vm);
+        }
         return site.note(Seen::GENERIC);
     }
     if jit.caches.attach(
@@ -336,18 +340,19 @@ pub fn has(vm: &mut Vm, _: &Site, key: Value, object: Value) -> JsResult<bool> {
     vm.has_in(key, object)
 }
 
-/// The slots of an enumerator, which is a cell of the same kind as a context.
-const SUBJECT: u32 = 0;
-const KEYS: u32 = 1;
-const POSITION: u32 = 2;
-
 pub fn for_in_start(vm: &mut Vm, _: &Site, value: Value) -> JsResult<Value> {
     let keys = vm.for_in_keys(value)?;
-    let enumerator = Context::new(vm, Value::UNDEFINED, 3);
+    let enumerator = Context::new(vm, Value::UNDEFINED, SLOTS);
+    let removals = match vm.for_in_counts_removals(value) {
+        true => vm.removals(),
+        false => Value::UNDEFINED,
+    };
     for (slot, value) in [
         (SUBJECT, value),
         (KEYS, keys.value()),
         (POSITION, Value::int32(0)),
+        (COUNT, Value::int32(keys.items().len() as i32)),
+        (REMOVALS, removals),
     ] {
         enumerator.set(vm, slot, value);
     }
@@ -362,7 +367,9 @@ pub fn for_in_next(vm: &mut Vm, _: &Site, enumerator: Value) -> JsResult<Value> 
         .as_int32()
         .expect("`ForInStart` made it");
     for (next, &key) in (start + 1..).zip(&keys.items()[start as usize..]) {
-        if vm.for_in_has(enumerator.get(SUBJECT), keys, key)? {
+        if enumerator.get(REMOVALS) == vm.removals()
+            || vm.for_in_has(enumerator.get(SUBJECT), keys, key)?
+        {
             enumerator.set(vm, POSITION, next.into());
             return Ok(key);
         }

@@ -78,6 +78,12 @@ impl Generator<'_, '_, '_> {
         })
     }
 
+    pub fn select(&mut self, Condition { test, sense }: Condition) {
+        let flags = with_sense(self.comparison(test).expect("one comparison"), sense);
+        let (result, yes, no) = (self.result(), self.operand(2), self.operand(3));
+        self.e.select(flags, result, yes, no);
+    }
+
     pub fn materialize(&mut self, Condition { test, sense }: Condition) {
         let result = self.result();
         if let Some(flags) = self.comparison(test) {
@@ -119,6 +125,10 @@ impl Generator<'_, '_, '_> {
                 }
             },
             Test::Shape(shapes) => self.test_shapes(value, &self.graph[shapes], known, ends),
+            Test::Kind(kind) => {
+                self.branch_unless_cell(value, known, no);
+                self.conclude(has_kind(value, kind), ends);
+            }
             Test::IsInt32 => {
                 let (temp, double) = (self.gpr(1), self.fpr(2));
                 self.e.unbox_int32(temp, value, double, no);

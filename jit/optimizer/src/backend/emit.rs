@@ -11,12 +11,15 @@ use super::tables::TableWriter;
 use crate::Request;
 use crate::graph::{BlockId, Graph, Motion, Node, NodeId, Op, PROLOGUE};
 
+/// The stack has more room than this beyond its limit.
+const LARGEST_UNCHECKED_FRAME: u32 = 1024;
+
 pub struct Generator<'g, 'm, 'a> {
     pub e: &'g mut Emitter<'m, 'a>,
     pub graph: &'g Graph,
     pub request: &'g Request<'g>,
-    lowered: &'g Lowered,
-    allocation: &'g Allocation,
+    pub lowered: &'g Lowered,
+    pub allocation: &'g Allocation,
     tables: TableWriter<'g>,
     labels: Vec<Label>,
     /// Each exit's entry in the jump table.
@@ -86,7 +89,7 @@ impl<'g> Generator<'g, '_, '_> {
 
     /// Where a jump to a block may go instead, because it only jumps on.
     fn destination(&self, mut block: BlockId) -> BlockId {
-        // Every loop has a poll, so this ends.
+        // Every loop has a poll or a branch, so this ends.
         while let [only] = self.graph[block].nodes[..]
             && self.graph[only].op == Op::Goto
             && block != BlockId::ENTRY
@@ -103,6 +106,7 @@ impl<'g> Generator<'g, '_, '_> {
 
     fn emit_block(&mut self) {
         self.e.bind(self.labels[self.block.index()]);
+        let mut is_second_of_pair = false;
         for inst in self.lowered.function.insts(Block(self.block.0)) {
             let step = self.lowered.steps[inst.index()];
             if let Step::Node(id) | Step::Argument(_, id) = step {
@@ -112,18 +116,23 @@ impl<'g> Generator<'g, '_, '_> {
             self.moves(self.allocation.moves_before(inst));
             (self.inst, self.start) = (inst, (self.e.offset(), self.exit_labels.len()));
             self.tables.out.points.push(self.e.offset());
+            if let Step::Node(id) = step
+                && self.graph[id].op != Op::Goto
+            {
+                self.e.comment_with(|| self.graph.describe(id));
+            }
+            if std::mem::take(&mut is_second_of_pair) {
+                continue;
+            }
+            is_second_of_pair = self.emit_pair(inst).is_some();
             match step {
+                _ if is_second_of_pair => {}
                 Step::Prologue => self.prologue(),
                 Step::Argument(index, _) => {
                     let (to, argument) = (self.stack(index), self.operand(0));
                     self.e.store(Access::U64, to, argument);
                 }
-                Step::Node(id) => {
-                    if self.graph[id].op != Op::Goto {
-                        self.e.comment_with(|| self.graph.describe(id));
-                    }
-                    self.emit_node(&self.graph[id]);
-                }
+                Step::Node(id) => self.emit_node(&self.graph[id]),
             }
         }
         if self.graph[self.graph.terminator(self.block)].op == Op::Catching {
@@ -136,6 +145,9 @@ impl<'g> Generator<'g, '_, '_> {
         if self.request.osr.is_some() {
             self.e.comment("on-stack replacement");
             self.e.enter_frame(frame_size);
+        } else if self.graph.is_leaf && frame_size <= LARGEST_UNCHECKED_FRAME {
+            self.e.comment("prologue");
+            self.e.enter_frame(frame_size);
         } else {
             self.e
                 .prologue(frame_size, !self.request.function.is_builtin);
@@ -146,6 +158,7 @@ impl<'g> Generator<'g, '_, '_> {
         if self.graph.can_fail(node.op, &node.inputs)
             && !matches!(node.op, Op::Exit(_) | Op::Spend { .. })
             && self.e.options.count_guards
+            && node.motion != Motion::Proven
         {
             let forced = self.exit(DeoptReason::Forced);
             self.e.count_guard(forced);
@@ -193,6 +206,7 @@ impl<'g> Generator<'g, '_, '_> {
                 self.branch_if(condition.test, !condition.sense, exit);
             }
             Op::Test(condition) => self.materialize(condition),
+            Op::Select(condition) => self.select(condition),
             Op::Exception => {}
             Op::Incoming(_) => self
                 .e
@@ -254,7 +268,7 @@ impl<'g> Generator<'g, '_, '_> {
         self.graph.bits(NodeId(id.0)).expect("a constant")
     }
 
-    fn place(&self, place: Place) -> Operand {
+    pub fn place(&self, place: Place) -> Operand {
         match place {
             Place::Register(register) => Gpr(register.number()).into(),
             Place::Slot(slot) => self.stack(slot_word(self.lowered, slot)).into(),
@@ -310,6 +324,9 @@ impl<'g> Generator<'g, '_, '_> {
 
     /// The label that leaves the code from the current instruction.
     pub fn exit(&mut self, reason: DeoptReason) -> Label {
+        if self.graph[self.node].motion == Motion::Proven {
+            return self.e.out_of_line("a pass was wrong", |e| e.trap());
+        }
         let index = self.exit_index(reason);
         self.exit_labels[index]
     }

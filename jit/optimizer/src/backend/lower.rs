@@ -13,7 +13,8 @@ use smallvec::SmallVec;
 
 use crate::Request;
 use crate::graph::{
-    Accept, BlockId, DoubleOp, Graph, Incoming, Int32Op, Location, Node, NodeId, Op, StateId, Test,
+    Accept, BlockId, DoubleOp, Graph, Incoming, Int32Op, Location, Motion, Node, NodeId, Op,
+    StateId, Test,
 };
 
 /// What an instruction does.
@@ -269,7 +270,11 @@ impl Lowering<'_> {
             Op::Incoming(_) => return,
             // The call before it is the terminator.
             Op::Catching => return,
-            _ if is_renaming(graph, node) && node.state.is_none() && node.op != Op::Flatten => {
+            _ if is_renaming(graph, node)
+                && node.state.is_none()
+                && node.op != Op::Flatten
+                && node.motion != Motion::Proven =>
+            {
                 return;
             }
             Op::Call { .. } | Op::Slow { .. } | Op::Helper(_) | Op::Math(_) => {
@@ -339,6 +344,18 @@ impl Lowering<'_> {
             Op::Test(condition) | Op::Check(condition, _) | Op::Branch(condition) => {
                 self.test(condition.test, node)
             }
+            Op::Select(condition) => {
+                if matches!(condition.test, Test::Double(_)) {
+                    inputs[..2]
+                        .iter()
+                        .for_each(|&it| self.take_in_register(it, AtStart));
+                } else {
+                    self.test(condition.test, node);
+                }
+                inputs[2..]
+                    .iter()
+                    .for_each(|&it| self.take_or_embed(it, AtStart));
+            }
             Op::Box => {
                 let needs_temporary = first() == Representation::Uint32;
                 self.take_in_register(inputs[0], AtStart);
@@ -365,7 +382,9 @@ impl Lowering<'_> {
                 use Int32Op::*;
                 let rereads = match operator {
                     Multiply => checks.minus_zero,
-                    Divide | Remainder | DivideUnsigned | RemainderUnsigned | Abs => true,
+                    Divide | Remainder | DivideUnsigned | RemainderUnsigned | FloorDivide | Abs => {
+                        true
+                    }
                     _ => false,
                 };
                 let timing = if rereads { Through } else { AtStart };
@@ -373,6 +392,9 @@ impl Lowering<'_> {
                 inputs[1..]
                     .iter()
                     .for_each(|&right| self.take_anywhere(right, timing));
+                if operator == FloorDivide {
+                    self.temporary(Class::General);
+                }
                 return if rereads {
                     Policy::Register
                 } else {
@@ -421,7 +443,7 @@ impl Lowering<'_> {
                     .iter()
                     .for_each(|&owner| self.take(owner, policy, Through));
             }
-            Op::LoadElement(_) | Op::LoadArgument => {
+            Op::LoadElement(_) | Op::LoadArgument | Op::LoadItem => {
                 self.take_in_register(inputs[0], AtStart);
                 self.take_index(inputs[1], AtStart);
                 inputs[2..]
@@ -447,13 +469,18 @@ impl Lowering<'_> {
                     _ => self.take_or_embed(inputs[3], Through),
                 }
             }
-            Op::Lengthen | Op::CharacterCode => inputs
-                .iter()
-                .for_each(|&input| self.take_in_register(input, Through)),
+            Op::Lengthen | Op::CharacterCode => {
+                inputs
+                    .iter()
+                    .for_each(|&input| self.take_in_register(input, Through));
+                if node.op == Op::Lengthen {
+                    self.temporary(Class::General);
+                }
+            }
             Op::Transition { .. } | Op::GrowOverflow(_) | Op::Flatten => {
                 self.take_in_register(inputs[0], Through)
             }
-            Op::HoleToUndefined | Op::FirstElement | Op::SingleCharacter => {
+            Op::HoleToUndefined | Op::FirstElement | Op::SkipArguments(_) | Op::SingleCharacter => {
                 self.take_in_register(inputs[0], AtStart)
             }
             Op::Switch(_) => {

@@ -3,14 +3,17 @@
 use hotstep_codegen::{
     Preserving, dense_capacity, dense_length, integer_access, is_out_of_bounds, is_value,
 };
-use hotstep_layout::cell::{elements, header, object};
-use hotstep_layout::{TypedArrayKind, Value};
+use hotstep_layout::cell::{elements, header, object, tuple};
+use hotstep_layout::{CellKind, ShapeId, TypedArrayKind, Value};
 use hotstep_masm::Width::{W32, W64};
 use hotstep_masm::{Access, Gpr, Mem, Operand, Test};
 use hotstep_records::{DeoptReason, Representation};
 
 use super::emit::Generator;
 use crate::graph::{Location, Node, Op, Type};
+
+/// The room that an empty array gets, without a call, for its first element.
+const FIRST_CAPACITY: i32 = 4;
 
 fn access_to(location: Location) -> Access {
     if location.representation() == Representation::Int32 {
@@ -51,6 +54,14 @@ impl Generator<'_, '_, '_> {
             }
             Op::LoadElement(kind) => self.load_element(kind),
             Op::LoadArgument => self.load_element(None),
+            Op::LoadItem => {
+                let (result, item) = (self.result(), self.element(None).offset(tuple::FIRST));
+                self.e.load(Access::U64, result, item);
+            }
+            Op::SkipArguments(count) => {
+                let (result, address) = (self.result(), self.gpr(0));
+                self.e.add(W64, result, address, 8 * count);
+            }
             Op::StoreElement { kind, barrier, .. } => {
                 let (element, value) = (self.element(kind), self.operand(3));
                 match kind.map(|kind| integer_access(kind).ok_or(kind)) {
@@ -128,9 +139,10 @@ impl Generator<'_, '_, '_> {
     /// The address of the element that the first two operands name.
     fn element(&self, kind: Option<TypedArrayKind>) -> Mem {
         let scale = kind.map_or(3, TypedArrayKind::size_log2);
+        let displacement = self.graph[self.node].displacement;
         match self.operand(1) {
-            Operand::Imm(index) => Mem::at(self.gpr(0), (index as i32) << scale),
-            _ => Mem::indexed(self.gpr(0), self.gpr(1), scale, 0),
+            Operand::Imm(index) => Mem::at(self.gpr(0), (index as i32 + displacement) << scale),
+            _ => Mem::indexed(self.gpr(0), self.gpr(1), scale, displacement << scale),
         }
     }
 
@@ -144,7 +156,7 @@ impl Generator<'_, '_, '_> {
     }
 
     fn lengthen(&mut self) {
-        let (first, owner, index) = (self.result(), self.gpr(0), self.gpr(1));
+        let (first, owner, index, temp) = (self.result(), self.gpr(0), self.gpr(1), self.gpr(2));
         let (exit, tag) = (self.exit(DeoptReason::OutOfBounds), self.safepoint());
         let (has_room, done, pointer) = (
             self.e.new_label(),
@@ -153,6 +165,17 @@ impl Generator<'_, '_, '_> {
         );
         let full = self.e.out_of_line("grow the elements", move |e| {
             e.branch(Test::ne(W32, index, dense_length(first)), exit);
+            let is_longer = e.new_label();
+            e.branch(Test::nonzero(W32, index), is_longer);
+            let bytes = elements::FIRST + 8 * FIRST_CAPACITY;
+            let header = header::word(ShapeId::NONE, CellKind::Elements, 0);
+            e.allocate(first, temp, bytes as u32, header, tag);
+            e.add(W64, first, first, elements::FIRST);
+            e.store(Access::U32, dense_capacity(first), FIRST_CAPACITY);
+            e.store(Access::U64, pointer, first);
+            e.write_barrier(owner, None);
+            e.jump(has_room);
+            e.bind(is_longer);
             e.call_preserving(Preserving::GrowElements, &[owner.into()]);
             e.safepoint(tag);
             let grown = e.transfer(0);

@@ -6,6 +6,7 @@ mod emit;
 mod lower;
 mod memory;
 mod numbers;
+mod pairs;
 mod tables;
 
 use hotstep_codegen::{Abi, Compiled, emit_code};
@@ -14,9 +15,10 @@ use hotstep_regalloc::{PReg, RegSet, Registers, allocate, check};
 use crate::Request;
 use crate::graph::Graph;
 
-pub fn generate(graph: &Graph, request: &Request) -> Compiled {
+pub fn generate(graph: &Graph, request: &Request, watch: &mut crate::Stopwatch) -> Compiled {
     let options = request.options;
     let lowered = lower::lower(graph, request);
+    watch.lap("lowering", "instructions", || lowered.steps.len());
     let gprs = Abi::of(options.isa)
         .allocatable(options.observable)
         .map(|gpr| PReg::general(gpr.0));
@@ -34,8 +36,13 @@ pub fn generate(graph: &Graph, request: &Request) -> Compiled {
     {
         panic!("the allocation is wrong: {error:?}\n{graph}");
     }
+    watch.lap("allocation", "spill slots", || {
+        allocation.slot_count() as usize
+    });
     let emit = |e: &mut hotstep_codegen::Emitter<'_, '_>| {
         (emit::emit(e, graph, request, &lowered, &allocation), ())
     };
-    emit_code(options, request.stubs, emit).0
+    let compiled = emit_code(options, request.stubs, emit).0;
+    watch.lap("emission", "bytes", || compiled.code.len());
+    compiled
 }

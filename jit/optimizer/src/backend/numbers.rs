@@ -207,6 +207,9 @@ impl Generator<'_, '_, '_> {
             RemainderUnsigned => {
                 return self.truncating_division(DivOp::UnsignedRem, result, left, right);
             }
+            RotateRight => return self.e.ror(W32, result, left, right),
+            LeadingZeros => return self.e.clz(W32, result, left),
+            FloorDivide => return self.floor_division(result, left, right),
             Min | Max => {
                 let cond = if operator == Min {
                     Cond::Less
@@ -253,6 +256,22 @@ impl Generator<'_, '_, '_> {
         self.e.int32_binary(shared, result, left, right, fail);
     }
 
+    /// The complement of a negative number is natural, and its quotient is the complement of the one that is wanted.
+    fn floor_division(&mut self, result: Gpr, left: Gpr, right: Operand) {
+        let (Operand::Imm(divisor), temp) = (right, self.gpr(2)) else {
+            unreachable!("the divisor is a constant");
+        };
+        if divisor.count_ones() == 1 {
+            return self.e.sar(W32, result, left, divisor.trailing_zeros());
+        }
+        self.e.sar(W32, temp, left, 31);
+        self.e.xor(W32, temp, temp, left);
+        self.e
+            .divide_by_constant(DivOp::Div, result, temp, divisor as i32);
+        self.e.sar(W32, temp, left, 31);
+        self.e.xor(W32, result, result, temp);
+    }
+
     /// ToInt32 of a quotient or a remainder: a divisor of zero gives 0, and one of -1 does not trap.
     fn truncating_division(&mut self, op: DivOp, result: Gpr, left: Gpr, right: Operand) {
         if let Operand::Imm(divisor) = right
@@ -289,6 +308,8 @@ impl Generator<'_, '_, '_> {
             DoubleOp::Sqrt => self.e.float_unary(FloatUnaryOp::Sqrt, result, left),
             DoubleOp::Floor => self.e.float_unary(FloatUnaryOp::Floor, result, left),
             DoubleOp::Ceil => self.e.float_unary(FloatUnaryOp::Ceil, result, left),
+            DoubleOp::Trunc => self.e.float_unary(FloatUnaryOp::Trunc, result, left),
+            DoubleOp::Fround => self.e.float_unary(FloatUnaryOp::RoundToF32, result, left),
             DoubleOp::Round => {
                 // Adding a half first would round twice. The ceiling also keeps the sign of a zero.
                 let (temp, done) = (right, self.e.new_label());

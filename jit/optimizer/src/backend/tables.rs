@@ -80,7 +80,24 @@ impl<'g> TableWriter<'g> {
                 operator,
                 operands: [0, 1].map(|index| self.value(node.inputs[index])),
             },
-            Op::Arguments { in_caller } => {
+            Op::Removed { header, bytes } => StateValue::Removed { header, bytes },
+            Op::Contents(offsets) => {
+                let inputs: Vec<ValueId> =
+                    node.inputs.iter().map(|&input| self.value(input)).collect();
+                let offsets = &self.graph.field_offsets[offsets as usize];
+                let (fields, elements) = inputs[2..].split_at(offsets.len());
+                StateValue::Contents(Box::new(records::Contents {
+                    object: inputs[0],
+                    shape: inputs[1],
+                    fields: offsets
+                        .iter()
+                        .copied()
+                        .zip(fields.iter().copied())
+                        .collect(),
+                    elements: elements.to_vec(),
+                }))
+            }
+            Op::Arguments { in_caller, is_rest } => {
                 let inputs: Vec<ValueId> =
                     node.inputs.iter().map(|&input| self.value(input)).collect();
                 let values = match in_caller {
@@ -90,9 +107,12 @@ impl<'g> TableWriter<'g> {
                     },
                     false => ArgumentValues::Listed(inputs[1..].to_vec()),
                 };
-                StateValue::Arguments {
-                    callee: inputs[0],
-                    values,
+                match is_rest {
+                    true => StateValue::Rest(values),
+                    false => StateValue::Arguments {
+                        callee: inputs[0],
+                        values,
+                    },
                 }
             }
             _ => self.held(id),
@@ -108,7 +128,7 @@ impl<'g> TableWriter<'g> {
             .and_then(|register| self.lowered.function.constant(register))
             .map_or(id, |constant| NodeId(constant.0));
         if let Some(bits) = self.graph.bits(constant) {
-            return StateValue::Constant(self.graph[id].read(bits).expect("a value").bits());
+            return StateValue::Constant(self.graph[id].read(bits).map_or(bits, |it| it.bits()));
         }
         let mut places: Vec<(Point, Option<records::Place>)> = Vec::new();
         for (range, place) in self

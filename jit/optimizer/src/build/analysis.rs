@@ -1,6 +1,9 @@
 //! What the builder must know of a function's bytecode ahead of time: which slots are live, and which each loop assigns.
 
-use hotstep_bytecode::{Bytecode, BytecodeOffset, Flow, Op, Slot};
+use std::rc::Rc;
+
+use hotstep_bytecode::{Bytecode, BytecodeOffset, Flow, Home, Op, Scope, ScopeKind, Slot};
+use hotstep_codegen::Generic;
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, PartialEq, Eq)]
@@ -31,7 +34,7 @@ impl SlotSet {
 pub struct Analysis {
     /// By operation: the number of the block that it starts.
     block_started: Vec<Option<u32>>,
-    /// By block: the slots that may be read before they are written. Empty if all slots count as live.
+    /// By block: the slots that may be read before they are written.
     live_in: Vec<SlotSet>,
     /// By operation: the slot that it gets or sets is dead after it.
     ends_life: Vec<bool>,
@@ -40,7 +43,7 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    /// In observable code, no slot is ever dead.
+    /// In observable code, a variable is also read wherever it is in scope and the script can wait for a tool.
     pub fn of(bytecode: &Bytecode, flow: &Flow, observable: bool) -> Analysis {
         let mut analysis = Analysis {
             block_started: vec![None; bytecode.ops.len()],
@@ -51,15 +54,18 @@ impl Analysis {
         for (number, start) in (0..).zip(&flow.block_starts) {
             analysis.block_started[start.index()] = Some(number);
         }
-        if !observable {
-            analysis.live_in = vec![SlotSet::empty(bytecode); flow.block_starts.len()];
-            let mut handlers = vec![None; bytecode.ops.len()];
-            for handler in bytecode.handlers.iter().rev() {
-                handlers[handler.start.index()..handler.end.index()].fill(Some(handler.target));
-            }
-            // Each round carries liveness around one more level of nested loops.
-            while analysis.sweep(bytecode, flow, &handlers) && !analysis.assigned.is_empty() {}
+        analysis.live_in = vec![SlotSet::empty(bytecode); flow.block_starts.len()];
+        let mut handlers = vec![None; bytecode.ops.len()];
+        for handler in bytecode.handlers.iter().rev() {
+            handlers[handler.start.index()..handler.end.index()].fill(Some(handler.target));
         }
+        // Each round carries liveness around one more level of nested loops.
+        let shown = if observable {
+            shown_slots(bytecode)
+        } else {
+            Vec::new()
+        };
+        while analysis.sweep(bytecode, flow, &handlers, &shown) && !analysis.assigned.is_empty() {}
         analysis
     }
 
@@ -69,6 +75,7 @@ impl Analysis {
         bytecode: &Bytecode,
         flow: &Flow,
         handlers: &[Option<BytecodeOffset>],
+        mut shown: &[(BytecodeOffset, SlotSet)],
     ) -> bool {
         let mut changed = false;
         let mut live = SlotSet::empty(bytecode);
@@ -93,6 +100,13 @@ impl Analysis {
                 self.ends_life[index] = !live.contains(slot);
                 live.set(slot, op == Op::GetLocal(slot) || slot <= Slot::CONTEXT);
             }
+            while shown.last().is_some_and(|(start, _)| start.index() > index) {
+                shown.split_off_last();
+            }
+            let may_wait = op.is_stop_point() || op == Op::LoopHeader || Generic::has_site(op);
+            if let Some((_, slots)) = shown.last().filter(|_| may_wait) {
+                live.add_all(slots);
+            }
             if let Some(handler) = handlers[index] {
                 live.add_all(live_at(handler));
             }
@@ -110,9 +124,8 @@ impl Analysis {
         self.block_started[offset.index()].map(|block| block as usize)
     }
 
-    /// `None` if all slots are live.
-    pub fn live_in(&self, block: usize) -> Option<&SlotSet> {
-        self.live_in.get(block)
+    pub fn live_in(&self, block: usize) -> &SlotSet {
+        &self.live_in[block]
     }
 
     pub fn ends_life(&self, offset: BytecodeOffset) -> bool {
@@ -123,6 +136,32 @@ impl Analysis {
         let assigned = self.assigned.get(&header);
         move |slot| assigned.is_some_and(|assigned| assigned.contains(slot))
     }
+}
+
+/// The slots that a tool can read, from each offset on at which the scope changes.
+fn shown_slots(bytecode: &Bytecode) -> Vec<(BytecodeOffset, SlotSet)> {
+    let mut by_scope = FxHashMap::default();
+    let slots_of = |scope: &Option<Rc<Scope>>| {
+        let mut slots = SlotSet::empty(bytecode);
+        // A coroutine is known by its saved frame.
+        (bytecode.new_target.iter()).for_each(|&slot| slots.set(slot, true));
+        for scope in scope.iter().flat_map(|scope| scope.chain()) {
+            for variable in &scope.variables {
+                if let Home::Frame(slot) = variable.home {
+                    slots.set(slot, true);
+                }
+            }
+            if scope.kind != ScopeKind::Block {
+                break;
+            }
+        }
+        slots
+    };
+    let ranges = bytecode.scopes.iter().map(|(start, scope)| {
+        let known = by_scope.entry(scope.as_ref().map(Rc::as_ptr));
+        (*start, known.or_insert_with(|| slots_of(scope)).clone())
+    });
+    ranges.collect()
 }
 
 fn assigned_in_loops(bytecode: &Bytecode) -> FxHashMap<BytecodeOffset, SlotSet> {

@@ -8,7 +8,7 @@ use hotstep_records::{DeoptReason, Representation};
 
 use super::Builder;
 use super::arithmetic::{NUMBERS, ODDBALLS, Operand};
-use crate::graph::{Condition, NodeId, Op, Relation, Test, Type};
+use crate::graph::{Condition, Location, NodeId, Op, Relation, Test, Type};
 
 impl Builder<'_> {
     pub(super) fn finish_with_test(&mut self, condition: Condition, inputs: &[NodeId]) {
@@ -37,10 +37,33 @@ impl Builder<'_> {
             self.take_no_risk_twice();
             self.require_type(left.value, Type::STRING);
             self.require_type(right.value, Type::STRING);
-            self.generic_on_primitives();
+            self.order_strings(relation, [left.value, right.value]);
         } else {
             self.generic();
         }
+    }
+
+    /// Mostly they are one and the same, or their first characters differ.
+    fn order_strings(&mut self, relation: Relation, strings: [NodeId; 2]) {
+        let codes = strings
+            .map(|it| (self.graph[it].op == Op::SingleCharacter).then(|| self.graph[it].inputs[0]));
+        self.unless(Test::SameBits.is(false), &strings, |builder| {
+            builder.finish_with(Value::boolean(relation == Relation::LessOrEqual))
+        });
+        let (zero, differs) = (self.graph.int32(0), Test::Int32(Relation::Equal).is(false));
+        let mut others = Vec::new();
+        let codes = [0, 1].map(|side| {
+            codes[side].unwrap_or_else(|| {
+                let length = self.load(Location::StringLength, &[strings[side]]);
+                others.push(self.fork(differs, &[length, zero]));
+                self.character_code(strings[side], zero)
+            })
+        });
+        others.push(self.fork(differs, &codes));
+        self.finish_with_test(Test::Int32(relation).is(true), &codes);
+        self.wait_at_next();
+        self.merge(others);
+        self.generic_on_primitives();
     }
 
     /// The uint32 that a value is, if it is one.

@@ -1,6 +1,6 @@
 //! The walk through a function: branches, merges, loops and handlers.
 
-use hotstep_bytecode::{BytecodeOffset, Op as Code, Slot};
+use hotstep_bytecode::{Bytecode, BytecodeOffset, Op as Code, Slot};
 use hotstep_feedback::Feedback;
 use hotstep_records::{Representation, Resume};
 use rustc_hash::FxHashMap;
@@ -11,6 +11,37 @@ use crate::graph::{BlockId, Condition, Inputs, JumpTable, NodeId, Op, StateId, T
 
 /// How many operations may be built once for each of several ways, to reach a call whose callee then is a constant.
 const LONGEST_SPLIT: u32 = 16;
+
+/// How many ways may each take their own result object apart, and within how many operations.
+const MOST_RESULTS: usize = 4;
+const LONGEST_UNPACKING: usize = 28;
+
+/// If the code from `start` on branches on a property of the object on the stack and then loads another, as is done with
+/// an iterator's result: the offset after that.
+fn end_of_unpacking(bytecode: &Bytecode, start: BytecodeOffset) -> Option<BytecodeOffset> {
+    let is_plain = |code: &&Code| {
+        !matches!(
+            code,
+            Code::LoopHeader | Code::JumpLoop(_) | Code::SetLocal(_)
+        )
+    };
+    let ops = &bytecode.ops[start.index()..];
+    let ops = &ops[..ops
+        .iter()
+        .take(LONGEST_UNPACKING)
+        .take_while(is_plain)
+        .count()];
+    let test = ops.windows(3).position(|ops| {
+        matches!(
+            ops,
+            [Code::Pick(0), Code::GetNamed(_), Code::JumpIfFalse(_)]
+        )
+    })?;
+    let Code::JumpIfFalse(load) = ops[test + 2] else {
+        return None;
+    };
+    matches!(ops.get(load.index() - start.index())?, Code::GetNamed(_)).then_some(load.next())
+}
 
 pub(super) struct OpenLoop {
     header: BlockId,
@@ -85,6 +116,7 @@ impl Builder<'_> {
 
     /// If the ways that meet here should rather stay apart for a few operations, the first one after those.
     /// That spares testing again what they have just found out: a boolean's value, or which method is to be called.
+    /// And an iterator's result need not be allocated if it is never one of several.
     fn split_until(&self, edges: &[Edge]) -> Option<BytecodeOffset> {
         let frame = self.frame();
         let (bytecode, start) = (&frame.function.bytecode, self.offset());
@@ -99,6 +131,12 @@ impl Builder<'_> {
                 .iter()
                 .map(|edge| &self.graph[edge.environment.peek(0)])
         };
+        if edges.len() <= MOST_RESULTS
+            && tops().any(|top| matches!(top.op, Op::Allocate { .. }))
+            && let Some(end) = end_of_unpacking(bytecode, start)
+        {
+            return Some(end);
+        }
         let is_known = tops().any(|top| matches!(top.op, Op::Constant(_) | Op::Test(_)));
         let are_methods = edges.len() <= 6
             && tops()
@@ -323,6 +361,12 @@ impl Builder<'_> {
         let function = self.function();
         let table = &function.bytecode.switches[table as usize];
         let value = self.environment.pop();
+        if let Some(constant) = self.graph.value(value).and_then(|it| it.as_int32()) {
+            let target = table
+                .targets
+                .get(constant.wrapping_sub(table.first) as u32 as usize);
+            return self.wait_at(*target.unwrap_or(&table.default));
+        }
         let mut distinct = vec![table.default];
         let mut numbers = FxHashMap::from_iter([(table.default, 0)]);
         let mut number = |&target: &BytecodeOffset| {
@@ -482,7 +526,7 @@ fn forget_dead_slots(frame: &super::Frame, offset: BytecodeOffset, environment: 
     if let Some(live) = frame
         .analysis
         .block_started_by(offset)
-        .and_then(|block| frame.analysis.live_in(block))
+        .map(|block| frame.analysis.live_in(block))
     {
         let slots = (0..frame.function.bytecode.slot_count).map(Slot);
         slots

@@ -107,6 +107,11 @@ impl Builder<'_> {
     pub(super) fn has_element(&mut self) {
         let (key, array) = (self.peek(1), self.peek(0));
         self.take_no_risk_twice();
+        if let Some(arguments) = self.virtual_arguments(array).filter(|_| !self.falls_back()) {
+            let (index, count) = (self.int32(key), self.argument_count(&arguments));
+            self.index_below(index, count);
+            return self.finish_with(Value::TRUE);
+        }
         if !self.type_of(key).intersects(Type::NUMBER) || !self.require_dense_array(array) {
             return self.generic();
         }
@@ -232,7 +237,7 @@ impl Builder<'_> {
         }
     }
 
-    /// An element of an `arguments` object that has not been allocated.
+    /// An element of an `arguments` object or a rest array that has not been allocated.
     pub(super) fn load_argument(&mut self, arguments: &Arguments, key: NodeId) {
         let (index, count) = (self.int32(key), self.argument_count(arguments));
         if self.site().has_seen(Seen::OUT_OF_BOUNDS) && !self.snapshot.prototypes_have_no_elements()

@@ -7,7 +7,8 @@ use hotstep_records::Resume;
 
 use super::Builder;
 use super::calls::Arguments;
-use crate::graph::{Incoming, Inputs, Location, NodeId, Op, Target, Type};
+use super::literals::LONGEST_INLINE_ARRAY;
+use crate::graph::{Checks, Incoming, Inputs, Int32Op, Location, NodeId, Op, Target, Type};
 
 impl Builder<'_> {
     pub(super) fn build_root(&mut self) {
@@ -116,11 +117,11 @@ impl Builder<'_> {
         if let Some(slot) = bytecode.new_target {
             self.environment.set(slot, new_target);
         }
+        let may_be_virtual = self.request.speculate
+            && self.request.tuning.runs(crate::Pass::Escape)
+            && !self.escaping.contains(&function.id);
         if let Some(slot) = bytecode.rest {
-            let skipped = self.graph.int32(bytecode.parameter_count as i32);
-            let rest =
-                self.call_helper_on_arguments(Helper::CreateRest, callee, skipped, arguments);
-            self.graph[rest].ty = Type::PLAIN;
+            let rest = self.rest_array(callee, arguments, may_be_virtual);
             self.environment.set(slot, rest);
         }
         let Some(slot) = bytecode.arguments else {
@@ -132,23 +133,58 @@ impl Builder<'_> {
                 .iter()
                 .any(|code| matches!(code, Code::MapArguments(_)))
         };
-        let object =
-            if !self.request.speculate || self.escaping.contains(&function.id) || is_mapped() {
-                self.call_helper_on_arguments(Helper::CreateArguments, callee, undefined, arguments)
-            } else {
-                let mut inputs = Inputs::from_slice(&[callee]);
-                let in_caller = arguments.append_to(&mut inputs);
-                let object = self.graph.new_node(
-                    Op::Arguments { in_caller },
-                    &inputs,
-                    self.block.expect("reachable code"),
-                    self.origin(),
-                );
-                self.virtual_arguments.insert(object, function.id);
-                object
-            };
+        let object = if may_be_virtual && !is_mapped() {
+            self.new_virtual_list(callee, arguments, false)
+        } else {
+            self.call_helper_on_arguments(Helper::CreateArguments, callee, undefined, arguments)
+        };
         self.graph[object].ty = Type::PLAIN;
         self.environment.set(slot, object);
+    }
+
+    fn rest_array(&mut self, callee: NodeId, arguments: &Arguments, is_virtual: bool) -> NodeId {
+        let named = self.frame().function.bytecode.parameter_count;
+        let skipped = self.graph.int32(named as i32);
+        let rest = match *arguments {
+            Arguments::Listed(ref values) => {
+                let values = values.get(named as usize..).unwrap_or_default();
+                if !is_virtual && values.len() <= LONGEST_INLINE_ARRAY.into() {
+                    return self.new_array(values);
+                }
+                Arguments::Listed(Inputs::from_slice(values))
+            }
+            Arguments::InCaller { address, count } if is_virtual && named > 0 => {
+                let (left, zero) = (self.offset_by(count, -(named as i32)), self.graph.int32(0));
+                Arguments::InCaller {
+                    address: self.add(Op::SkipArguments(named), &[address]),
+                    count: self.add(Op::Int32(Int32Op::Max, Checks::NONE), &[left, zero]),
+                }
+            }
+            Arguments::InCaller { .. } => arguments.clone(),
+        };
+        if is_virtual {
+            return self.new_virtual_list(callee, &rest, true);
+        }
+        let array = self.call_helper_on_arguments(Helper::CreateRest, callee, skipped, arguments);
+        self.graph[array].ty = Type::PLAIN;
+        array
+    }
+
+    fn new_virtual_list(&mut self, callee: NodeId, values: &Arguments, is_rest: bool) -> NodeId {
+        let mut inputs = Inputs::from_slice(&[callee]);
+        let in_caller = values.append_to(&mut inputs);
+        let (op, block) = (
+            Op::Arguments { in_caller, is_rest },
+            self.block.expect("reachable code"),
+        );
+        let list = self.graph.new_node(op, &inputs, block, self.origin());
+        self.virtual_arguments
+            .insert(list, self.frame().function.id);
+        list
+    }
+
+    pub(super) fn is_virtual_rest(&self, value: NodeId) -> bool {
+        matches!(self.graph[value].op, Op::Arguments { is_rest: true, .. })
     }
 
     fn call_helper_on_arguments(
@@ -170,17 +206,19 @@ impl Builder<'_> {
         )
     }
 
-    /// What an `arguments` object that has not been allocated holds.
+    /// What an `arguments` object or a rest array that has not been allocated holds.
     pub(super) fn virtual_arguments(&self, object: NodeId) -> Option<Arguments> {
         let node = &self.graph[object];
         match node.op {
-            Op::Arguments { in_caller: true } => Some(Arguments::InCaller {
+            Op::Arguments {
+                in_caller: true, ..
+            } => Some(Arguments::InCaller {
                 address: node.inputs[1],
                 count: node.inputs[2],
             }),
-            Op::Arguments { in_caller: false } => {
-                Some(Arguments::Listed(Inputs::from_slice(&node.inputs[1..])))
-            }
+            Op::Arguments {
+                in_caller: false, ..
+            } => Some(Arguments::Listed(Inputs::from_slice(&node.inputs[1..]))),
             _ => None,
         }
     }

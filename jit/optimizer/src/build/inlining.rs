@@ -52,6 +52,10 @@ impl Builder<'_> {
         let refuse = |condition: bool, why| if condition { Err(why) } else { Ok(()) };
         let (too_large, rare) = ("it is too large", "the call seemed rare");
         refuse(self.request.options.trace_calls, "calls are traced")?;
+        refuse(
+            !self.request.tuning.runs(crate::Pass::Inlining),
+            "inlining is turned off",
+        )?;
         refuse(self.environment.cold, rare)?;
         refuse(is_recursive, "it is recursive")?;
         refuse(self.frames.len() > DEEPEST, "the calls nest too deeply")?;

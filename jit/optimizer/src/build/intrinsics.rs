@@ -1,6 +1,6 @@
 //! Builtins that become instructions. Once a guard of one has failed, what it cannot do is left to the real call.
 
-use hotstep_codegen::MathFunction;
+use hotstep_codegen::{Helper, MathFunction};
 use hotstep_feedback::{Seen, Types};
 use hotstep_layout::{CellKind, ElementsKind, Intrinsic, Value};
 use hotstep_records::Representation;
@@ -8,7 +8,9 @@ use smallvec::SmallVec;
 
 use super::Builder;
 use super::calls::{Arguments, Call};
-use crate::graph::{Accept, Checks, DoubleOp, Inputs, Int32Op, Location, NodeId, Op, Type};
+use crate::graph::{
+    Accept, Checks, DoubleOp, Inputs, Int32Op, Location, NodeId, Op, Relation, Test, Type,
+};
 
 impl Builder<'_> {
     /// Returns whether it has built the call. If not, it has built nothing.
@@ -43,6 +45,18 @@ impl Builder<'_> {
             (ArrayConstructor, [] | [_, _, ..]) if arguments.len() <= 16 => {
                 self.new_array(arguments)
             }
+            (ArrayConstructor, &[length]) if self.operand(length, 0).is_within(Types::INT32) => {
+                let (length, limit) = (self.int32(length), self.graph.int32(i32::MAX));
+                let length = self.index_below(length, limit);
+                self.append(Op::Helper(Helper::NewArray), &[length], None)
+            }
+            (ArrayIsArray, &[value]) if self.snapshot.proof_of_no_proxy().is_none() => {
+                self.add(Op::Test(Test::Kind(CellKind::Array).is(true)), &[value])
+            }
+            (NumberIsInteger, &[value]) => self.is_integer(value),
+            (EnterGenerator, &[generator, sent]) => self.enter_generator(generator, sent),
+            (Resume, &[frame]) => self.resume_coroutine(frame),
+            (LeaveGenerator, &[generator, frame]) => self.leave_generator(generator, frame),
             (ArrayPush, &[value]) if self.require_dense_array(call.receiver) => {
                 self.push(call.receiver, value)
             }
@@ -67,21 +81,26 @@ impl Builder<'_> {
                 let inputs = [left, right].map(|value| self.truncate(value, Accept::Numbers));
                 self.add(Op::Int32(Int32Op::Multiply, Checks::NONE), &inputs)
             }
+            (MathClz32, &[value]) => {
+                let bits = self.truncate(value, Accept::Numbers);
+                self.add(Op::Int32(Int32Op::LeadingZeros, Checks::NONE), &[bits])
+            }
+            (MathTrunc, &[value]) => self.round(DoubleOp::Trunc, value),
+            (MathFround, [_]) => self.on_doubles(Op::Double(DoubleOp::Fround), arguments),
             (MathAbs, [_]) => self.on_either(
                 Op::Int32(Int32Op::Abs, Checks::EXACT),
                 DoubleOp::Abs,
                 arguments,
             ),
-            (MathMin, [_, _]) => self.on_either(
-                Op::Int32(Int32Op::Min, Checks::NONE),
-                DoubleOp::Min,
-                arguments,
-            ),
-            (MathMax, [_, _]) => self.on_either(
-                Op::Int32(Int32Op::Max, Checks::NONE),
-                DoubleOp::Max,
-                arguments,
-            ),
+            (MathMin | MathMax, [first, rest @ ..]) if (1..8).contains(&rest.len()) => {
+                let (whole, fractional) = match intrinsic {
+                    MathMin => (Int32Op::Min, DoubleOp::Min),
+                    _ => (Int32Op::Max, DoubleOp::Max),
+                };
+                rest.iter().fold(*first, |best, &next| {
+                    self.on_either(Op::Int32(whole, Checks::NONE), fractional, &[best, next])
+                })
+            }
             (MathFloor, &[value]) => self.round(DoubleOp::Floor, value),
             (MathCeil, &[value]) => self.round(DoubleOp::Ceil, value),
             (MathRound, &[value]) => self.round(DoubleOp::Round, value),
@@ -143,11 +162,37 @@ impl Builder<'_> {
         if self.graph[value].representation == Representation::Int32 {
             return value;
         }
+        if (operator, self.graph[value].op) == (DoubleOp::Floor, Op::Double(DoubleOp::Divide))
+            && let [left, right] = self.graph[value].inputs[..]
+            && let Some(left) = self.graph.narrowed(left, Representation::Int32)
+            && let Some(right) = self.graph.narrowed(right, Representation::Int32)
+            && self.graph.bits32(right) > Some(0)
+        {
+            return self.add(
+                Op::Int32(Int32Op::FloorDivide, Checks::NONE),
+                &[left, right],
+            );
+        }
         let rounded = self.on_doubles(Op::Double(operator), &[value]);
         // What is rounded is mostly an index or a count, and is dear to use if it is held as a double.
         let has_been_large = self.site().has_seen(Seen::DOUBLE_RESULT);
         self.frame_mut().attempt.falls_back |= has_been_large;
         self.exactly_int32(rounded, true)
+    }
+
+    fn is_integer(&mut self, value: NodeId) -> NodeId {
+        self.unless(Test::Is(Type::NUMBER).is(true), &[value], |builder| {
+            builder.finish_with(Value::FALSE)
+        });
+        let number = self.double(value, Accept::Numbers);
+        let whole = self.add(Op::Double(DoubleOp::Trunc), &[number]);
+        // That of an infinity is NaN.
+        let fraction = self.add(Op::Double(DoubleOp::Subtract), &[number, whole]);
+        let zero = self.graph.double(0.0);
+        self.add(
+            Op::Test(Test::Double(Relation::Equal).is(true)),
+            &[fraction, zero],
+        )
     }
 
     fn character_at(&mut self, string: NodeId, index: NodeId) -> NodeId {
@@ -197,7 +242,7 @@ impl Builder<'_> {
         self.add(Op::HoleToUndefined, &[element])
     }
 
-    fn offset_by(&mut self, length: NodeId, step: i32) -> NodeId {
+    pub(super) fn offset_by(&mut self, length: NodeId, step: i32) -> NodeId {
         let step = self.graph.int32(step);
         self.add(Op::Int32(Int32Op::Add, Checks::NONE), &[length, step])
     }

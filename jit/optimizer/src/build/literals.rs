@@ -9,7 +9,7 @@ use super::Builder;
 use crate::graph::{Inputs, Location, NodeId, Op, Type};
 
 /// A longer array literal is cheaper to leave to the runtime.
-const LONGEST_INLINE_ARRAY: u16 = 32;
+pub(super) const LONGEST_INLINE_ARRAY: u16 = 32;
 
 impl Builder<'_> {
     pub(super) fn allocate(&mut self, header: u64, bytes: u32, ty: Type) -> NodeId {
@@ -66,6 +66,23 @@ impl Builder<'_> {
             return self.generic();
         }
         let values = Inputs::from_slice(self.environment.top(count.into()));
+        let array = self.new_array(&values);
+        self.finish(array);
+    }
+
+    pub(super) fn constant_array(&mut self) {
+        let function = self.function();
+        let site = function
+            .feedback
+            .site(self.offset())
+            .expect("a literal's site");
+        let Some(values) = self
+            .snapshot
+            .constant_array(site, LONGEST_INLINE_ARRAY.into())
+        else {
+            return self.generic();
+        };
+        let values: Inputs = values.into_iter().map(|it| self.constant(it)).collect();
         let array = self.new_array(&values);
         self.finish(array);
     }

@@ -15,6 +15,7 @@ mod environment;
 mod guards;
 mod inlining;
 mod intrinsics;
+mod iteration;
 mod literals;
 mod properties;
 mod syntax;
@@ -83,7 +84,7 @@ struct Builder<'a> {
     closures: FxHashMap<NodeId, (Callee, NodeId)>,
     /// The contexts that this code allocates, with their parents.
     parents: FxHashMap<NodeId, NodeId>,
-    /// The functions that need a real `arguments` object.
+    /// The functions that need a real `arguments` object, or a real rest array.
     escaping: &'a FxHashSet<FunctionId>,
     virtual_arguments: FxHashMap<NodeId, FunctionId>,
     inlined_size: usize,
@@ -96,7 +97,7 @@ pub fn build(request: &Request, snapshot: &mut dyn Snapshot) -> Graph {
         let mut builder = Builder {
             request,
             snapshot,
-            graph: Graph::new(),
+            graph: Graph::new(request.tuning),
             block: Some(BlockId::ENTRY),
             environment: Environment::default(),
             frames: Vec::new(),
@@ -128,7 +129,7 @@ impl Builder<'_> {
     }
 
     fn push_frame(&mut self, function: &Rc<Prepared>, caller: Option<StateId>) {
-        let observable = self.request.options.observable;
+        let observable = self.request.options.observable && !function.is_builtin;
         let analysis = self.analyses.entry(function.id);
         let analysis = analysis
             .or_insert_with(|| {
@@ -343,6 +344,8 @@ impl Builder<'_> {
             Code::PrepareKey => self.prepare_key(),
             Code::InstanceOf => self.instance_of(),
             Code::In => self.has_element(),
+            Code::ForInNext => self.for_in_next(),
+            Code::ConstantArray(_) => self.constant_array(),
             Code::Closure(index) => self.closure(index),
             Code::ObjectLiteral { count, .. } => self.object_literal(count),
             Code::ArrayLiteral(count) => self.array_literal(count),

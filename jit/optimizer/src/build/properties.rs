@@ -48,6 +48,13 @@ impl Builder<'_> {
             let length = self.argument_count(&arguments);
             return self.finish(length);
         }
+        if self.is_virtual_rest(receiver)
+            && let (array, _) = self.snapshot.array()
+            && let key = self.frame().function.constants[name.0 as usize]
+            && let Some(Action::Constant { value }) = self.snapshot.load_action(array.shape, key)
+        {
+            return self.finish_with(value);
+        }
         self.access(
             Access {
                 receiver,

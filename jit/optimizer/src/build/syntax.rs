@@ -30,7 +30,7 @@ impl Builder<'_> {
         let method = self.graph.value(method);
         let is_itself = method.is_some()
             && method == self.snapshot.counting_method()
-            && self.require_dense_array(array);
+            && (self.is_virtual_rest(array) || self.require_dense_array(array));
         if is_itself {
             self.finish(array);
         }

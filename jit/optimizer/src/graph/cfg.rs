@@ -162,7 +162,8 @@ impl Graph {
         });
         for &block in &order {
             for index in (0..self[block].predecessors.len()).rev() {
-                if !reached[self[block].predecessors[index].index()] {
+                let from = self[block].predecessors[index];
+                if !reached[from.index()] || self[from].successors.is_empty() {
                     self[block].predecessors.remove(index);
                     for at in 0..self[block].phis.len() {
                         let phi = self[block].phis[at];

@@ -147,6 +147,10 @@ impl Op {
             | Op::Constant(_)
             | Op::Arguments { .. }
             | Op::Recipe(_)
+            | Op::Removed { .. }
+            | Op::Contents(_)
+            | Op::Select(_)
+            | Op::LoadItem
             | Op::Phi
             | Op::Incoming(_) => (Removable, None, Writes::Nothing, false),
             Op::Test(condition) if condition.test.reads_heap() => {
@@ -166,6 +170,7 @@ impl Op {
             | Op::CheckBounds
             | Op::ClampDouble
             | Op::LoadArgument
+            | Op::SkipArguments(_)
             | Op::FirstElement
             | Op::CharacterCode
             | Op::SingleCharacter => (Movable, None, Writes::Nothing, false),
@@ -195,7 +200,7 @@ impl Op {
             Op::Transition { from, .. } => (Fixed, None, Writes::Shape(from), false),
             Op::GrowOverflow(_) => (Fixed, None, Writes::At(Location::OverflowPointer), true),
             Op::Lengthen => (Fixed, None, Writes::Growth, true),
-            Op::Allocate { .. } | Op::Helper(Helper::StrictEquals) => {
+            Op::Allocate { .. } | Op::Helper(Helper::StrictEquals | Helper::NewArray) => {
                 (Removable, None, Writes::Nothing, true)
             }
             Op::Call {

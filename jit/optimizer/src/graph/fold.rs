@@ -1,6 +1,6 @@
 //! Constant folding and local simplification, which the builder and value numbering share.
 
-use hotstep_layout::{Value, exact_int32, to_int32};
+use hotstep_layout::{CellKind, Value, exact_int32, to_int32};
 use hotstep_records::Representation;
 
 use super::{
@@ -24,6 +24,21 @@ impl Graph {
             self[id].inputs[0]
         } else {
             id
+        }
+    }
+
+    /// Likewise, and for a constant, the same in the representation that suits it.
+    pub fn unwrapped(&mut self, id: NodeId) -> NodeId {
+        let value = self
+            .value(id)
+            .filter(|_| self[id].representation == Representation::Tagged);
+        match (
+            value.and_then(Value::as_number),
+            value.and_then(Value::as_boolean),
+        ) {
+            (Some(number), _) => self.number(number),
+            (_, Some(boolean)) => self.boolean(boolean),
+            _ => self.unboxed(id),
         }
     }
 
@@ -53,6 +68,13 @@ impl Graph {
 
     /// Rewrites an operation into a simpler form. If some node already has its value, returns that.
     pub fn simplify(&mut self, op: &mut Op, inputs: &mut Inputs) -> Option<NodeId> {
+        if let Op::Int32(operator @ (Int32Op::Or | Int32Op::Xor), checks) = *op
+            && let Some(rotation) = [(0, 1), (1, 0)]
+                .into_iter()
+                .find_map(|(left, right)| self.rotation(operator, inputs[left], inputs[right]))
+        {
+            (*op, *inputs) = (Op::Int32(Int32Op::RotateRight, checks), rotation);
+        }
         match *op {
             Op::Box => self.simplify_box(inputs[0]),
             Op::ToInt32 { .. } | Op::ToDouble(_) | Op::Truncate(_) | Op::CaseIndex(_) => {
@@ -82,6 +104,31 @@ impl Graph {
             }
             _ => None,
         }
+    }
+
+    /// The value and the count, if `operator` joins its two shifts into a rotation to the right.
+    fn rotation(&self, operator: Int32Op, left: NodeId, right: NodeId) -> Option<Inputs> {
+        let (left, right) = match self[right].op {
+            Op::Truncate(_) | Op::ToInt32 { .. } => (&self[left], &self[self[right].inputs[0]]),
+            _ => (&self[left], &self[right]),
+        };
+        let (Op::Int32(Int32Op::ShiftLeft, _), Op::Int32(Int32Op::ShiftRightUnsigned, _)) =
+            (left.op, right.op)
+        else {
+            return None;
+        };
+        let (up, down) = (left.inputs[1], right.inputs[1]);
+        let is_rest_of = |rest: NodeId, count| {
+            matches!(self[rest].op, Op::Int32(Int32Op::Subtract, _))
+                && self.bits32(self[rest].inputs[0]) == Some(32)
+                && self[rest].inputs[1] == count
+        };
+        let are_complements = match self.bits32(up).zip(self.bits32(down)) {
+            Some((up, down)) => (up & 31) + (down & 31) == 32,
+            // A count of zero gives the value twice, which only `|` makes the value of.
+            None => operator == Int32Op::Or && (is_rest_of(up, down) || is_rest_of(down, up)),
+        };
+        (are_complements && left.inputs[0] == right.inputs[0]).then(|| right.inputs.clone())
     }
 
     fn simplify_box(&mut self, input: NodeId) -> Option<NodeId> {
@@ -161,6 +208,9 @@ impl Graph {
                 ShiftRightUnsigned => {
                     return Some(self.uint32((left as u32).wrapping_shr(right as u32)));
                 }
+                RotateRight => f64::from(left.rotate_right(right as u32)),
+                FloorDivide => (a / b).floor(),
+                LeadingZeros => f64::from(left.leading_zeros()),
                 Min => a.min(b),
                 Max => a.max(b),
                 Abs => a.abs(),
@@ -209,6 +259,8 @@ impl Graph {
             DoubleOp::Sqrt => a.sqrt(),
             DoubleOp::Floor => a.floor(),
             DoubleOp::Ceil => a.ceil(),
+            DoubleOp::Trunc => a.trunc(),
+            DoubleOp::Fround => f64::from(a as f32),
             DoubleOp::Min | DoubleOp::Max | DoubleOp::Round => return None,
         };
         Some(self.double(result))
@@ -321,7 +373,16 @@ impl Graph {
                     .as_boolean()
                     .or(value.as_number().map(|n| n != 0.0 && !n.is_nan()))?
             }
-            Test::Shape(_) | Test::InheritsFrom(_) if !known.intersects(Type::OBJECT) => false,
+            Test::Shape(_) | Test::Kind(_) | Test::InheritsFrom(_)
+                if !known.intersects(Type::OBJECT) =>
+            {
+                false
+            }
+            Test::Kind(kind) => match self[inputs[0]].op {
+                Op::Allocate { header, .. } => super::is_header_of(header, kind),
+                Op::Arguments { is_rest, .. } if kind == CellKind::Array => is_rest,
+                _ => return None,
+            },
             _ => return None,
         };
         Some(answer == condition.sense)

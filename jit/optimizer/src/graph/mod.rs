@@ -68,6 +68,8 @@ pub enum Motion {
     /// A guard of its operation has failed before.
     Forbidden,
     Hoisted,
+    /// It cannot fail, and has no state. It is made only to test that: see [`crate::Tuning::verifies_proofs`].
+    Proven,
 }
 
 #[derive(Clone, Debug)]
@@ -84,6 +86,8 @@ pub struct Node {
     /// Where the baseline goes on if the guard fails, or if the code is invalidated during the call.
     pub state: Option<StateId>,
     pub motion: Motion,
+    /// Of an access to an element: what is added to its index.
+    pub displacement: i32,
 }
 
 impl Node {
@@ -121,7 +125,7 @@ pub struct JumpTable {
     pub targets: Vec<u32>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Graph {
     nodes: Vec<Node>,
     /// What each node has been replaced by; itself, if by nothing.
@@ -131,10 +135,20 @@ pub struct Graph {
     pub order: Vec<BlockId>,
     pub frames: Vec<InlineFrame>,
     pub jump_tables: Vec<JumpTable>,
+    /// For each [`Op::Contents`], where its fields lie.
+    pub field_offsets: Vec<Vec<i32>>,
+    pub tuning: crate::Tuning,
+    /// The prologue need not check the stack.
+    pub is_leaf: bool,
     states: state::States,
     constants: FxHashMap<(u64, Representation), NodeId>,
     shape_sets: Vec<SmallVec<[ShapeId; 4]>>,
     shape_set_numbers: FxHashMap<SmallVec<[ShapeId; 4]>, ShapeSet>,
+}
+
+/// Whether a cell with this first word is of that kind.
+pub fn is_header_of(word: u64, kind: hotstep_layout::CellKind) -> bool {
+    (word >> (8 * hotstep_layout::cell::header::KIND)) as u8 == kind as u8
 }
 
 pub const PROLOGUE: Origin = Origin {
@@ -143,8 +157,11 @@ pub const PROLOGUE: Origin = Origin {
 };
 
 impl Graph {
-    pub fn new() -> Graph {
-        let mut graph = Graph::default();
+    pub fn new(tuning: crate::Tuning) -> Graph {
+        let mut graph = Graph {
+            tuning,
+            ..Graph::default()
+        };
         graph.new_block();
         graph.new_node(Op::Dead, &[], BlockId::ENTRY, PROLOGUE);
         graph
@@ -152,6 +169,34 @@ impl Graph {
 
     pub fn node_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// How many nodes are in blocks.
+    pub fn size(&self) -> usize {
+        let blocks = self.order.iter().map(|&block| &self[block]);
+        blocks.map(|it| it.phis.len() + it.nodes.len()).sum()
+    }
+
+    /// For a guard that cannot fail. Returns whether it stays in its block all the same.
+    pub fn keep_as_proof(&mut self, guard: NodeId) -> bool {
+        let node = &mut self[guard];
+        (node.state, node.motion, node.known) = (None, Motion::Proven, Type::ANY);
+        self.tuning.verifies_proofs
+    }
+
+    /// If proofs are verified, a guard like `op` on the inputs of a node, for the caller to put before that.
+    pub fn new_proof(&mut self, op: Op, like: NodeId) -> Option<NodeId> {
+        self.tuning.verifies_proofs.then(|| {
+            let Node {
+                inputs,
+                block,
+                origin,
+                ..
+            } = self[like].clone();
+            let proof = self.new_node(op, &inputs, block, origin);
+            self.keep_as_proof(proof);
+            proof
+        })
     }
 
     pub fn block_count(&self) -> usize {
@@ -187,6 +232,7 @@ impl Graph {
             origin,
             state: None,
             motion: Motion::Allowed,
+            displacement: 0,
         });
         self.replacements.push(id);
         id
@@ -323,6 +369,12 @@ impl Graph {
         }
         for input in self.nodes.iter_mut().flat_map(|node| &mut node.inputs) {
             *input = self.replacements[input.index()];
+        }
+        for index in 0..self.nodes.len() {
+            if matches!(self.nodes[index].op, Op::Contents(_)) {
+                let inputs = self.nodes[index].inputs.iter();
+                self.nodes[index].inputs = inputs.map(|&input| self.unboxed(input)).collect();
+            }
         }
         for slot in self.states.slots_mut() {
             let value = self.replacements[slot.index()];

@@ -1,7 +1,7 @@
 //! The operations of the graph, with the representations that each takes and gives. Inputs are listed in brackets.
 
 use hotstep_codegen::{Helper, MathFunction, SlowPath};
-use hotstep_layout::{ShapeId, TypedArrayKind};
+use hotstep_layout::{CellKind, ShapeId, TypedArrayKind};
 use hotstep_records::{DeoptReason, Representation};
 
 use super::{Location, ShapeSet, Type};
@@ -28,6 +28,8 @@ pub enum Test {
     Truthy,
     /// An object with one of these shapes.
     Shape(ShapeSet),
+    /// An object of this kind.
+    Kind(CellKind),
     /// The input, a function, has this template.
     Template(usize),
     /// [value, prototype], by the word that holds the address of the table of prototypes.
@@ -79,10 +81,14 @@ pub enum Int32Op {
     ShiftRight,
     /// The only one that gives a uint32.
     ShiftRightUnsigned,
+    RotateRight,
+    /// The quotient by a positive constant, rounded down.
+    FloorDivide,
     Min,
     Max,
-    /// Of one input.
+    /// Of one input, as is the next.
     Abs,
+    LeadingZeros,
 }
 
 /// The guards of an int32 result. With none, it is ToInt32 of the true result; for a product, its low bits.
@@ -121,6 +127,9 @@ pub enum DoubleOp {
     Sqrt,
     Floor,
     Ceil,
+    Trunc,
+    /// The nearest that an `f32` can hold.
+    Fround,
     /// As `Math.round` does.
     Round,
 }
@@ -163,10 +172,18 @@ pub enum Op {
     Dead,
     /// Bits, to be read by the node's representation. Like `Dead` and `Arguments`, it is in no block.
     Constant(u64),
-    /// An `arguments` object that only frame states hold: [callee, address, count] or [callee, values…].
+    /// An `arguments` object or a rest array that only frame states hold: [callee, address, count] or [callee, values…].
     Arguments {
         in_caller: bool,
+        is_rest: bool,
     },
+    /// What was an `Allocate`, and now only frame states hold. It is in no block.
+    Removed {
+        header: u64,
+        bytes: u32,
+    },
+    /// [removed cell, shape, fields…, elements…], by an index into [`super::Graph::field_offsets`]. It is in no block.
+    Contents(u32),
     Phi,
     /// A number that only frame states hold, and that their reader computes. It is in no block.
     Recipe(hotstep_records::Arithmetic),
@@ -193,6 +210,8 @@ pub enum Op {
     Math(MathFunction),
     Test(Condition),
     Check(Condition, DeoptReason),
+    /// [left, right, the result if the condition holds for those, the result if not]
+    Select(Condition),
     /// [index, length] → the index, which is below the length.
     CheckBounds,
 
@@ -216,6 +235,10 @@ pub enum Op {
     ClampDouble,
     /// [address, index]
     LoadArgument,
+    /// [address] → that of the argument so many further on.
+    SkipArguments(u32),
+    /// [tuple, index]
+    LoadItem,
     /// [object]
     Transition {
         from: ShapeId,
@@ -323,7 +346,12 @@ impl Op {
     pub fn is_floating(self) -> bool {
         matches!(
             self,
-            Op::Dead | Op::Constant(_) | Op::Arguments { .. } | Op::Recipe(_)
+            Op::Dead
+                | Op::Constant(_)
+                | Op::Arguments { .. }
+                | Op::Recipe(_)
+                | Op::Removed { .. }
+                | Op::Contents(_)
         )
     }
 
@@ -346,7 +374,7 @@ impl Op {
         }
     }
 
-    /// What it gives, if anything. Phis and constants have a representation of their own.
+    /// What it gives, if anything. Phis, selects and constants have a representation of their own.
     pub fn result(self) -> Option<(Representation, Type)> {
         use Representation as R;
         let unboxed = |representation| match representation {
@@ -356,12 +384,16 @@ impl Op {
             _ => (representation, Type::NUMBER),
         };
         Some(match self {
-            Op::Dead | Op::Constant(_) | Op::Phi => unboxed(R::Tagged),
-            Op::Arguments { .. } => (R::Tagged, Type::PLAIN),
+            Op::Dead | Op::Constant(_) | Op::Phi | Op::Select(_) => unboxed(R::Tagged),
+            Op::Arguments { .. }
+            | Op::Removed { .. }
+            | Op::Contents(_)
+            | Op::Helper(Helper::NewArray) => (R::Tagged, Type::PLAIN),
             Op::Recipe(_) => (R::Double, Type::NUMBER),
             Op::Incoming(Incoming::Callee) => (R::Tagged, Type::FUNCTION),
             Op::Incoming(Incoming::Arguments | Incoming::Parameters)
             | Op::Lengthen
+            | Op::SkipArguments(_)
             | Op::FirstElement => unboxed(R::Word),
             Op::Int32(Int32Op::ShiftRightUnsigned, _) => unboxed(R::Uint32),
             Op::Incoming(Incoming::ArgumentCount)
@@ -389,6 +421,7 @@ impl Op {
             | Op::Box
             | Op::HoleToUndefined
             | Op::LoadArgument
+            | Op::LoadItem
             | Op::Call { .. }
             | Op::Slow { .. }
             | Op::Helper(_) => (R::Tagged, Type::VALUE),
@@ -404,6 +437,7 @@ impl Op {
         match (self, index) {
             (
                 Op::Phi
+                | Op::Select(_)
                 | Op::Arguments { .. }
                 | Op::Recipe(_)
                 | Op::Box
@@ -421,11 +455,18 @@ impl Op {
                 Takes::Word
             }
             (Op::Store { location, .. }, 1) => Takes::exactly(location.representation()),
-            (Op::LoadElement(_) | Op::StoreElement { .. } | Op::LoadArgument, 0) => Takes::Word,
             (
                 Op::LoadElement(_)
                 | Op::StoreElement { .. }
                 | Op::LoadArgument
+                | Op::SkipArguments(_),
+                0,
+            ) => Takes::Word,
+            (
+                Op::LoadElement(_)
+                | Op::StoreElement { .. }
+                | Op::LoadArgument
+                | Op::LoadItem
                 | Op::Lengthen
                 | Op::CharacterCode,
                 1,

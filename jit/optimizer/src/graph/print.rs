@@ -38,6 +38,7 @@ impl Graph {
             Op::Test(condition) => format!("Test {}", self.condition_text(condition)),
             Op::Check(condition, _) => format!("Check {}", self.condition_text(condition)),
             Op::Branch(condition) => format!("Branch {}", self.condition_text(condition)),
+            Op::Select(condition) => format!("Select {}", self.condition_text(condition)),
             Op::Load(location) => format!("Load {}", place(location)),
             Op::Store {
                 location, barrier, ..
@@ -83,9 +84,14 @@ impl Graph {
                 node.inputs.iter().map(name).collect::<Vec<_>>().join(", ")
             );
         }
-        if node.motion == Motion::Hoisted {
-            text += " (hoisted)";
+        if node.displacement != 0 {
+            text += &format!(" (index {:+})", node.displacement);
         }
+        text += match node.motion {
+            Motion::Hoisted => " (hoisted)",
+            Motion::Proven => " (proven)",
+            Motion::Allowed | Motion::Forbidden => "",
+        };
         if node.op.result().is_some() {
             format!("{id:?} = {text}")
         } else {

@@ -21,7 +21,7 @@ pub struct FrameState {
     pub caller: Option<StateId>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct States {
     states: Vec<(FrameState, Range<u32>)>,
     chunk_lists: Vec<ChunkId>,
@@ -57,6 +57,13 @@ impl Graph {
         StateId(states.states.len() as u32 - 1)
     }
 
+    /// The same state with more values, which are in no slot.
+    pub fn extend_state(&mut self, id: StateId, values: &[NodeId]) -> StateId {
+        let mut chunks = self.state_chunks(id).to_vec();
+        chunks.extend(values.chunks(CHUNK_SLOTS).map(|it| self.new_chunk(it)));
+        self.new_state(self.state(id), chunks.into_iter())
+    }
+
     pub fn state(&self, id: StateId) -> FrameState {
         self.states.states[id.index()].0
     }
@@ -82,12 +89,12 @@ impl Graph {
         }
     }
 
-    /// Also in the `arguments` objects that states hold.
+    /// Also in the objects that only states hold.
     pub fn replace_in_states(&mut self, replacement: impl Fn(NodeId) -> NodeId) {
         let arguments = self
             .nodes
             .iter_mut()
-            .filter(|node| matches!(node.op, Op::Arguments { .. }));
+            .filter(|node| matches!(node.op, Op::Arguments { .. } | Op::Contents(_)));
         for value in arguments
             .flat_map(|node| &mut node.inputs)
             .chain(self.states.slots_mut())

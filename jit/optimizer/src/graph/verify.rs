@@ -106,7 +106,9 @@ impl Verifier<'_> {
             "is misplaced",
         );
         self.expect(
-            node.state.is_some() || !graph.can_fail(node.op, &node.inputs),
+            node.state.is_some()
+                || node.motion == super::Motion::Proven
+                || !graph.can_fail(node.op, &node.inputs),
             id,
             "is a guard without a state",
         );

@@ -80,7 +80,7 @@ impl Hoisting<'_> {
             Op::Check(condition, _) | Op::Branch(condition) => !is_numeric(condition.test),
             op => matches!(op, Op::Transition { .. }),
         };
-        if tells_of_input {
+        if tells_of_input && node.motion != Motion::Proven {
             self.tested[node.inputs[0].index()] = Some(self.id);
         }
     }
@@ -93,6 +93,7 @@ impl Hoisting<'_> {
                 && !self.cfg.is_in_loop(graph[input].block, self.id)
         };
         if effects.freedom != Freedom::Movable
+            || node.motion == Motion::Proven
             || !node.inputs.iter().all(is_invariant)
             || effects
                 .reads

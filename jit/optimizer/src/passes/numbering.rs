@@ -1,16 +1,19 @@
 //! Value numbering, with constant folding, load elimination, and removal of checks and branches whose answer is known.
 //!
+//! A guard that is certain to fail ends its block.
+//!
 //! It walks the dominator tree. Pure values, types and the answers of tests hold wherever their block dominates. What is
 //! known of the heap flows along the edges instead, and a loop starts by forgetting what its body may change.
 
 use hotstep_layout::{ShapeId, TypedArrayKind};
-use hotstep_records::Representation;
+use hotstep_records::{DeoptReason, Representation};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::memory::{Address, LoopEffects, Memory};
 use crate::graph::{
-    Accept, BlockId, Cfg, Condition, Freedom, Graph, Inputs, Location, NodeId, Op, Test, Type,
+    Accept, BlockId, Cfg, Condition, Freedom, Graph, Inputs, Location, Motion, NodeId, Op, Test,
+    Type,
 };
 
 type Operands = [NodeId; 2];
@@ -33,6 +36,8 @@ struct Numbering<'a> {
     exits: Vec<Option<Memory>>,
     block: BlockId,
     memory: Memory,
+    /// For the branch that ended the block.
+    proof: Option<NodeId>,
 }
 
 pub fn run(graph: &mut Graph) {
@@ -47,6 +52,7 @@ pub fn run(graph: &mut Graph) {
         exits: vec![None; graph.block_count()],
         block: BlockId::ENTRY,
         memory: Memory::default(),
+        proof: None,
         graph,
     };
     for &block in &cfg.preorder {
@@ -81,8 +87,16 @@ impl Numbering<'_> {
             return;
         }
         let mut nodes = std::mem::take(&mut self.graph[block].nodes);
-        nodes.retain(|&id| self.visit(id));
+        let mut goes_on = true;
+        nodes.retain(|&id| {
+            let stays = goes_on && self.visit(id);
+            goes_on &= !(stays && self.graph[id].op.is_terminator());
+            stays
+        });
         self.graph[block].nodes = nodes;
+        if let Some(proof) = self.proof.take() {
+            self.graph.append(block, proof);
+        }
         self.exits[block.index()] = Some(std::mem::take(&mut self.memory));
     }
 
@@ -146,6 +160,9 @@ impl Numbering<'_> {
     /// Whether the node stays.
     fn visit(&mut self, id: NodeId) -> bool {
         self.graph.resolve_inputs(id);
+        if self.graph[id].motion == Motion::Proven {
+            return true;
+        }
         let (mut op, mut inputs) = (
             self.graph[id].op,
             std::mem::take(&mut self.graph[id].inputs),
@@ -165,13 +182,21 @@ impl Numbering<'_> {
         (node.op, node.inputs, node.known) = (op, inputs.clone(), known);
         let same = match op {
             _ if simpler.is_some() => simpler,
-            Op::Check(condition, _) => {
-                let is_needed = self.decide(condition, &inputs) != Some(true);
+            Op::Check(condition, reason) => {
+                let holds = self.decide(condition, &inputs);
                 self.learn(condition.test, &inputs, condition.sense);
-                return is_needed;
+                if holds == Some(false) {
+                    let node = &mut self.graph[id];
+                    (node.op, node.inputs) = (Op::Exit(reason), Inputs::new());
+                    self.graph[self.block].successors.clear();
+                }
+                return holds != Some(true) || self.graph.keep_as_proof(id);
             }
             Op::Branch(condition) => {
                 if let Some(holds) = self.decide(condition, &inputs) {
+                    let taken = condition.test.is(condition.sense == holds);
+                    self.proof =
+                        (self.graph).new_proof(Op::Check(taken, DeoptReason::WrongValue), id);
                     self.always_go(id, usize::from(!holds));
                 }
                 None
@@ -323,6 +348,11 @@ impl Numbering<'_> {
                 count if count == known.len() => true,
                 _ => return None,
             }
+        } else if let Test::Template(wanted) = condition.test
+            && let load = (Op::Load(Location::ClosureTemplate), operands(inputs))
+            && let Some(template) = self.values.get(&load).and_then(|&it| self.graph.bits(it))
+        {
+            template == wanted as u64
         } else {
             let &(block, answer) = self.answers.get(&(condition.test, operands(inputs)))?;
             self.cfg.dominates(block, self.block).then_some(answer)?
@@ -334,7 +364,7 @@ impl Numbering<'_> {
         let possible = match (test, answer) {
             (Test::Is(ty), true) => ty,
             (Test::Is(ty), false) => Type::ANY - ty,
-            (Test::Shape(_) | Test::InheritsFrom(_), true) => Type::OBJECT,
+            (Test::Shape(_) | Test::Kind(_) | Test::InheritsFrom(_), true) => Type::OBJECT,
             (Test::IsInt32, true) => Type::NUMBER,
             (Test::Truthy, true) => Type::ANY - Type::NULLISH,
             (Test::Truthy, false) => Type::ANY - Type::OBJECT - Type::SYMBOL,

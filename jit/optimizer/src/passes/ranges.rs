@@ -1,4 +1,5 @@
-//! Range analysis: drops the guards of int32 arithmetic, and the bounds checks, that cannot fail.
+//! Range analysis: drops the guards of int32 arithmetic, and the bounds checks, that cannot fail. It also folds
+//! constants that are added to an index into the address.
 //!
 //! One walk of the dominator tree gives each int32 an interval, which comparisons narrow where they dominate. A loop's
 //! phi keeps one bound of its first value if checked steps only take it the other way.
@@ -7,8 +8,9 @@ use hotstep_layout::TypedArrayKind;
 use hotstep_records::Representation;
 use rustc_hash::FxHashMap;
 
+use super::counting::split_offset;
 use crate::graph::{
-    Accept, BlockId, Cfg, Checks, Condition, Graph, Int32Op, NodeId, Op, Relation, Test,
+    Accept, BlockId, Cfg, Checks, Condition, Graph, Int32Op, Motion, NodeId, Op, Relation, Test,
 };
 
 /// Both ends are included.
@@ -58,9 +60,11 @@ pub fn run(graph: &mut Graph) {
     };
     for &block in &cfg.preorder {
         analysis.enter(graph, block);
-        let mut nodes = std::mem::take(&mut graph[block].nodes);
-        nodes.retain(|&id| analysis.visit(graph, id));
-        graph[block].nodes = nodes;
+        for id in std::mem::take(&mut graph[block].nodes) {
+            if analysis.visit(graph, id) {
+                graph[block].nodes.push(id);
+            }
+        }
     }
     graph.apply_replacements();
 }
@@ -119,14 +123,18 @@ impl Analysis<'_> {
                 sense,
             }) = branch.op
         {
-            let (a, b) = (branch.inputs[0], branch.inputs[1]);
-            match (relation, sense == (graph[parent].successors[0] == block)) {
-                (Relation::Less, true) => self.learn_order(graph, a, b, 1),
-                (Relation::Less, false) => self.learn_order(graph, b, a, 0),
-                (Relation::LessOrEqual, true) => self.learn_order(graph, a, b, 0),
-                (Relation::LessOrEqual, false) => self.learn_order(graph, b, a, 1),
-                (Relation::Equal, _) => {}
+            let holds = sense == (graph[parent].successors[0] == block);
+            if let Some((low, high, gap)) = order(relation, holds, &branch.inputs) {
+                self.learn_order(graph, low, high, gap);
             }
+        }
+    }
+
+    /// An index that is a natural number plus a constant becomes that number, and the constant a part of the address.
+    fn fold_offset(&self, graph: &mut Graph, access: NodeId) {
+        let (base, offset) = split_offset(graph, graph[access].inputs[1], |it| it == Checks::NONE);
+        if graph[base].representation == Representation::Int32 && self.range(graph, base).0 >= 0 {
+            (graph[access].inputs[1], graph[access].displacement) = (base, offset);
         }
     }
 
@@ -143,6 +151,24 @@ impl Analysis<'_> {
     /// Whether the node stays.
     fn visit(&mut self, graph: &mut Graph, id: NodeId) -> bool {
         graph.resolve_inputs(id);
+        match graph[id].op {
+            _ if graph[id].motion == Motion::Proven => return true,
+            Op::LoadElement(_) | Op::StoreElement { .. } => self.fold_offset(graph, id),
+            Op::Check(
+                Condition {
+                    test: Test::Int32(relation),
+                    sense,
+                },
+                _,
+            ) => {
+                if let Some((low, high, gap)) = order(relation, sense, &graph[id].inputs) {
+                    let is_certain = self.range(graph, low).1 + gap <= self.range(graph, high).0;
+                    self.learn_order(graph, low, high, gap);
+                    return !is_certain || graph.keep_as_proof(id);
+                }
+            }
+            _ => {}
+        }
         let input = |index: usize| {
             graph[id]
                 .inputs
@@ -158,6 +184,18 @@ impl Analysis<'_> {
                     exact: checks.exact && needed.exact,
                     minus_zero: checks.minus_zero && needed.minus_zero,
                 };
+                if left != checks {
+                    let dropped = Checks {
+                        exact: checks.exact && !left.exact,
+                        minus_zero: checks.minus_zero && !left.minus_zero,
+                    };
+                    // A division traps on what it does not check, so it can be verified only as a whole.
+                    let divides = matches!(operator, Int32Op::Divide | Int32Op::Remainder);
+                    if !divides || !left.exact {
+                        let proof = graph.new_proof(Op::Int32(operator, dropped), id);
+                        graph[self.block].nodes.extend(proof);
+                    }
+                }
                 // Of a natural number, a quotient by a power of two is a shift, and a remainder a mask.
                 let by_power = left == Checks::NONE
                     && a.0 >= 0
@@ -184,7 +222,7 @@ impl Analysis<'_> {
                     .is_some_and(|&block| self.cfg.dominates(block, self.block));
                 if a.0 >= 0 && (is_less || a.1 < b.0) {
                     graph.replace(id, index);
-                    return false;
+                    return graph.keep_as_proof(id);
                 }
                 self.narrow(index, Range(0, b.1 - 1));
                 self.range(graph, index)
@@ -209,6 +247,18 @@ impl Analysis<'_> {
             self.ranges[id.index()] = FULL;
         }
         true
+    }
+}
+
+/// What a comparison with this answer says, as `low + gap <= high`.
+fn order(relation: Relation, holds: bool, inputs: &[NodeId]) -> Option<(NodeId, NodeId, i64)> {
+    let (a, b) = (inputs[0], inputs[1]);
+    match (relation, holds) {
+        (Relation::Less, true) => Some((a, b, 1)),
+        (Relation::Less, false) => Some((b, a, 0)),
+        (Relation::LessOrEqual, true) => Some((a, b, 0)),
+        (Relation::LessOrEqual, false) => Some((b, a, 1)),
+        (Relation::Equal, _) => None,
     }
 }
 
@@ -291,6 +341,8 @@ fn arithmetic(operator: Int32Op, a: Range, b: Range) -> (Range, Checks) {
         Int32Op::Min => Range(a.0.min(b.0), a.1.min(b.1)),
         Int32Op::Max => Range(a.0.max(b.0), a.1.max(b.1)),
         Int32Op::Abs => Range(0, a.magnitude()),
+        Int32Op::LeadingZeros => Range(0, 32),
+        Int32Op::FloorDivide if b.0 == b.1 => Range(a.0.div_euclid(b.0), a.1.div_euclid(b.0)),
         _ => FULL,
     };
     needed.exact |= !range.fits();

@@ -27,6 +27,7 @@ struct Inference {
 }
 
 pub fn run(graph: &mut Graph) {
+    unwrap_phi_inputs(graph);
     let mut inference = Inference {
         cfg: Cfg::of(graph),
         phis: graph
@@ -44,6 +45,30 @@ pub fn run(graph: &mut Graph) {
     inference.choose(graph);
     inference.convert_phi_inputs(graph);
     box_inputs(graph);
+}
+
+/// After other passes, a phi may have inputs that were boxed for no one else. And a natural constant can be a uint32.
+fn unwrap_phi_inputs(graph: &mut Graph) {
+    for position in 0..graph.order.len() {
+        for phi in graph[graph.order[position]].phis.clone() {
+            let inputs = std::mem::take(&mut graph[phi].inputs).into_iter();
+            let mut inputs: Inputs = inputs.map(|input| graph.unwrapped(input)).collect();
+            if inputs
+                .iter()
+                .any(|&it| graph[it].representation == Representation::Uint32)
+            {
+                for input in &mut inputs {
+                    let number = graph.value(*input).and_then(|value| value.as_number());
+                    if let Some(n) =
+                        number.filter(|&n| f64::from(n as u32).to_bits() == n.to_bits())
+                    {
+                        *input = graph.uint32(n as u32);
+                    }
+                }
+            }
+            graph[phi].inputs = inputs;
+        }
+    }
 }
 
 fn join(a: Representation, b: Representation) -> Representation {
@@ -104,7 +129,10 @@ impl Inference {
 
     fn choose(&mut self, graph: &mut Graph) {
         for &phi in &self.phis {
-            (self.chosen[phi.index()], graph[phi].ty) = (None, Type::NONE);
+            let stays_boxed = !graph.tuning.runs(super::Pass::Representation)
+                && graph[phi].representation == Representation::Tagged;
+            self.chosen[phi.index()] = stays_boxed.then_some(Representation::Tagged);
+            graph[phi].ty = Type::NONE;
         }
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -187,6 +215,10 @@ fn box_inputs(graph: &mut Graph) {
         let old = std::mem::take(&mut graph[block].nodes);
         let mut nodes = Vec::with_capacity(old.len() + old.len() / 4);
         for id in old {
+            graph.resolve_inputs(id);
+            if is_needless_conversion(graph, id) {
+                continue;
+            }
             for index in 0..graph[id].inputs.len() {
                 let input = graph[id].inputs[index];
                 if graph[input].representation == Representation::Tagged
@@ -208,4 +240,18 @@ fn box_inputs(graph: &mut Graph) {
         }
         graph[block].nodes = nodes;
     }
+    graph.apply_replacements();
+}
+
+/// A conversion's input may just have got another representation. If that leaves nothing to do, it is replaced.
+fn is_needless_conversion(graph: &mut Graph, id: NodeId) -> bool {
+    let mut op = graph[id].op;
+    if op.takes(0) != Takes::Any {
+        return false;
+    }
+    let mut inputs = std::mem::take(&mut graph[id].inputs);
+    let same = graph.simplify(&mut op, &mut inputs);
+    graph[id].inputs = inputs;
+    graph.set_op(id, op);
+    same.map(|same| graph.replace(id, same)).is_some()
 }

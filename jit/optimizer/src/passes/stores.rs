@@ -3,7 +3,7 @@
 //! A barrier is needless for a value that is no cell, and for an owner that was allocated since the collector could last
 //! run. A shape is not stored if the next one replaces it before anything could look.
 
-use crate::graph::{Freedom, Graph, NodeId, Op, Type};
+use crate::graph::{Freedom, Graph, Motion, NodeId, Op, Type};
 
 pub fn run(graph: &mut Graph) {
     // By block: the cell that is certainly young at its end.
@@ -43,6 +43,7 @@ pub fn run(graph: &mut Graph) {
                     if effects.collects
                         || effects.freedom != Freedom::Movable
                         || node.state.is_some()
+                        || node.motion == Motion::Proven
                     {
                         unseen_transition = None;
                     }

@@ -6,9 +6,9 @@
 //! than any in lean code, does not bring back a guard that lean code is without.
 
 use hotstep_codegen::MathFunction;
-use hotstep_records::{Arithmetic, Representation};
-use rustc_hash::FxHashMap;
+use hotstep_records::Representation;
 
+use super::true_values;
 use crate::graph::{
     Accept, Checks, DoubleOp, Freedom, Graph, Inputs, Int32Op, NodeId, Op, StateWalk,
 };
@@ -161,13 +161,15 @@ enum Need {
 
 fn relax_guards(graph: &mut Graph) {
     let mut needs = vec![Need::Nothing; graph.node_count()];
-    for &phi in graph.order.iter().flat_map(|&block| &graph[block].phis) {
-        graph[phi]
-            .inputs
-            .iter()
-            .for_each(|input| needs[input.index()] = Need::All);
-    }
     let mut is_held = vec![false; graph.node_count()];
+    let (used_phis, held_phis) = true_values::partition_phis(graph);
+    for &input in used_phis.iter().flat_map(|&phi| &graph[phi].inputs) {
+        needs[input.index()] = Need::All;
+    }
+    for &input in held_phis.iter().flat_map(|&phi| &graph[phi].inputs) {
+        let source = true_values::source(graph, input);
+        is_held[source.index()] = true;
+    }
     let mut depths = vec![0; graph.node_count()];
     let mut recipes = Vec::new();
     let mut walk = StateWalk::new(graph);
@@ -208,40 +210,7 @@ fn relax_guards(graph: &mut Graph) {
             });
         }
     }
-    hold_true_values(graph, &recipes);
-}
-
-/// Each of `relaxed`, which are last first and come with the operations that they had, may now differ from the true value.
-fn hold_true_values(graph: &mut Graph, relaxed: &[(NodeId, Op)]) {
-    let mut true_values = FxHashMap::default();
-    for &(id, op) in relaxed.iter().rev() {
-        let inputs: Inputs = graph[id]
-            .inputs
-            .iter()
-            .map(|input| *true_values.get(input).unwrap_or(input))
-            .collect();
-        let operator = match op {
-            Op::Int32(Int32Op::Add, _) => Arithmetic::Add,
-            Op::Int32(Int32Op::Subtract, _) => Arithmetic::Subtract,
-            Op::Int32(Int32Op::Multiply, _) => Arithmetic::Multiply,
-            Op::Int32(Int32Op::Divide, _) => Arithmetic::Divide,
-            Op::Int32(Int32Op::Remainder, _) => Arithmetic::Remainder,
-            _ => {
-                true_values.insert(id, inputs[0]);
-                continue;
-            }
-        };
-        let recipe = graph.new_node(
-            Op::Recipe(operator),
-            &inputs,
-            graph[id].block,
-            graph[id].origin,
-        );
-        true_values.insert(id, recipe);
-    }
-    if !true_values.is_empty() {
-        graph.replace_in_states(|value| *true_values.get(&value).unwrap_or(&value));
-    }
+    true_values::hold(graph, &recipes, &held_phis);
 }
 
 /// The node's operation without the guards that its uses do not need, if it has any.
@@ -293,7 +262,11 @@ fn input_need(graph: &Graph, id: NodeId, index: usize, need: Need) -> Need {
         )
     };
     match node.op {
-        Op::Int32(And | Or | Xor | ShiftLeft | ShiftRight | ShiftRightUnsigned, _)
+        Op::Int32(
+            And | Or | Xor | ShiftLeft | ShiftRight | ShiftRightUnsigned | RotateRight
+            | LeadingZeros,
+            _,
+        )
         | Op::Int32(Add | Subtract | Multiply, Checks::NONE) => Need::LowBits,
         Op::StoreElement { kind: Some(_), .. }
             if index == 3 && graph[node.inputs[3]].representation != Representation::Double =>

@@ -129,6 +129,7 @@ impl Program {
             speculate: true,
             cautious: false,
             options,
+            tuning: Default::default(),
             stubs,
         }
     }

@@ -70,6 +70,15 @@ impl Vm {
         Ok(Tuple::new(self, &strings))
     }
 
+    /// Whether a `for-in` over `value` can lose a key only in ways that [`Vm::removals`] counts.
+    pub fn for_in_counts_removals(&self, value: Value) -> bool {
+        value.as_object().is_none_or(|object| {
+            !object.may_have_elements(self)
+                && !self.has_indexed_prototypes()
+                && !self.reaches_proxy(object)
+        })
+    }
+
     fn shape_decides_keys(&self, object: JsObject) -> bool {
         object.traits(self).storage == Storage::Slots
             && !object.may_have_elements(self)

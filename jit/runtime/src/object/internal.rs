@@ -144,6 +144,7 @@ impl JsObject {
         if self.traits(vm).is_prototype {
             vm.watches.prototype_changes += 1;
         }
+        vm.note_removal();
         vm.break_assumptions_about(self);
         Ok(true)
     }

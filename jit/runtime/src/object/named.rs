@@ -18,6 +18,11 @@ const MAX_EDITS: u8 = 8;
 const COMPUTED_ADDS: i32 = 7;
 /// A plain object that gains more properties under computed keys is being used as a map.
 const MAX_COMPUTED_ADDS: u8 = 16;
+/// The same byte in a dictionary: how often it was accessed by name since it last gained or lost a property.
+const QUIET_ACCESSES: i32 = COMPUTED_ADDS;
+/// After so many, it is being used as a record again, unless it has more properties than this.
+const ACCESSES_OF_A_RECORD: u8 = 100;
+const LARGEST_RECORD: usize = 128;
 
 impl JsObject {
     #[inline]
@@ -167,7 +172,11 @@ impl JsObject {
                 None => self.add_to_slots(vm, key, property),
             },
             Storage::Dictionary => {
+                let count = self.dictionary().len();
                 self.dictionary().put(vm, key, property);
+                if self.dictionary().len() != count {
+                    self.0.store(QUIET_ACCESSES, 0_u8);
+                }
                 self.property_changed(vm, key);
             }
             Storage::Global => vm.put_global_property(key, property),
@@ -243,9 +252,13 @@ impl JsObject {
 
     /// The property exists.
     pub(super) fn remove_named(self, vm: &mut Vm, key: PropertyKey) {
+        vm.note_removal();
         match self.traits(vm).storage {
             Storage::Slots | Storage::Lazy => self.remove_from_slots(vm, key),
-            Storage::Dictionary => self.dictionary().remove(key),
+            Storage::Dictionary => {
+                self.0.store(QUIET_ACCESSES, 0_u8);
+                self.dictionary().remove(key);
+            }
             Storage::Global => vm.remove_global_property(key),
         }
         self.property_changed(vm, key);
@@ -359,16 +372,33 @@ impl JsObject {
     fn convert_to_prototype(self, vm: &mut Vm) {
         self.materialize(vm);
         self.guard_prototype_elements(vm);
-        let traits = *self.traits(vm);
-        let count = self
-            .dictionary_len(vm)
-            .filter(|&count| count <= MAX_PROPERTIES && !self.is_proxy());
-        let Some(count) = count else {
+        let count = self.dictionary_len(vm);
+        if count.is_none_or(|count| count > MAX_PROPERTIES) || self.is_proxy() {
             return self.transition(vm, Transition::BecomePrototype);
-        };
+        }
         // A table of methods that was filled under computed keys is worth caching after all.
+        self.leave_dictionary(vm, true);
+    }
+
+    /// For a load or a store by a name in the source. A dictionary whose keys have settled gets a shape again.
+    pub fn count_named_access(self, vm: &mut Vm) {
+        let is_small = self
+            .dictionary_len(vm)
+            .is_some_and(|count| count <= LARGEST_RECORD);
+        if is_small && self.kind() == CellKind::Object && !self.traits(vm).is_prototype {
+            let accesses = self.0.load::<u8>(QUIET_ACCESSES) + 1;
+            self.0
+                .store(QUIET_ACCESSES, accesses % ACCESSES_OF_A_RECORD);
+            if accesses == ACCESSES_OF_A_RECORD {
+                self.leave_dictionary(vm, false);
+            }
+        }
+    }
+
+    fn leave_dictionary(self, vm: &mut Vm, is_prototype: bool) {
+        let traits = *self.traits(vm);
         let (mut keys, mut values) = (vm.list(), vm.list());
-        let mut attributes = Vec::with_capacity(count);
+        let mut attributes = Vec::new();
         for (key, property) in self.dictionary().iter() {
             keys.push(key);
             values.push(property.stored);
@@ -377,7 +407,7 @@ impl JsObject {
         self.set_shape(vm.root_shape(
             Traits {
                 storage: Storage::Slots,
-                is_prototype: true,
+                is_prototype,
                 ..traits
             },
             0,
