@@ -35,6 +35,8 @@ pub struct Disasm {
     #[arg(long, value_name = "OUT")]
     emit_elf: Option<PathBuf>,
     #[command(flatten)]
+    tuning: crate::tuning::TuningArgs,
+    #[command(flatten)]
     script: ScriptArgs,
 }
 
@@ -59,7 +61,7 @@ impl Disasm {
             comments: true,
             observable: self.observable,
             recorded_isa,
-            ..self.script.options()
+            ..self.tuning.apply(self.script.options())
         };
         let status = Engine::new(
             options,
@@ -77,7 +79,7 @@ impl Disasm {
             return Err(format!("no function named {name} was called").into());
         }
         if let Some(path) = &self.emit_elf {
-            let written = std::fs::write(path, elf(&catalog, codes)?);
+            let written = std::fs::write(path, elf(&catalog, undisplaced(codes))?);
             return written
                 .map(|()| status)
                 .map_err(|error| format!("cannot write {}: {error}", path.display()).into());
@@ -112,4 +114,18 @@ impl Disasm {
             .map(|frame| catalog.function_name(frame.function));
         names.any(|name| name == *wanted || name.rsplit('.').next() == Some(wanted))
     }
+}
+
+/// In one file, an address can mean only the last code that had it.
+fn undisplaced(mut codes: Vec<&CodeRecord>) -> Vec<&CodeRecord> {
+    let mut ends = std::collections::BTreeMap::new();
+    codes.reverse();
+    codes.retain(|code| {
+        let end = code.address + u64::from(code.size);
+        let below = ends.range(..end).next_back();
+        let is_displaced = below.is_some_and(|(_, &other)| other > code.address);
+        !is_displaced && ends.insert(code.address, end).is_none()
+    });
+    codes.reverse();
+    codes
 }

@@ -14,6 +14,7 @@ mod replay;
 mod report;
 mod run;
 mod script;
+mod tuning;
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -22,6 +23,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 /// Names the engine's sources: see `build.rs`.
 const BUILD: &str = env!("HOTSTEP_BUILD");
+
+#[global_allocator]
+static ALLOCATOR: hotstep_engine::Allocator = hotstep_engine::Allocator;
 
 /// The exit status, or what kept the command from running.
 type Outcome = Result<i32, Box<dyn Error>>;

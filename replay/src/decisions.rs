@@ -38,6 +38,11 @@ impl Chronicler {
                 let detail = format!("{place}{} inlined", code.frames.len() - 1);
                 (DecisionKind::Optimized, id, None, detail)
             }
+            Event::Freed(freed) => {
+                self.sources.retain(|&id, _| !freed.has_source(id));
+                self.functions.retain(|id, _| !freed.has_source(id.source));
+                return None;
+            }
             Event::CodeInvalidated { code, .. } => {
                 let id = self.optimized.remove(code)?;
                 (DecisionKind::Invalidated, id, None, String::new())

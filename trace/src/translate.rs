@@ -2,6 +2,8 @@
 //!
 //! Bytecode offsets become source spans and deopt reasons become their names, so a trace means the
 //! same whatever later becomes of the bytecode or the compilers.
+//!
+//! A run can make `eval` code and patterns without end, so those get records only once another record needs them.
 
 use crate::{
     Code, CodeIndex, CodeKind, Deopt, Excerpt, Exit, Frame, FrameIndex, Function, FunctionIndex,
@@ -9,7 +11,7 @@ use crate::{
 };
 use hotstep_bytecode::{self as bytecode, FunctionId, SourceId};
 use hotstep_records::{
-    self as records, CodeId, CodeRecord, DeoptKind, Event, FunctionRecord, Origin,
+    self as records, CodeId, CodeRecord, DeoptKind, Event, FunctionRecord, Origin, Tier,
 };
 use rustc_hash::FxHashMap;
 use std::io;
@@ -17,13 +19,20 @@ use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
-/// It must see every event of a run, and each record that it returns must be written.
+/// It must see every event of a run, and each record that it makes due must be written.
 #[derive(Default)]
 pub struct Translator {
-    sources: FxHashMap<SourceId, SourceIndex>,
-    function_indices: FxHashMap<FunctionId, FunctionIndex>,
-    functions: Vec<Rc<FunctionRecord>>,
+    /// Each with its index, once it has a record.
+    sources: FxHashMap<SourceId, (Rc<bytecode::Source>, Option<SourceIndex>)>,
+    functions: FxHashMap<FunctionId, (Rc<FunctionRecord>, Option<FunctionIndex>)>,
     codes: FxHashMap<CodeId, CodeIndex>,
+    /// How many sources, functions and pieces of code have had a record.
+    counts: [u32; 3],
+    due: Vec<Record>,
+}
+
+fn next(count: &mut u32) -> u32 {
+    std::mem::replace(count, *count + 1)
 }
 
 fn span(span: bytecode::Span) -> Span {
@@ -45,43 +54,46 @@ fn slow_cause(cause: records::SlowCause) -> SlowCause {
 }
 
 impl Translator {
-    pub fn translate(&mut self, event: &Event) -> Record {
-        match event {
+    /// The records that are due, in order.
+    pub fn take(&mut self) -> Vec<Record> {
+        std::mem::take(&mut self.due)
+    }
+
+    /// A source's map and originals are read through `read`.
+    pub fn translate(&mut self, event: &Event, read: impl FnMut(&Path) -> io::Result<Vec<u8>>) {
+        let record = match event {
             Event::SourceLoaded(source) => {
-                self.sources
-                    .insert(source.id, SourceIndex(self.sources.len() as u32));
-                let kind = match source.kind {
-                    bytecode::SourceKind::Script => SourceKind::Script,
-                    bytecode::SourceKind::Eval => SourceKind::Eval,
-                    bytecode::SourceKind::Builtin => SourceKind::Builtin,
-                };
-                Record::Source(Source {
-                    kind,
-                    name: source.name.clone(),
-                    text: source.text.clone(),
-                })
+                self.sources.insert(source.id, (source.clone(), None));
+                let map = hotstep_sourcemap::find(source, read);
+                if source.kind == bytecode::SourceKind::Eval && map.is_none() {
+                    return;
+                }
+                let source = self.source(source.id);
+                let Some(map) = map else { return };
+                let map = map.map(Into::into).map_err(|problem| problem.to_string());
+                Record::SourceMap(SourceMap { source, map })
             }
             Event::FunctionPrepared(function) => {
-                self.function_indices
-                    .insert(function.id, FunctionIndex(self.functions.len() as u32));
-                self.functions.push(function.clone());
-                Record::Function(Function {
-                    name: function.name.clone(),
-                    source: self.sources[&function.id.source],
-                    span: span(function.span),
-                })
+                self.functions.insert(function.id, (function.clone(), None));
+                return;
             }
             Event::CodeInstalled(code) => {
-                self.codes
-                    .insert(code.id, CodeIndex(self.codes.len() as u32));
-                Record::Code(self.code(code))
+                let is_in_trace = |function: FunctionId| self.sources[&function.source].1.is_some();
+                let is_first = self.counts[2] == 0;
+                if is_first
+                    || code.tier() == Some(Tier::Optimized)
+                    || code.function().is_some_and(is_in_trace)
+                {
+                    self.code(code);
+                }
+                return;
             }
             Event::CodeInvalidated { code, cause } => Record::Invalidated {
                 code: self.codes[code],
                 cause: cause.clone(),
             },
             Event::Declined { function, why } => Record::Declined {
-                function: self.function_indices[function],
+                function: self.function(*function),
                 why: why.clone(),
             },
             Event::Deopt(deopt) => Record::Deopt(Deopt {
@@ -89,52 +101,81 @@ impl Translator {
                 exit: deopt.exit,
                 lazy: deopt.kind == DeoptKind::Lazy,
                 reason: deopt.reason.name().to_owned(),
-                function: self.function_indices[&deopt.function],
+                function: self.function(deopt.function),
                 span: span(deopt.span),
                 detail: deopt.detail.clone(),
             }),
             Event::SlowSite(site) => Record::SlowSite {
-                function: self.function_indices[&site.function],
+                function: self.function(site.function),
                 span: span(site.span),
                 cause: slow_cause(site.cause.clone()),
             },
             &Event::Collected { full, live_bytes } => Record::Collected { full, live_bytes },
-        }
+            // A trace needs no record of this: code displaces whatever had its address.
+            Event::Freed(freed) => {
+                self.sources.retain(|&id, _| !freed.has_source(id));
+                self.functions.retain(|id, _| !freed.has_source(id.source));
+                self.codes.retain(|&id, _| !freed.has_code(id));
+                return;
+            }
+        };
+        self.due.push(record);
     }
 
-    /// The record to write after that of a source, if it names a map. Files are read through `read`.
-    pub fn source_map(
-        &self,
-        source: &bytecode::Source,
-        read: impl FnMut(&Path) -> io::Result<Vec<u8>>,
-    ) -> Option<Record> {
-        let map = hotstep_sourcemap::find(source, read)?;
-        Some(Record::SourceMap(SourceMap {
-            source: self.sources[&source.id],
-            map: map.map(Into::into).map_err(|problem| problem.to_string()),
-        }))
+    fn source(&mut self, id: SourceId) -> SourceIndex {
+        let (source, index) = self.sources.get_mut(&id).expect("it was loaded");
+        *index.get_or_insert_with(|| {
+            self.due.push(Record::Source(Source {
+                kind: match source.kind {
+                    bytecode::SourceKind::Script => SourceKind::Script,
+                    bytecode::SourceKind::Eval => SourceKind::Eval,
+                    bytecode::SourceKind::Builtin => SourceKind::Builtin,
+                },
+                name: source.name.clone(),
+                text: source.text.clone(),
+            }));
+            SourceIndex(next(&mut self.counts[0]))
+        })
+    }
+
+    fn function(&mut self, id: FunctionId) -> FunctionIndex {
+        let source = self.source(id.source);
+        let (function, index) = self.functions.get_mut(&id).expect("it was prepared");
+        *index.get_or_insert_with(|| {
+            self.due.push(Record::Function(Function {
+                name: function.name.clone(),
+                source,
+                span: span(function.span),
+            }));
+            FunctionIndex(next(&mut self.counts[1]))
+        })
     }
 
     fn position(&self, code: &CodeRecord, origin: Origin) -> Position {
         let frame = FrameIndex(origin.frame.0);
-        let function = self.function_indices[&code.frames[frame.index()].function];
+        let (function, _) = &self.functions[&code.frames[frame.index()].function];
         Position {
             frame,
-            span: span(self.functions[function.index()].span_at(origin.offset)),
+            span: span(function.span_at(origin.offset)),
         }
     }
 
-    fn code(&self, code: &CodeRecord) -> Code {
+    fn code(&mut self, code: &CodeRecord) -> CodeIndex {
+        if let Some(&index) = self.codes.get(&code.id) {
+            return index;
+        }
+        let index = CodeIndex(next(&mut self.counts[2]));
         let (kind, stubs) = match &code.kind {
-            records::CodeKind::Stubs(names) => (CodeKind::Stubs, &names[..]),
+            records::CodeKind::Stubs(names) if index.0 == 0 => (CodeKind::Stubs, &names[..]),
+            records::CodeKind::Stubs(names) => (CodeKind::Pattern, &names[..]),
             records::CodeKind::Baseline(_) => (CodeKind::Baseline, &[][..]),
             records::CodeKind::Optimized(_) => (CodeKind::Optimized, &[][..]),
         };
         let frames = code.frames.iter().map(|frame| Frame {
-            function: self.function_indices[&frame.function],
+            function: self.function(frame.function),
             call: frame.call.map(|call| self.position(code, call)),
         });
-        Code {
+        let record = Record::Code(Code {
             kind,
             address: code.address,
             size: code.size,
@@ -143,11 +184,15 @@ impl Translator {
                 .map(|(at, name)| (at.0, name.clone()))
                 .collect(),
             frames: frames.collect(),
-        }
+        });
+        self.due.push(record);
+        self.codes.insert(code.id, index);
+        index
     }
 
-    /// The instructions at `range`, which starts at a position. The engine must keep code's details.
-    pub fn excerpt(&self, code: &CodeRecord, range: Range<u32>) -> Record {
+    /// Makes due the instructions at `range`, which starts at one. The engine must keep code's details.
+    pub fn excerpt(&mut self, code: &CodeRecord, range: Range<u32>) {
+        let index = self.code(code);
         let first = code.positions.partition_point(|(at, _)| at.0 < range.start);
         let positions = code.positions[first..].iter();
         let mut positions: Vec<_> = positions
@@ -165,12 +210,13 @@ impl Translator {
             reason: exit.reason.name().to_owned(),
             position: self.position(code, exit.origin),
         });
-        Record::Excerpt(Excerpt {
-            code: self.codes[&code.id],
+        let excerpt = Excerpt {
+            code: index,
             offset: range.start,
             bytes: code.bytes[range.start as usize..range.end as usize].to_vec(),
             positions,
             exits: exits.collect(),
-        })
+        };
+        self.due.push(Record::Excerpt(excerpt));
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! gdb knows the two symbols here by name. It keeps a breakpoint in the function, and reads the descriptor when that is hit.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ptr;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -17,14 +18,17 @@ use hotstep_records::{
 };
 
 const REGISTER: u32 = 1;
+const UNREGISTER: u32 = 2;
 
 /// Room for a breakpoint instruction of either ISA.
 const PLACEHOLDER_SIZE: u32 = 4;
 
-/// Code is never freed, and so neither are these.
+/// Each with its file. gdb's list is in the same order.
+type Entries = BTreeMap<CodeId, (Rc<Entry>, Vec<u8>)>;
+
 #[repr(C)]
 struct Entry {
-    next: *mut Entry,
+    next: AtomicPtr<Entry>,
     previous: AtomicPtr<Entry>,
     file: *const u8,
     size: u64,
@@ -59,7 +63,7 @@ extern "C" fn register_code() {
 #[derive(Default)]
 pub struct GdbAnnouncer {
     catalog: RefCell<Catalog>,
-    latest: Cell<Option<&'static Entry>>,
+    entries: RefCell<Entries>,
 }
 
 impl Observer for GdbAnnouncer {
@@ -118,31 +122,69 @@ impl Observer for GdbAnnouncer {
     fn event(&self, event: &Event) {
         let mut catalog = self.catalog.borrow_mut();
         catalog.observe(event);
-        let Event::CodeInstalled(code) = event else {
-            return;
-        };
-        let file = match elf(&catalog, [&**code]) {
-            Ok(file) => file.leak(),
-            Err(error) => {
-                return eprintln!(
-                    "hotstep: gdb is not told of {}: {error}",
-                    catalog.code_name(code)
-                );
+        match event {
+            Event::CodeInstalled(code) => match elf(&catalog, [&**code]) {
+                Ok(file) => self.register(code.id, file),
+                Err(error) => {
+                    let name = catalog.code_name(code);
+                    eprintln!("hotstep: gdb is not told of {name}: {error}");
+                }
+            },
+            Event::Freed(freed) => {
+                catalog.forget(freed);
+                freed.codes.iter().for_each(|code| self.unregister(code.id));
             }
-        };
-        let entry: &'static Entry = Box::leak(Box::new(Entry {
-            next: DESCRIPTOR.first.load(SeqCst),
+            _ => {}
+        }
+    }
+}
+
+impl GdbAnnouncer {
+    fn register(&self, id: CodeId, file: Vec<u8>) {
+        let entry = Rc::new(Entry {
+            next: AtomicPtr::default(),
             previous: AtomicPtr::default(),
             file: file.as_ptr(),
             size: file.len() as u64,
-        }));
-        let address = ptr::from_ref(entry).cast_mut();
-        if let Some(next) = self.latest.replace(Some(entry)) {
-            next.previous.store(address, SeqCst);
-        }
-        DESCRIPTOR.first.store(address, SeqCst);
-        DESCRIPTOR.relevant.store(address, SeqCst);
-        DESCRIPTOR.action.store(REGISTER, SeqCst);
-        register_code();
+        });
+        let mut entries = self.entries.borrow_mut();
+        let [previous, next] = neighbours(&entries, id);
+        link(previous, Some(&entry));
+        link(Some(&entry), next);
+        tell(REGISTER, &entry);
+        entries.insert(id, (entry, file));
     }
+
+    fn unregister(&self, id: CodeId) {
+        let mut entries = self.entries.borrow_mut();
+        if let Some((entry, _file)) = entries.remove(&id) {
+            let [previous, next] = neighbours(&entries, id);
+            link(previous, next);
+            tell(UNREGISTER, &entry);
+        }
+    }
+}
+
+/// Of an id that is not among them.
+fn neighbours(entries: &Entries, id: CodeId) -> [Option<&Entry>; 2] {
+    [entries.range(..id).next_back(), entries.range(id..).next()]
+        .map(|found| found.map(|(_, (entry, _))| &**entry))
+}
+
+fn address(entry: Option<&Entry>) -> *mut Entry {
+    entry.map_or(ptr::null(), ptr::from_ref).cast_mut()
+}
+
+fn link(previous: Option<&Entry>, next: Option<&Entry>) {
+    let forward = previous.map_or(&DESCRIPTOR.first, |it| &it.next);
+    forward.store(address(next), SeqCst);
+    if let Some(next) = next {
+        next.previous.store(address(previous), SeqCst);
+    }
+}
+
+fn tell(action: u32, entry: &Entry) {
+    DESCRIPTOR.relevant.store(address(Some(entry)), SeqCst);
+    DESCRIPTOR.action.store(action, SeqCst);
+    register_code();
 }

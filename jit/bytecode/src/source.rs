@@ -49,7 +49,7 @@ pub struct Source {
     line_starts: OnceLock<Vec<u32>>,
 }
 
-const fn ends_line(c: char) -> bool {
+pub const fn ends_line(c: char) -> bool {
     matches!(c, '\n' | '\r' | '\u{2028}' | '\u{2029}')
 }
 

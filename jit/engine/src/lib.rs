@@ -24,7 +24,9 @@ pub use host::SystemHost;
 pub use hotstep_builtins::{inspect, inspect_briefly};
 use hotstep_exec::Machine;
 pub use hotstep_exec::{
-    Binding, Completion, FrameSlot, Inspector, Interrupt, Location, Member, Observer, Options,
+    Allocator,Pass, Tuning};
+pub use hotstep_exec::{
+    Binding, Completion, Formula, FrameSlot, Gate, Halt, Vigil, Inspector, Interrupt, Location, Member, Observer, Options,
     Register, SamplingView, SlotKind, StopFilter, StopPoint, Suspendable, Tiering, Variables,
     VirtualFrame,
 };

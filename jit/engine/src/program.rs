@@ -5,6 +5,9 @@ use std::path::Path;
 
 use crate::host::describe;
 
+/// The name of a script that comes from standard input. It counts as a file of the current folder.
+pub const STANDARD_INPUT: &str = "[stdin]";
+
 #[derive(Clone, Debug)]
 pub struct Program {
     /// With symbolic links resolved.
@@ -13,7 +16,9 @@ pub struct Program {
 }
 
 impl Program {
-    /// Finds the file as node does, which also tries it with `.js`. The error names the file and the cause.
+    /// Finds the file as node does, which also tries it with `.js`. `-` is standard input.
+    ///
+    /// The error names the file and the cause.
     pub fn new(file: &Path, arguments: &[String]) -> io::Result<Program> {
         let refuse = |error: io::Error| {
             io::Error::new(
@@ -31,7 +36,14 @@ impl Program {
         } else {
             file
         };
-        let path = found.canonicalize().map_err(refuse)?;
+        let is_input = file == Path::new("-");
+        let path = match found.canonicalize() {
+            _ if is_input || file == Path::new("/dev/stdin") => std::path::absolute(STANDARD_INPUT),
+            // A pipe has a link, which leads to no path.
+            Err(_) if found.exists() => std::path::absolute(found),
+            resolved => resolved,
+        };
+        let path = path.map_err(refuse)?;
         if path.is_dir() {
             return Err(refuse(io::Error::from_raw_os_error(libc::EISDIR)));
         }
@@ -40,7 +52,10 @@ impl Program {
             std::env::current_exe().map_or_else(|_| "hotstep".to_owned(), |path| text(&path));
         let mut argv = vec![
             executable,
-            text(&std::path::absolute(file).map_err(refuse)?),
+            match is_input {
+                true => text(file),
+                false => text(&std::path::absolute(file).map_err(refuse)?),
+            },
         ];
         argv.extend_from_slice(arguments);
         Ok(Program {

@@ -17,6 +17,7 @@ use smallvec::SmallVec;
 
 use crate::Jit;
 use crate::boundary::empty_cases;
+use crate::function::{Function, Functions};
 
 /// Plans keep shapes and prototypes alive. After this many new ones, those that no site holds are dropped.
 const PLANS_BETWEEN_PRUNINGS: usize = 1 << 16;
@@ -132,10 +133,16 @@ impl Caches {
             self.unshare(key);
             !plan.sites.is_empty()
         });
+        self.drop_dependents(vm, |it| matches!(it, Dependent::Plan(key) if !plans.contains_key(key)));
+    }
+
+    pub fn retain_code(&self, vm: &mut Vm, is_kept: impl Fn(&CodeId) -> bool) {
+        self.drop_dependents(vm, |it| matches!(it, Dependent::Code(id) if !is_kept(id)));
+    }
+
+    fn drop_dependents(&self, vm: &mut Vm, is_gone: impl Fn(&Dependent) -> bool) {
         self.dependents.borrow_mut().retain(|&assumption, list| {
-            list.retain(
-                |dependent| !matches!(dependent, Dependent::Plan(key) if !plans.contains_key(key)),
-            );
+            list.retain(|dependent| !is_gone(dependent));
             if list.is_empty() {
                 vm.unwatch(assumption);
             }
@@ -144,8 +151,11 @@ impl Caches {
     }
 
     /// In a full collection.
-    pub fn trace(&self, tracer: &mut Tracer) {
+    pub fn trace(&self, tracer: &mut Tracer, functions: &Functions) {
         for (key, plan) in self.plans.borrow().iter() {
+            for &(owner, _) in &plan.sites {
+                tracer.script(functions[owner as usize].template.script);
+            }
             [key.shape]
                 .into_iter()
                 .chain(plan.action.new_shape())
@@ -221,6 +231,20 @@ impl Jit {
             .map(|frame| format!("; changed by {}", frame.describe()))
             .unwrap_or_default();
         format!("the code assumed that {assumption}{culprit}").into()
+    }
+
+    /// Takes all cases from the sites of some functions, and drops the plans that no site holds.
+    pub(crate) fn empty_sites(&self, vm: &mut Vm, is_emptied: impl Fn(&Function) -> bool) {
+        let functions = self.functions.borrow();
+        for plan in self.caches.plans.borrow_mut().values_mut() {
+            plan.sites.retain(|&mut (owner, offset)| {
+                let function = &functions[owner as usize];
+                let site = function.prepared().feedback.site(offset);
+                let emptied = site.filter(|_| is_emptied(function));
+                emptied.inspect(|site| site.set_cases(&[])).is_none()
+            });
+        }
+        self.caches.prune(vm);
     }
 
     fn remove_plan(&self, key: PlanKey) {

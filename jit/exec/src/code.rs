@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use hotstep_codegen::Compiled;
 use hotstep_layout::{ShapeId, Value};
-use hotstep_masm::{ArenaError, CodeArena, call_size};
+use hotstep_masm::{ArenaError, CodeArena, CodeBlock, call_size};
 use hotstep_records::{CodeId, CodeKind, CodeOffset, CodeRecord, Event, Isa, OptimizedTables};
 use hotstep_runtime::Vm;
 
@@ -25,8 +25,8 @@ pub(crate) struct Code {
     pub is_retired: Cell<bool>,
     /// Why frames that are in it must leave it too.
     pub broken: RefCell<Option<Rc<str>>>,
-    /// For each stop site.
-    pub armed: RefCell<Vec<bool>>,
+    /// What each stop site calls; zero for nothing.
+    pub armed: RefCell<Vec<usize>>,
 }
 
 /// What optimized code keeps alive.
@@ -43,6 +43,10 @@ impl Code {
 
     pub fn pc(&self, offset: CodeOffset) -> usize {
         self.address() + offset.0 as usize
+    }
+
+    pub fn is_optimized(&self) -> bool {
+        matches!(self.record.kind, CodeKind::Optimized(_))
     }
 
     pub fn optimized(&self) -> &OptimizedTables {
@@ -67,9 +71,10 @@ impl Code {
 
 pub(crate) struct CodeSpace {
     pub arena: CodeArena,
-    /// By `CodeId`, which is also the order of their addresses. The stubs are first.
+    /// In the order of their ids. The stubs are first.
     pub all: Vec<Rc<Code>>,
-    starts: Vec<usize>,
+    by_address: Vec<(CodeBlock, Rc<Code>)>,
+    next_id: CodeId,
 }
 
 impl CodeSpace {
@@ -77,7 +82,8 @@ impl CodeSpace {
         Ok(CodeSpace {
             arena: CodeArena::new()?,
             all: Vec::new(),
-            starts: Vec::new(),
+            by_address: Vec::new(),
+            next_id: CodeId(0),
         })
     }
 
@@ -87,10 +93,27 @@ impl CodeSpace {
 
     /// The code that a return address is in.
     pub fn returning_to(&self, pc: usize) -> Option<&Rc<Code>> {
-        let after = self.starts.partition_point(|&start| start < pc);
-        self.all[..after]
-            .last()
-            .filter(|code| pc <= code.address() + code.record.size as usize)
+        let (block, code) = self.by_address[..self.count_below(pc)].last()?;
+        (pc <= block.range().end).then_some(code)
+    }
+
+    fn count_below(&self, address: usize) -> usize {
+        self.by_address
+            .partition_point(|(block, _)| block.address() < address)
+    }
+
+    /// None if it has been freed.
+    pub fn find(&self, id: CodeId) -> Option<&Rc<Code>> {
+        let index = self.all.binary_search_by_key(&id, |code| code.record.id);
+        Some(&self.all[index.ok()?])
+    }
+
+    /// Frees code, and gives it in the order of its ids.
+    pub fn remove(&mut self, is_dead: impl Fn(&Code) -> bool) -> Vec<Rc<Code>> {
+        for (block, _) in self.by_address.extract_if(.., |(_, code)| is_dead(code)) {
+            self.arena.free(block);
+        }
+        self.all.extract_if(.., |code| is_dead(code)).collect()
     }
 }
 
@@ -109,11 +132,8 @@ impl Jit {
         let Embedded { values, shapes } = embedded;
         let mut space = self.code.borrow_mut();
         let block = space.arena.install(&assembled)?;
-        assert!(
-            space.starts.last() < Some(&block.address()),
-            "code is never freed, so addresses only grow"
-        );
-        (record.id, record.address) = (CodeId(space.all.len() as u32), block.address() as u64);
+        (record.id, record.address) = (space.next_id, block.address() as u64);
+        space.next_id.0 += 1;
         if self.options.details {
             record.bytes = space
                 .arena
@@ -126,17 +146,19 @@ impl Jit {
                 .iter()
                 .map(|frame| self.function_by_id(frame.function))
                 .collect(),
-            armed: RefCell::new(vec![false; record.stop_sites.len()]),
+            armed: RefCell::new(vec![0; record.stop_sites.len()]),
             record: Rc::new(record),
             values: values.into_iter().map(|value| self.root(value)).collect(),
             shapes,
             is_retired: Cell::new(false),
             broken: RefCell::default(),
         });
-        space.starts.push(block.address());
+        let place = space.count_below(block.address());
+        space.by_address.insert(place, (block, code.clone()));
         space.all.push(code.clone());
         drop(space);
         self.arm(std::slice::from_ref(&code));
+        self.extend_step(None);
         self.emit(|| {
             Event::CodeInstalled(match self.foreign.get().zip(foreign) {
                 Some((target, compiled)) => Rc::new(target.place(compiled, code.record.id)),
@@ -147,13 +169,18 @@ impl Jit {
     }
 
     pub(crate) fn code_by_id(&self, id: CodeId) -> Rc<Code> {
-        self.code.borrow().all[id.0 as usize].clone()
+        self.code
+            .borrow()
+            .find(id)
+            .expect("the code is installed")
+            .clone()
     }
 
     /// Stops entering optimized code. It is still right, so frames that are in it go on.
     pub(crate) fn retire(&self, code: &Code, cause: &str) {
         if !code.is_retired.replace(true) {
             self.forget_optimized(code);
+            self.ageing.borrow_mut().retirements += 1;
             self.emit(|| Event::CodeInvalidated {
                 code: code.record.id,
                 cause: cause.to_owned(),

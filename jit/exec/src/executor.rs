@@ -1,6 +1,6 @@
 //! What the runtime asks of the executor.
 
-use hotstep_bytecode::{FunctionIndex, SourceKind};
+use hotstep_bytecode::{FunctionIndex, SourceId, SourceKind};
 use hotstep_frontend::Goal;
 use hotstep_layout::Value;
 use hotstep_records::Event;
@@ -20,6 +20,7 @@ impl Executor for Jit {
     fn evaluate(&self, vm: &mut Vm, source: JsString, name: &str) -> JsResult<Value> {
         let text = Jit::source_text(vm, source);
         let script = self.load(vm, SourceKind::Script, name, text, Goal::Script)?;
+        self.count_transient(vm, &script);
         let closure = self.top_level(vm, &script, Value::UNDEFINED);
         vm.call(closure, vm.global_object().value(), &[])
     }
@@ -63,6 +64,7 @@ impl Executor for Jit {
     ) -> &'static FunctionTemplate {
         let describe = |entry, body| FunctionTemplate {
             entry,
+            script: 0,
             name: name.into(),
             length,
             is_constructor: false,
@@ -77,13 +79,10 @@ impl Executor for Jit {
 
     fn function_source(&self, id: u32) -> Option<String> {
         let function = self.function(id);
-        function.builtin_text.is_none().then(|| {
-            function
-                .script()
-                .source
-                .slice(function.header().span)
-                .to_owned()
-        })
+        function
+            .builtin_text
+            .is_none()
+            .then(|| function.script().javascript(function.header().span))
     }
 
     fn capture_stack(&self, vm: &mut Vm, limit: usize, below: Option<JsObject>) -> Vec<String> {
@@ -104,11 +103,21 @@ impl Executor for Jit {
         self.trace_feedback_and_code(tracer);
     }
 
+    fn trace_script(&self, tracer: &mut Tracer, number: u32) {
+        self.trace_functions(tracer, &self.script(SourceId(number)));
+    }
+
+    fn sweep_scripts(&self, tracer: &Tracer) -> Vec<std::ops::Range<usize>> {
+        self.free_unmarked_scripts(tracer)
+    }
+
     fn collected(&self, _: &Vm, collection: Collection) {
         let (full, live_bytes) = (
             collection.kind == CollectionKind::Full,
             collection.live_bytes as u64,
         );
+        self.quiet.forget_hints();
+        self.doubt_vigils();
         self.emit(|| Event::Collected { full, live_bytes });
     }
 

@@ -50,6 +50,39 @@ pub(crate) struct Function {
     pub is_declined: Cell<bool>,
 }
 
+/// By `Function::owner`. The numbers of freed functions are used again, so nothing that is seen may depend on them.
+#[derive(Default)]
+pub(crate) struct Functions {
+    all: Vec<Option<Rc<Function>>>,
+    vacant: Vec<u32>,
+}
+
+impl Functions {
+    pub fn iter(&self) -> impl Iterator<Item = &Rc<Function>> {
+        self.all.iter().flatten()
+    }
+
+    pub fn remove(&mut self, owner: u32) {
+        self.all[owner as usize] = None;
+        self.vacant.push(owner);
+    }
+
+    fn take_vacant(&mut self) -> u32 {
+        self.vacant.pop().unwrap_or_else(|| {
+            self.all.push(None);
+            self.all.len() as u32 - 1
+        })
+    }
+}
+
+impl std::ops::Index<usize> for Functions {
+    type Output = Rc<Function>;
+
+    fn index(&self, owner: usize) -> &Rc<Function> {
+        self.all[owner].as_ref().expect("the function is live")
+    }
+}
+
 impl Function {
     pub fn script(&self) -> &Rc<Script> {
         self.script.get().expect("the function has been parsed")
@@ -96,7 +129,7 @@ impl Jit {
         builtin_text: Option<&'static str>,
         describe: impl FnOnce(Cell<usize>, Body) -> FunctionTemplate,
     ) -> Rc<Function> {
-        let owner = self.functions.borrow().len() as u32;
+        let owner = self.functions.borrow_mut().take_vacant();
         let template = describe(
             Cell::new(self.stubs().address(Stub::Compile)),
             Body::Script(owner),
@@ -116,7 +149,7 @@ impl Jit {
             siteless_failures: Cell::new(0),
             is_declined: Cell::new(false),
         });
-        self.functions.borrow_mut().push(function.clone());
+        self.functions.borrow_mut().all[owner as usize] = Some(function.clone());
         function
     }
 

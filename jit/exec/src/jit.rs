@@ -43,6 +43,10 @@ pub struct Jit {
     /// What was stored in feedback or code since the last collection, which a minor one traces instead of all of those.
     pub(crate) young_roots: RefCell<Vec<Value>>,
     pub(crate) stop_filter: RefCell<StopFilter>,
+    pub(crate) quiet: crate::quiet::Quiet,
+    pub(crate) thunks: crate::thunks::Thunks,
+    pub(crate) traps: crate::traps::Traps,
+    pub(crate) drafts: crate::study::Drafts,
     pub(crate) stack: Range<usize>,
     pub(crate) limits: Limits,
     clock: OnceCell<boundary::Clock>,
@@ -152,6 +156,7 @@ impl Machine {
         observer: Option<Rc<dyn Observer>>,
     ) -> io::Result<Machine> {
         let stack = DefaultStack::new(whole_stack(options.observable))?;
+        crate::exhaustion::watch_stack(stack.limit().get());
         let jit = Rc::new(Jit {
             options,
             code_options: options.code(),
@@ -165,6 +170,10 @@ impl Machine {
             caches: Caches::default(),
             young_roots: RefCell::default(),
             stop_filter: RefCell::default(),
+quiet: Default::default(),
+thunks: Default::default(),
+traps: Default::default(),
+drafts: Default::default(),
             stack: stack.limit().get()..stack.base().get(),
             limits: Limits::default(),
             clock: OnceCell::new(),

@@ -88,8 +88,10 @@ impl Jit {
 
     /// Throws a `SyntaxError` if the text, as a classic script, has one.
     pub fn check_script(&self, vm: &mut Vm, name: &str, text: String) -> JsResult<()> {
-        self.load(vm, SourceKind::Script, name, text, Goal::Script)
-            .map(drop)
+        let script = self.load(vm, SourceKind::Script, name, text, Goal::Script)?;
+        self.count_transient(vm, &script);
+        script.is_new.set(false);
+        Ok(())
     }
 
     /// The text of the expression that the innermost frame of a script is in.

@@ -5,6 +5,7 @@ use hotstep_runtime::{Tracer, Vm};
 
 use crate::Jit;
 use crate::function::Closures;
+use crate::scripts::Script;
 use crate::stack::Spot;
 
 impl Jit {
@@ -12,6 +13,7 @@ impl Jit {
     pub(crate) fn trace_stack(&self, vm: &Vm, tracer: &mut Tracer, stack_pointer: usize) {
         let mut scanned_to = stack_pointer;
         for frame in self.frames(vm) {
+            tracer.script(frame.code.functions[0].template.script);
             let mut trace =
                 |word: u32| tracer.value(Value::from_bits(self.stack_word(frame.word(word))));
             match frame.spot {
@@ -23,7 +25,7 @@ impl Jit {
                         .for_each(|&word| trace(word));
                 }
                 // A guard has no pointer map.
-                Spot::Exit(_) => continue,
+                Spot::Exit(_) | Spot::Instruction(_) => continue,
             }
             self.scan_stack(tracer, scanned_to..frame.sp());
             scanned_to = frame.fp + 16;
@@ -36,7 +38,32 @@ impl Jit {
         if !tracer.is_full() {
             return young.into_iter().for_each(|value| tracer.value(value));
         }
-        for function in self.functions.borrow().iter() {
+        for script in self.scripts.all.borrow().values() {
+            match script.mark {
+                0 => self.trace_functions(tracer, script),
+                mark if script.is_held() => tracer.script(mark),
+                _ => {}
+            }
+        }
+        for code in self
+            .code
+            .borrow()
+            .all
+            .iter()
+            .filter(|code| code.is_optimized())
+        {
+            code.values.iter().for_each(|&value| tracer.value(value));
+            code.shapes.iter().for_each(|&shape| tracer.shape(shape));
+            code.functions
+                .iter()
+                .for_each(|it| tracer.script(it.template.script));
+        }
+        self.caches.trace(tracer, &self.functions.borrow());
+    }
+
+    pub(crate) fn trace_functions(&self, tracer: &mut Tracer, script: &Script) {
+        let functions = self.functions.borrow();
+        for function in script.owners().map(|owner| &functions[owner as usize]) {
             if let Closures::One(closure) = function.closures.get() {
                 tracer.value(closure);
             }
@@ -54,10 +81,5 @@ impl Jit {
                 }
             }
         }
-        for code in self.code.borrow().all.iter() {
-            code.values.iter().for_each(|&value| tracer.value(value));
-            code.shapes.iter().for_each(|&shape| tracer.shape(shape));
-        }
-        self.caches.trace(tracer);
     }
 }

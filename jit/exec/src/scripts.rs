@@ -1,18 +1,20 @@
 //! Turning text into closures: files, `eval`, the `Function` constructor and builtins.
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write;
 use std::rc::Rc;
 
 use hotstep_bytecode::{
-    Bytecode, Coroutine, FunctionHeader, FunctionId, FunctionIndex, FunctionKind, ModuleInterface,
-    Source, SourceId, SourceKind,
+    Bytecode, BytecodeOffset, Coroutine, FunctionHeader, FunctionId, FunctionIndex, FunctionKind,
+    ModuleInterface, Source, SourceId, SourceKind, Span,
 };
 use hotstep_frontend::{Goal, SyntaxError, Unit};
 use hotstep_layout::Value;
 use hotstep_records::Event;
-use hotstep_runtime::{Activity, Class, Flavor, FunctionTemplate, JsResult, JsString, Vm};
+use hotstep_runtime::{
+    Activity, Attributes, Class, Flavor, FunctionTemplate, JsResult, JsString, ValueExt, Vm,
+};
 use rustc_hash::FxHashMap;
 
 use crate::Jit;
@@ -29,12 +31,46 @@ pub(crate) struct Script {
     goal: Option<Goal<'static>>,
     /// By `FunctionIndex`, the `Function::owner` of those that have been needed.
     owners: Box<[Cell<Option<u32>>]>,
+    /// See [`crate::reclaim`].
+    pub is_transient: bool,
+    /// The last epoch in which it was evaluated, or found on the stack.
+    pub used_in: Cell<u64>,
+    /// What the collector marks it by, which is its id; zero if it is never freed.
+    pub mark: u32,
+    /// It has no closure yet that would keep it.
+    pub is_new: Cell<bool>,
+    /// It is in `Scripts::evaluated`.
+    is_cached: Cell<bool>,
+}
+
+impl Script {
+    pub fn owners(&self) -> impl Iterator<Item = u32> {
+        self.owners.iter().filter_map(Cell::get)
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.is_new.get() || self.is_cached.get()
+    }
+
+    /// What it costs, in bytes of text.
+    pub fn weight(&self) -> usize {
+        self.source.text.len() + OVERHEAD
+    }
+
+    /// A part of its text, without TypeScript's types.
+    pub fn javascript(&self, span: Span) -> String {
+        let unit = self.unit.borrow();
+        let source = unit
+            .as_ref()
+            .map_or(&*self.source, |unit| unit.javascript());
+        source.slice(span).to_owned()
+    }
 }
 
 /// How much `eval` text keeps its syntax trees.
 const PARSED_EVAL_BYTES: usize = 2 << 20;
-/// What a tree costs however short its text, in bytes of text.
-const TREE_OVERHEAD: usize = 1024;
+/// What a script costs however short its text, in bytes of text.
+const OVERHEAD: usize = 1024;
 
 /// What besides its text decides how `eval` code is compiled.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,14 +78,14 @@ pub(crate) enum EvalPlace {
     Global,
     /// The `Function` constructor, with the place at which the parameters end.
     Constructor(u32),
-    /// Direct `eval`, by the address of its site.
-    Site(usize),
+    /// Direct `eval`.
+    Site(FunctionId, BytecodeOffset),
 }
 
 #[derive(Default)]
 pub(crate) struct Scripts {
-    /// By `SourceId`.
-    pub all: RefCell<Vec<Rc<Script>>>,
+    pub all: RefCell<BTreeMap<SourceId, Rc<Script>>>,
+    next_id: Cell<u32>,
     /// A loop that evaluates one text compiles it once.
     evaluated: RefCell<FxHashMap<(EvalPlace, u64), Rc<Script>>>,
     /// The `eval` code that has its tree, oldest first, and its size.
@@ -72,16 +108,32 @@ impl Scripts {
         unit.compile(index)
     }
 
+    pub fn uncache(&self, is_stale: impl Fn(&Script) -> bool) {
+        let mut evaluated = self.evaluated.borrow_mut();
+        for (_, script) in evaluated.extract_if(|_, script| is_stale(script)) {
+            script.is_cached.set(false);
+        }
+    }
+
+    /// Gives them in the order of their ids.
+    pub fn remove(&self, is_dead: impl Fn(&Script) -> bool) -> Vec<Rc<Script>> {
+        let (scripts, bytes) = &mut *self.parsed.borrow_mut();
+        scripts.retain(|script| !is_dead(script));
+        *bytes = scripts.iter().map(|script| script.weight()).sum();
+        let mut all = self.all.borrow_mut();
+        let dead = all.extract_if(.., |_, script| is_dead(script));
+        dead.map(|(_, script)| script).collect()
+    }
+
     fn note_parsed(&self, script: &Rc<Script>) {
-        let cost = |script: &Script| script.source.text.len() + TREE_OVERHEAD;
         let (scripts, bytes) = &mut *self.parsed.borrow_mut();
         // Texts over the limit are kept two at a time, so that calls between two of them do not parse each time.
         while *bytes > PARSED_EVAL_BYTES && scripts.len() > 1 {
             let oldest = scripts.pop_front().expect("there are some");
-            *bytes -= cost(&oldest);
+            *bytes -= oldest.weight();
             oldest.unit.take();
         }
-        *bytes += cost(script);
+        *bytes += script.weight();
         scripts.push_back(script.clone());
     }
 }
@@ -94,7 +146,7 @@ impl Jit {
         text: String,
         goal: Goal,
     ) -> Result<Rc<Script>, (Rc<Source>, SyntaxError)> {
-        let id = SourceId(self.scripts.all.borrow().len() as u32);
+        let id = SourceId(self.scripts.next_id.get());
         let source = Rc::new(Source::new(id, kind, name.to_owned(), text));
         let lasting_goal = match goal {
             Goal::Eval { ref scope, strict } => Some(Goal::Eval {
@@ -104,6 +156,9 @@ impl Jit {
             Goal::Function { parameters_end } => Some(Goal::Function { parameters_end }),
             _ => None,
         };
+        let is_transient = lasting_goal.is_some() || matches!(goal, Goal::Script);
+        // A debugger can name a script of `vm` at any time.
+        let may_be_freed = is_transient && !(self.options.observable && kind == SourceKind::Script);
         let unit = Unit::parse(source.clone(), goal).map_err(|error| (source.clone(), error))?;
         let owners = unit.functions().iter().map(|_| Cell::new(None)).collect();
         let script = Rc::new(Script {
@@ -113,11 +168,17 @@ impl Jit {
             unit: RefCell::new(Some(Rc::new(unit))),
             goal: lasting_goal,
             owners,
+            is_transient,
+            used_in: Cell::new(self.ageing.borrow().epoch),
+            mark: if may_be_freed { id.0 } else { 0 },
+            is_new: Cell::new(true),
+            is_cached: Cell::new(false),
         });
         if script.goal.is_some() {
             self.scripts.note_parsed(&script);
         }
-        self.scripts.all.borrow_mut().push(script.clone());
+        self.scripts.next_id.set(id.0 + 1);
+        self.scripts.all.borrow_mut().insert(id, script.clone());
         self.emit(|| Event::SourceLoaded(script.source.clone()));
         Ok(script)
     }
@@ -143,6 +204,10 @@ impl Jit {
     ) -> JsResult<Rc<Script>> {
         let script = parsed.map_err(|(source, error)| {
             let throw = vm.throw_error(Class::SyntaxError, &error.message);
+            if let Some((code, object)) = error.code.zip(vm.exception().as_object()) {
+                let code = vm.string(code).value();
+                vm.define_value(object, "code", code, Attributes::DEFAULT);
+            }
             self.thrown_at
                 .replace(Some((vm.exception(), source, error.span)));
             throw
@@ -189,27 +254,36 @@ impl Jit {
             .get(&key)
             .filter(|script| script.source.text == text)
             .cloned();
-        let script = match known {
-            Some(script) => script,
-            None => self.load(vm, SourceKind::Eval, "<eval>", text, goal)?,
-        };
+        if let Some(script) = known {
+            script.used_in.set(self.ageing.borrow().epoch);
+            return Ok(self.top_level(vm, &script, context));
+        }
+        let script = self.load(vm, SourceKind::Eval, "<eval>", text, goal)?;
+        self.count_transient(vm, &script);
         // Each evaluation of a tagged template's text has a strings object of its own.
         if !script.source.text.contains('`') {
-            self.scripts
+            script.is_cached.set(true);
+            if let Some(other) = self
+                .scripts
                 .evaluated
                 .borrow_mut()
-                .insert(key, script.clone());
+                .insert(key, script.clone())
+            {
+                other.is_cached.set(false);
+            }
         }
         Ok(self.top_level(vm, &script, context))
     }
 
     pub(crate) fn top_level(&self, vm: &mut Vm, script: &Rc<Script>, context: Value) -> Value {
         let function = self.function_in(vm, script, FunctionIndex(0));
-        self.new_closure(vm, &function, context)
+        let closure = self.new_closure(vm, &function, context);
+        script.is_new.set(false);
+        closure
     }
 
     pub(crate) fn script(&self, id: SourceId) -> Rc<Script> {
-        self.scripts.all.borrow()[id.0 as usize].clone()
+        self.scripts.all.borrow()[&id].clone()
     }
 
     /// Of a function that has had a closure.
@@ -231,6 +305,7 @@ impl Jit {
         let header = &script.headers[index.0 as usize];
         let function = self.add_function(vm, index, None, |entry, body| FunctionTemplate {
             entry,
+            script: script.mark,
             name: header.name.to_string().into(),
             length: header.length,
             is_constructor: header.coroutine.is_none()

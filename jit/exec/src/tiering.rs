@@ -131,6 +131,7 @@ impl Jit {
         if self.options.tiering == Tiering::Baseline || function.is_declined.get() {
             return None;
         }
+        self.free_retired_if_due(vm);
         let mut snapshot = LiveSnapshot::new(self, vm);
         let mut compile = |options, stubs| {
             let cautious = function.siteless_failures.get() >= CAUTIOUS_AFTER;
@@ -140,20 +141,26 @@ impl Jit {
                 speculate,
                 cautious,
                 options,
+                tuning: self.options.tuning,
                 stubs,
             };
-            hotstep_optimizer::compile(request, &mut snapshot)
+            let mut phases = self.statistics.phases.as_ref().map(|it| it.borrow_mut());
+            hotstep_optimizer::compile(request, &mut snapshot, phases.as_deref_mut())
                 .map_err(|declined| declined.to_string())
         };
         let compiled = compile(self.code_options, self.stubs());
         let foreign = self
             .foreign
             .get()
-            .and_then(|target| compile(target.options, &target.stubs).ok());
-        match compiled.and_then(|compiled| {
-            snapshot
+            .and_then(|target| Some(compile(target.options, &target.stubs).ok()?.0));
+        match compiled.and_then(|(compiled, draft)| {
+            let code = snapshot
                 .install(compiled, foreign)
-                .map_err(|full| full.to_string())
+                .map_err(|full| full.to_string())?;
+            draft
+                .into_iter()
+                .for_each(|it| self.drafts.keep(code.record.id, it));
+            Ok(code)
         }) {
             Ok(code) => {
                 function.optimized.borrow_mut().push((osr, code.record.id));

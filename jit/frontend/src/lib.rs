@@ -12,6 +12,7 @@ mod parse;
 mod pattern;
 mod resolve;
 mod syntax;
+mod typescript;
 
 use std::fmt;
 use std::rc::Rc;
@@ -22,6 +23,7 @@ use hotstep_bytecode::{
 use oxc_allocator::Allocator;
 
 use analysis::Analysis;
+pub use typescript::is_typescript;
 
 /// What a text is read as.
 #[derive(Clone, Debug)]
@@ -58,6 +60,8 @@ pub struct SyntaxError {
     pub span: Span,
     /// The text failed as CommonJS because it has `import`, `export`, `import.meta` or a top-level `await`.
     pub has_module_syntax: bool,
+    /// The `code` that node gives the error.
+    pub code: Option<&'static str>,
 }
 
 impl SyntaxError {
@@ -66,6 +70,7 @@ impl SyntaxError {
             message: message.into(),
             span: syntax::convert_span(span),
             has_module_syntax: false,
+            code: None,
         }
     }
 }
@@ -80,7 +85,15 @@ impl std::error::Error for SyntaxError {}
 
 struct Storage {
     source: Rc<Source>,
+    /// For TypeScript: the same source, with spaces for its types.
+    stripped: Option<Source>,
     arena: Allocator,
+}
+
+impl Storage {
+    fn javascript(&self) -> &Source {
+        self.stripped.as_ref().unwrap_or(&self.source)
+    }
 }
 
 self_cell::self_cell!(
@@ -98,18 +111,40 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// A module is TypeScript if its name says so.
     pub fn parse(source: Rc<Source>, goal: Goal) -> Result<Unit, SyntaxError> {
+        parse::check_size(&source.text)?;
+        let is_module = matches!(goal, Goal::Module { .. } | Goal::EsModule);
+        let stripped = match is_module && is_typescript(&source.name) {
+            true => Some(typescript::strip(&source.text)?),
+            false => None,
+        };
+        let stripped =
+            stripped.map(|text| Source::new(source.id, source.kind, String::new(), text));
         let arena = Allocator::default();
         let mut headers = Vec::new();
-        let tree = Tree::try_new(Storage { source, arena }, |Storage { source, arena }| {
-            let root = parse::parse(arena, &source.text, &goal)?;
-            resolve::resolve(arena, source, root, &goal, &mut headers)
-        })?;
+        let tree = Tree::try_new(
+            Storage {
+                source,
+                stripped,
+                arena,
+            },
+            |storage| {
+                let (source, arena) = (storage.javascript(), &storage.arena);
+                let root = parse::parse(arena, &source.text, &goal)?;
+                resolve::resolve(arena, source, root, &goal, &mut headers)
+            },
+        )?;
         Ok(Unit { tree, headers })
     }
 
     pub fn source(&self) -> &Rc<Source> {
         &self.tree.borrow_owner().source
+    }
+
+    /// The source without TypeScript's types, at the same offsets.
+    pub fn javascript(&self) -> &Source {
+        self.tree.borrow_owner().javascript()
     }
 
     /// By [`FunctionIndex`].

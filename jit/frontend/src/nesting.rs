@@ -3,17 +3,28 @@
 //! One pass over the bytes counts open brackets, and bounds the tree's height by counting *links*: the operators of
 //! an expression, and the keywords that nest statements without braces.
 
+use hotstep_bytecode::ends_line;
 use oxc_span::Span;
 
 use crate::SyntaxError;
 
-/// oxc takes quadratic time in some nested parentheses: about a second at this depth.
 const MAX_BRACKETS: usize = 2_000;
 const MAX_LINKS: u32 = 50_000;
+/// oxc reads what may be an arrow function's parameters twice, at each level of nesting, and keeps both trees. This is
+/// how many bytes it may read again, beyond some multiples of the text: about a second's worth.
+const MAX_REREAD: usize = 8 << 20;
+const REREADINGS: usize = 8;
 /// A level of arrow functions takes several times the stack of any other link.
 const ARROW_LINKS: u32 = 8;
 /// Each name is looked for in every `with` around it, so these nest no deeper than brackets.
 const WITH_LINKS: u32 = MAX_LINKS / MAX_BRACKETS as u32;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    JavaScript,
+    /// `<` may be a bracket, and some more words are operators.
+    TypeScript,
+}
 
 /// What the last token says about the next.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +46,8 @@ enum Opener {
     /// The `(` after [`After::Keyword`].
     Head,
     Substitution,
+    /// A `(` at this offset that starts like a list of parameters.
+    Ambiguous(usize),
 }
 
 /// The text inside one pair of brackets.
@@ -46,28 +59,36 @@ struct Level {
     /// The height of the tallest bracketed part of the current expression.
     inner: u32,
     height: u32,
+    /// How many `<` are open in the current statement, in TypeScript.
+    angles: usize,
 }
 
 struct Scanner<'a> {
+    source: &'a str,
     text: &'a [u8],
+    dialect: Dialect,
     at: usize,
     level: Level,
     outer: Vec<Level>,
+    reread: usize,
 }
 
-pub fn check(text: &str) -> Result<(), SyntaxError> {
+pub fn check(text: &str, dialect: Dialect) -> Result<(), SyntaxError> {
     if text.len() <= MAX_BRACKETS {
         return Ok(());
     }
     let mut scanner = Scanner {
+        source: text,
         text: text.as_bytes(),
+        dialect,
         at: 0,
         level: Level::default(),
         outer: Vec::new(),
+        reread: 0,
     };
     scanner.scan().map_err(|TooDeep| {
         let message = format!(
-            "Code is nested too deeply: the limits are {MAX_BRACKETS} brackets and {MAX_LINKS} chained operators"
+            "Code is nested too deeply: the limits are {MAX_BRACKETS} brackets, fewer if they start like parameters, and {MAX_LINKS} chained operators"
         );
         let at = text.floor_char_boundary(scanner.at.saturating_sub(1));
         SyntaxError::new(message, Span::empty(at as u32))
@@ -77,7 +98,11 @@ pub fn check(text: &str) -> Result<(), SyntaxError> {
 struct TooDeep;
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'\\' | 0x80..)
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'\\')
+}
+
+pub fn is_space(character: char) -> bool {
+    character.is_whitespace() || character == '\u{FEFF}'
 }
 
 impl Scanner<'_> {
@@ -86,14 +111,23 @@ impl Scanner<'_> {
         while let Some(byte) = self.next() {
             after = match byte {
                 ..=b' ' => continue,
-                _ if is_word_byte(byte) => self.word(after)?,
+                0x80.. if self.skip_wide_space() => continue,
+                _ if is_word_byte(byte) || !byte.is_ascii() => self.word(after)?,
+                b'#' if self.at == 1 && self.eat(b'!') => {
+                    self.skip_line();
+                    continue;
+                }
+                b'<' if self.text[self.at..].starts_with(b"!--") => {
+                    self.skip_line();
+                    continue;
+                }
                 b'"' | b'\'' => self.string(byte),
                 b'`' => {
                     self.level.expression_links += 1;
                     self.template()?
                 }
                 b'/' if self.eat(b'/') => {
-                    self.skip_while(|byte| !matches!(byte, b'\n' | b'\r'));
+                    self.skip_line();
                     continue;
                 }
                 b'/' if self.eat(b'*') => {
@@ -102,6 +136,10 @@ impl Scanner<'_> {
                 }
                 b'/' if after != After::Operand && self.regexp()? => After::Operand,
                 b'(' if after == After::Keyword => self.open(Opener::Head)?,
+                b'(' if after != After::Operand && self.may_be_parameters() => {
+                    self.level.expression_links += 1;
+                    self.open(Opener::Ambiguous(self.at))?
+                }
                 b'(' | b'[' | b'{' => {
                     self.level.expression_links += u32::from(byte != b'{');
                     self.open(Opener::Bracket)?
@@ -110,10 +148,14 @@ impl Scanner<'_> {
                     Opener::Substitution => self.template()?,
                     Opener::Head => After::Operator,
                     Opener::Bracket if byte == b'}' => After::Statement,
-                    Opener::Bracket => After::Operand,
+                    Opener::Bracket | Opener::Ambiguous(_) => After::Operand,
                 },
                 b',' => self.end_expression().map(|()| After::Operator)?,
-                b';' => self.end_expression().map(|()| After::Statement)?,
+                b';' => {
+                    self.level.angles = 0;
+                    self.end_expression().map(|()| After::Statement)?
+                }
+                b'<' | b'>' if self.dialect == Dialect::TypeScript => self.angle(byte)?,
                 _ => self.operator(byte, after),
             };
         }
@@ -140,6 +182,43 @@ impl Scanner<'_> {
         self.at += rest.iter().position(|&b| !skip(b)).unwrap_or(rest.len());
     }
 
+    /// Skips what is left of a word, whose first byte may have been a character's first.
+    fn skip_word(&mut self) {
+        self.at = self.source.ceil_char_boundary(self.at);
+        loop {
+            self.skip_while(is_word_byte);
+            match self.source[self.at..].chars().next() {
+                Some(wide) if !wide.is_ascii() && !is_space(wide) => self.at += wide.len_utf8(),
+                _ => return,
+            }
+        }
+    }
+
+    /// Skips the character whose first byte has been read, if it is a space.
+    fn skip_wide_space(&mut self) -> bool {
+        let rest = self.source.get(self.at - 1..).unwrap_or_default();
+        let space = rest.chars().next().filter(|&it| is_space(it));
+        self.at += space.map_or(0, |it| it.len_utf8() - 1);
+        space.is_some()
+    }
+
+    fn skip_line(&mut self) {
+        let rest = &self.source[self.at..];
+        self.at += rest.find(ends_line).unwrap_or(rest.len());
+    }
+
+    /// After a `(`.
+    fn may_be_parameters(&self) -> bool {
+        let rest = self.text[self.at..].trim_ascii_start();
+        let name = rest.iter().take_while(|&&it| is_word_byte(it)).count();
+        match rest[name..].trim_ascii_start() {
+            [b'[' | b'{', ..] => name == 0,
+            [b'=', b'=' | b'>', ..] => false,
+            [b'=' | b',', ..] => name > 0,
+            _ => false,
+        }
+    }
+
     fn operator(&mut self, byte: u8, after: After) -> After {
         self.level.expression_links += 1;
         match byte {
@@ -152,20 +231,41 @@ impl Scanner<'_> {
         After::Operator
     }
 
+    fn angle(&mut self, byte: u8) -> Result<After, TooDeep> {
+        let level = &mut self.level;
+        level.expression_links += 1;
+        level.angles = match byte {
+            b'<' => level.angles + 1,
+            _ => level.angles.saturating_sub(1),
+        };
+        match level.angles > MAX_BRACKETS {
+            true => Err(TooDeep),
+            false => Ok(After::Operator),
+        }
+    }
+
     fn word(&mut self, after: After) -> Result<After, TooDeep> {
         let start = self.at - 1;
-        self.skip_while(is_word_byte);
+        self.skip_word();
         let word = &self.text[start..self.at];
         if after == After::Dot {
             return Ok(After::Operand);
         }
+        if self.dialect == Dialect::TypeScript
+            && let b"as" | b"satisfies" | b"extends" | b"is" | b"keyof" | b"readonly" | b"unique"
+            | b"infer" | b"asserts" | b"abstract" | b"declare" = word
+        {
+            self.level.expression_links += ARROW_LINKS;
+            return Ok(After::Operator);
+        }
         if matches!(after, After::Operand | After::Statement) || word == b"case" {
             match word {
-                b"in" | b"instanceof" => {}
+                b"in" | b"instanceof" | b"extends" => {}
+                b"of" if self.level.opener == Opener::Head => return Ok(After::Operator),
                 b"else" | b"catch" | b"finally" | b"while" => self.end_expression()?,
                 _ => {
                     self.end_expression()?;
-                    self.level.statement_links = 0;
+                    (self.level.statement_links, self.level.angles) = (0, 0);
                 }
             }
         }
@@ -247,7 +347,13 @@ impl Scanner<'_> {
         let outer = self.outer.pop().unwrap_or_default();
         let closed = std::mem::replace(&mut self.level, outer);
         self.level.inner = self.level.inner.max(closed.height);
-        Ok(closed.opener)
+        if let Opener::Ambiguous(start) = closed.opener {
+            self.reread += self.at - start;
+        }
+        match self.reread > MAX_REREAD + REREADINGS * self.text.len() {
+            true => Err(TooDeep),
+            false => Ok(closed.opener),
+        }
     }
 
     fn end_expression(&mut self) -> Result<(), TooDeep> {

@@ -10,6 +10,9 @@ use oxc_span::{SourceType, Span};
 use crate::analysis::Body;
 use crate::{Goal, SyntaxError, nesting};
 
+/// In bytes. The largest bundles have a few dozen MiB.
+const MAX_SOURCE: usize = 256 << 20;
+
 /// The code of function 0.
 pub struct Root<'a> {
     pub body: Body<'a>,
@@ -17,16 +20,21 @@ pub struct Root<'a> {
     pub span: Span,
 }
 
+pub fn check_size(text: &str) -> Result<(), SyntaxError> {
+    let message = || format!("The source is longer than {} MiB", MAX_SOURCE >> 20);
+    match text.len() > MAX_SOURCE {
+        true => Err(SyntaxError::new(message(), Span::empty(0))),
+        false => Ok(()),
+    }
+}
+
 pub fn parse<'a>(
     arena: &'a Allocator,
     text: &'a str,
     goal: &Goal,
 ) -> Result<Root<'a>, SyntaxError> {
-    let Ok(length) = u32::try_from(text.len()) else {
-        return Err(SyntaxError::new("The source exceeds 4 GiB", Span::empty(0)));
-    };
-    let span = Span::new(0, length);
-    nesting::check(text)?;
+    let span = Span::new(0, text.len() as u32);
+    nesting::check(text, nesting::Dialect::JavaScript)?;
     read(arena, text, span, goal).map_err(|error| SyntaxError {
         has_module_syntax: matches!(goal, Goal::Module { .. }) && looks_like_module(text),
         ..error
@@ -142,7 +150,10 @@ const CONTEXTUAL: [&str; 5] = [
     "Private field '#",
 ];
 
-fn first_error(diagnostics: &oxc_diagnostics::Diagnostics, goal: &Goal) -> Result<(), SyntaxError> {
+pub fn first_error(
+    diagnostics: &oxc_diagnostics::Diagnostics,
+    goal: &Goal,
+) -> Result<(), SyntaxError> {
     let is_direct_eval = matches!(goal, Goal::Eval { scope: Some(_), .. });
     let is_contextual = |error: &SyntaxError| {
         CONTEXTUAL

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use hotstep_layout::cell::{elements, ephemerons, function, header, object, string, typed_array};
 use hotstep_layout::{CellKind, ShapeId, Value};
+use rustc_hash::FxHashSet;
 
 use crate::blocks::Role;
 use crate::ephemerons::Ephemerons;
@@ -39,6 +40,8 @@ pub struct Tracer<'heap> {
     releases_held_keys: bool,
     live_shapes: Vec<bool>,
     new_shapes: Vec<ShapeId>,
+    live_scripts: FxHashSet<u32>,
+    new_scripts: Vec<u32>,
     rescanned_bytes: usize,
 }
 
@@ -78,6 +81,8 @@ impl<'heap> Tracer<'heap> {
             releases_held_keys: false,
             live_shapes: Vec::new(),
             new_shapes: Vec::new(),
+            live_scripts: FxHashSet::default(),
+            new_scripts: Vec::new(),
             rescanned_bytes: 0,
         };
         for cell in remembered {
@@ -131,6 +136,23 @@ impl<'heap> Tracer<'heap> {
     #[inline]
     pub fn is_shape_marked(&self, shape: ShapeId) -> bool {
         self.live_shapes.get(shape.0 as usize) == Some(&true)
+    }
+
+    /// Keeps a script, by the number in its functions' templates. Only full collections free scripts.
+    #[inline]
+    pub fn script(&mut self, number: u32) {
+        if self.is_full() && number != 0 && self.live_scripts.insert(number) {
+            self.new_scripts.push(number);
+        }
+    }
+
+    /// A script that was marked, and whose own references are the caller's to trace.
+    pub fn next_script(&mut self) -> Option<u32> {
+        self.new_scripts.pop()
+    }
+
+    pub fn is_script_marked(&self, number: u32) -> bool {
+        number == 0 || self.live_scripts.contains(&number)
     }
 
     /// Whether `value` outlives this collection, once marking is over.
@@ -224,7 +246,7 @@ impl<'heap> Tracer<'heap> {
         self.heap.blocks.table[(cell - self.base) >> BLOCK_SHIFT].cell_size()
     }
 
-    /// Marks all that can be reached from what is marked, except through shapes.
+    /// Marks all that can be reached from what is marked, except through shapes and scripts.
     pub fn drain(&mut self) {
         loop {
             self.drain_stack();
@@ -393,6 +415,11 @@ impl<'heap> Tracer<'heap> {
         if kind == CellKind::Function as u8 {
             self.mark(load(cell, function::CONTEXT));
             self.shape(load(cell, function::INSTANCE_SHAPE));
+            // A closure that is being rebuilt has no template yet.
+            let template: usize = load(cell, function::TEMPLATE);
+            if self.is_full() && template != 0 {
+                self.script(load(template, function::SCRIPT));
+            }
             values_from = function::INLINE_SLOTS;
         } else if kind == CellKind::TypedArray as u8 {
             values_from = typed_array::BUFFER;

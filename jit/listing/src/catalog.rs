@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use hotstep_bytecode::{BytecodeOffset, FunctionId, LineColumn, Source, SourceId, Span};
-use hotstep_records::{CodeKind, CodeRecord, Event, FunctionRecord};
+use hotstep_records::{CodeKind, CodeRecord, Event, FunctionRecord, Freed};
 
 use crate::text::printable;
 
@@ -60,6 +60,13 @@ impl Catalog {
             }
             _ => {}
         }
+    }
+
+    /// For a catalog of what there is now, and not of the whole run.
+    pub fn forget(&mut self, freed: &Freed) {
+        self.sources.retain(|&id, _| !freed.has_source(id));
+        self.functions.retain(|id, _| !freed.has_source(id.source));
+        self.codes.retain(|code| !freed.has_code(code.id));
     }
 
     pub fn source(&self, id: SourceId) -> Option<&Source> {

@@ -138,6 +138,7 @@ impl Vm {
         native: NativeFn,
     ) -> FunctionTemplate {
         FunctionTemplate {
+            script: 0,
             entry: self.native_entry.into(),
             name,
             length,

@@ -1,5 +1,7 @@
 //! What the runtime needs from whatever compiles and runs scripts. The runtime knows no compiler and no frame.
 
+use std::ops::Range;
+
 use hotstep_heap::{Collection, Tracer};
 use hotstep_layout::Value;
 
@@ -53,6 +55,14 @@ pub trait Executor {
     /// Traces the whole machine stack from `stack_pointer` up, where the callee-saved registers also are, and every
     /// value and shape that the executor keeps. See [`Tracer::is_full`].
     fn trace_roots(&self, vm: &Vm, tracer: &mut Tracer, stack_pointer: usize);
+
+    /// Traces what a script keeps, once [`Tracer::script`] has marked it.
+    fn trace_script(&self, _tracer: &mut Tracer, _number: u32) {}
+
+    /// Frees the scripts that a full collection has not marked. Gives the origins that are void now, in order.
+    fn sweep_scripts(&self, _tracer: &Tracer) -> Vec<Range<usize>> {
+        Vec::new()
+    }
 
     fn collected(&self, vm: &Vm, collection: Collection);
 

@@ -45,6 +45,8 @@ pub enum Flavor {
 pub struct FunctionTemplate {
     /// The address of the code to call.
     pub entry: Cell<usize>,
+    /// See [`function::SCRIPT`]. The template goes with its script.
+    pub script: u32,
     pub name: Cow<'static, str>,
     pub length: u32,
     /// A script constructor also has a `prototype` property.
@@ -56,14 +58,15 @@ pub struct FunctionTemplate {
 }
 
 const _: () = assert!(std::mem::offset_of!(FunctionTemplate, entry) == function::ENTRY as usize);
+const _: () = assert!(std::mem::offset_of!(FunctionTemplate, script) == function::SCRIPT as usize);
 
 impl Vm {
-    /// Keeps `template` in place for as long as the `Vm` lives.
+    /// Keeps `template` in place for as long as the `Vm` and its script live.
     pub fn keep_template(&mut self, template: FunctionTemplate) -> &'static FunctionTemplate {
         let template = Rc::new(template);
         let address = Rc::as_ptr(&template);
         self.templates.push(template);
-        // SAFETY: the `Vm` keeps the template until it is dropped, and no handle outlives the `Vm`.
+        // SAFETY: the `Vm` keeps the template while any closure or frame of its script is left, and no handle outlives it.
         unsafe { &*address }
     }
 
@@ -240,10 +243,16 @@ impl JsObject {
         }
     }
 
+    /// Whether it is a function whose `length`, `name` and `prototype` are not made yet. Reading one changes its shape.
+    #[inline]
+    pub fn has_lazy_properties(self, vm: &Vm) -> bool {
+        self.kind() == CellKind::Function && self.traits(vm).storage == Storage::Lazy
+    }
+
     /// Makes a function's lazy properties, before anything about it changes.
     #[inline]
     pub(crate) fn materialize(self, vm: &mut Vm) {
-        if self.kind() == CellKind::Function && self.traits(vm).storage == Storage::Lazy {
+        if self.has_lazy_properties(vm) {
             self.make_lazy_properties(vm);
         }
     }

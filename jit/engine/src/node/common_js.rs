@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hotstep_exec::{Jit, Loaded};
+use hotstep_exec::{Jit, Loaded, is_typescript};
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
     Args, Attributes, Class, JsObject, JsResult, Method, ModuleFormat, Value, ValueExt, Vm,
@@ -28,6 +28,17 @@ pub enum Parsed {
 
 /// A file that nothing says the format of is CommonJS, unless only an ES module can have its syntax.
 pub fn parse(vm: &mut Vm, path: &str, format: ModuleFormat) -> JsResult<Parsed> {
+    if is_typescript(path) && path.contains("/node_modules/") {
+        let message = format!(
+            "Stripping types is currently unsupported for files under node_modules, for \"{path}\""
+        );
+        return Err(coded_error(
+            vm,
+            Class::Error,
+            "ERR_UNSUPPORTED_NODE_MODULES_TYPE_STRIPPING",
+            &message,
+        ));
+    }
     let (jit, text) = (Jit::of(vm), read_text(vm, path)?);
     match format {
         ModuleFormat::Json => parse_json(vm, path, &text).map(Parsed::Json),

@@ -6,6 +6,7 @@ use hotstep_runtime::{Class, JsResult, ModuleFormat, Reply, Request, Vm};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::{coded_error, library};
+use crate::program::STANDARD_INPUT;
 
 pub enum Resolved {
     Library(&'static str),
@@ -100,7 +101,8 @@ pub fn resolve(vm: &mut Vm, referrer: &str, specifier: &str, imports: bool) -> J
 
 /// As node reads a module: UTF-8, without a byte-order mark.
 pub fn read_text(vm: &mut Vm, path: &str) -> JsResult<String> {
-    let bytes = library::fs::read(vm, path)?;
+    let is_input = Path::new(path).ends_with(STANDARD_INPUT);
+    let bytes = library::fs::read(vm, if is_input { "/dev/stdin" } else { path })?;
     let mut text = String::from_utf8(bytes)
         .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned());
     if text.starts_with('\u{FEFF}') {

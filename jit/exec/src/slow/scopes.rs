@@ -189,5 +189,6 @@ pub fn resolve_eval(
         scope: function.bytecode.scope_at(site.offset).cloned(),
         strict: is_strict(vm, site),
     };
-    Jit::of(vm).load_eval(vm, text, EvalPlace::Site(site.address()), goal, context)
+    let place = EvalPlace::Site(function.id, site.offset);
+    Jit::of(vm).load_eval(vm, text, place, goal, context)
 }

@@ -1,5 +1,7 @@
 //! Shapes in a collection. A minor one keeps them all; a full one keeps those that are marked, and their ancestors.
 
+use std::ops::Range;
+
 use hotstep_heap::Tracer;
 use hotstep_layout::ShapeId;
 
@@ -15,6 +17,11 @@ impl Shapes {
             self.young.iter().for_each(|&id| self.trace(id, tracer));
         }
         self.young.clear();
+        self.drain(tracer);
+    }
+
+    /// Marks all that can be reached from what is marked, except through scripts.
+    pub fn drain(&self, tracer: &mut Tracer) {
         tracer.drain();
         while let Some(id) = tracer.next_shape() {
             self.trace(id, tracer);
@@ -41,6 +48,16 @@ impl Shapes {
             .iter()
             .for_each(|entry| tracer.value(entry.key.to_word()));
         list.traced = list.entries.len();
+    }
+
+    pub fn forget_origins(&mut self, addresses: &[Range<usize>]) {
+        for shape in self.all.iter_mut().flatten() {
+            let origin = shape.origin as usize;
+            let around = addresses.get(addresses.partition_point(|it| it.end <= origin));
+            if around.is_some_and(|it| it.contains(&origin)) {
+                shape.origin = 0;
+            }
+        }
     }
 
     pub fn sweep(&mut self, tracer: &Tracer) {

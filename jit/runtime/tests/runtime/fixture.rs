@@ -137,6 +137,7 @@ pub fn caught(vm: &mut Vm) -> String {
 
 pub fn script_constructor(vm: &mut Vm) -> JsObject {
     let template = vm.keep_template(FunctionTemplate {
+        script: 0,
         entry: 0.into(),
         name: "F".into(),
         length: 0,
