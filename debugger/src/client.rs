@@ -153,7 +153,7 @@ impl Client {
                     .breakpoints
                     .extend(location.map(|location| (it.clone(), Some(location))));
             }
-            Message::Reply(Reply::Catch(it) | Reply::Display { breakpoint: it, .. }) => {
+            Message::Reply(Reply::Catch(it) | Reply::Skip(it) | Reply::Display { breakpoint: it, .. }) => {
                 self.launch
                     .breakpoints
                     .retain(|(known, _)| known.id != it.id);

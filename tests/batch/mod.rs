@@ -1,5 +1,7 @@
 //! Runs `hotstep debug --batch`, and puts its messages in a few words each.
 
+#![allow(dead_code)]
+
 use serde_json::Value;
 
 use crate::common::{Finished, Script};

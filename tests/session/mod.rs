@@ -52,6 +52,9 @@ impl Session {
     pub fn answer(&mut self) -> Value {
         loop {
             let message = self.message();
+            if message["event"] == "log" {
+                continue;
+            }
             match message["event"] == "output" {
                 true => self.output += text(&message["text"]),
                 false => return message,

@@ -62,6 +62,7 @@ pub enum Command {
     List(Option<Location>),
     /// A whole text, for a front end that scrolls in it.
     Source(SourceKey),
+    Survey(crate::Survey),
     Help(Option<String>),
     Quit,
 }

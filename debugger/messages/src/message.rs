@@ -159,6 +159,9 @@ pub enum Reply {
     Save {
         path: String,
     },
+    Survey {
+        found: crate::Found,
+    },
     Help {
         text: String,
     },

@@ -180,7 +180,7 @@ fn reply_lines(reply: &Reply) -> Vec<String> {
         Reply::Hits { count } => vec![format!("Hits: {count}")],
         Reply::Timeline(timeline) => timeline.lines(),
         Reply::Save { path } => vec![format!("Recording written to {path}")],
-        Reply::Quit => Vec::new(),
+        Reply::Survey { .. } | Reply::Quit => Vec::new(),
     }
 }
 

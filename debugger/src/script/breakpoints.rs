@@ -1,22 +1,27 @@
-//! All that the user has given a number: breakpoints, logpoints, catchpoints, watchpoints and displays. Each keeps what
+//! All that the user has given a number: breakpoints, logpoints, catchpoints, watchpoints, displays and skips. Each keeps what
 //! it was asked for, so that sources loaded later get it too.
 
-use hotstep_bytecode::Source;
-use hotstep_engine::{Inspector, StopFilter, StopPoint, VirtualFrame};
+use std::rc::Rc;
+
+use hotstep_bytecode::{Source, SourceKind};
+use hotstep_engine::{Formula, Gate, Inspector, StopFilter, StopPoint, VirtualFrame};
 use hotstep_messages::{Breakpoint, BreakpointId, BreakpointKind, Piece, pieces};
 
-use super::describe::position;
-use super::expression::Expression;
 use super::places::Target;
+use super::skip;
+use super::sources::Sources;
 use super::watch::Watch;
 
 pub struct Entry {
     pub shown: Breakpoint,
-    pub condition: Option<Expression>,
+    /// Its condition, and while the script runs, how many hits are still to be ignored: see [`Breakpoints::settle`].
+    pub gate: Rc<Gate>,
     /// A logpoint's text: each expression after the words before it, and the last words.
-    pub template: Vec<(String, Option<Expression>)>,
+    pub template: Vec<(String, Option<Rc<Formula>>)>,
     /// `None` once it has ended.
     pub watch: Option<Watch>,
+    /// What the gate's count started from.
+    lent: u64,
     target: Option<Target>,
     points: Vec<StopPoint>,
 }
@@ -39,16 +44,20 @@ impl Entry {
             .into_iter()
             .flat_map(|text| pieces(text).expect("the text was checked"));
         let template = template
-            .map(|Piece { words, expression }| (words.to_owned(), expression.map(Expression::new)))
+            .map(|Piece { words, expression }| (words.to_owned(), expression.map(Formula::new)))
             .collect();
         let missing = |what| Some(format!("pending: no {what} of that name is loaded yet"));
         shown.note = match target {
             Some(Target::Line { .. }) => missing("file"),
             Some(Target::Function(_)) => missing("function"),
-            Some(Target::Site { .. }) | None => None,
+            Some(Target::Pc { .. }) | None => None,
         };
         Entry {
-            condition: shown.condition.as_deref().map(Expression::new),
+            gate: Rc::new(Gate {
+                condition: shown.condition.as_deref().map(Formula::new),
+                passes: 0.into(),
+            }),
+            lent: 0,
             template,
             watch: None,
             target,
@@ -59,34 +68,55 @@ impl Entry {
 
     /// Counts a hit, and says whether it is to be acted on.
     pub fn hit(&mut self) -> bool {
+        self.settle();
         self.shown.hits += 1;
         let left = self.shown.ignore.checked_sub(1);
         self.shown.ignore = left.unwrap_or(0);
+        self.lend();
         left.is_none()
     }
 
+    /// Lets thunks count the hits that are to be ignored. They cannot tell one copy of a statement from another.
+    fn lend(&mut self) {
+        let is_one_copy = matches!(self.target, Some(Target::Pc { .. }));
+        self.lent = if is_one_copy { 0 } else { self.shown.ignore };
+        self.gate.passes.set(self.lent);
+    }
+
+    fn settle(&mut self) {
+        let counted = std::mem::take(&mut self.lent) - self.gate.passes.take();
+        self.shown.hits += counted;
+        self.shown.ignore -= counted;
+    }
+
     /// Finds its statements in the sources so far.
-    pub fn bind_all(&mut self, inspector: &Inspector) -> Result<(), String> {
+    pub fn bind_all(&mut self, sources: &Sources, inspector: &Inspector) -> Result<(), String> {
         let mut outcome = Ok(());
         for source in inspector.sources() {
-            outcome = outcome.and(self.bind(inspector, &source));
+            outcome = outcome.and(self.bind(sources, inspector, &source));
         }
-        if self.points.is_empty() {
+        if self.shown.positions.is_empty() {
             outcome
         } else {
             Ok(())
         }
     }
 
-    fn bind(&mut self, inspector: &Inspector, source: &Source) -> Result<(), String> {
+    fn bind(
+        &mut self,
+        sources: &Sources,
+        inspector: &Inspector,
+        source: &Source,
+    ) -> Result<(), String> {
         let Some(target) = &self.target else {
             return Ok(());
         };
-        for statement in target.find(inspector, source)? {
+        for statement in target.find(sources, inspector, source)? {
+            let place = target.place(sources, source, statement.span);
             if self.points.is_empty() {
-                self.shown.note = target.note_move(source.line_column(statement.start));
+                self.shown.note = target.note_move(place.source.line_column(place.span.start));
             }
-            self.shown.positions.push(position(source, statement.start));
+            self.shown.positions.push(place.position());
             self.points.extend(statement.points);
         }
         Ok(())
@@ -148,9 +178,9 @@ impl Breakpoints {
             .collect()
     }
 
-    pub fn bind_new_source(&mut self, inspector: &Inspector, source: &Source) {
+    pub fn bind_new_source(&mut self, sources: &Sources, inspector: &Inspector, source: &Source) {
         for entry in &mut self.entries {
-            if let Err(why) = entry.bind(inspector, source)
+            if let Err(why) = entry.bind(sources, inspector, source)
                 && entry.points.is_empty()
             {
                 entry.shown.note = Some(format!("pending: {why}"));
@@ -158,22 +188,69 @@ impl Breakpoints {
         }
     }
 
-    pub fn arm(&self, filter: &mut StopFilter) {
-        filter.all |= self.entries.iter().any(|entry| entry.watch.is_some());
-        filter
-            .points
-            .extend(self.entries.iter().flat_map(|entry| &entry.points));
+    /// Brings the hits up to date with what thunks have counted. Whoever shows or changes them calls this first.
+    pub fn settle(&mut self) {
+        self.entries.iter_mut().for_each(Entry::settle);
     }
 
+    pub fn arm(&mut self, inspector: &Inspector, filter: &mut StopFilter) {
+        for entry in &mut self.entries {
+            entry.settle();
+            entry.lend();
+            for &point in &entry.points {
+                filter
+                    .points
+                    .entry(point)
+                    .or_default()
+                    .push(entry.gate.clone());
+            }
+            filter
+                .vigils
+                .extend(entry.watch.iter().map(|it| it.vigil().clone()));
+            if let Some(Target::Pc {
+                pc,
+                code,
+                site: None,
+                ..
+            }) = entry.target
+                && inspector.has_code(code)
+            {
+                filter.pcs.insert(pc);
+            }
+        }
+        for pattern in self.skipped() {
+            let mut files = inspector.sources();
+            files.retain(|it| it.kind == SourceKind::Script && skip::matches(pattern, &it.name));
+            filter.skipped.extend(files.iter().map(|it| it.id));
+        }
+    }
+
+    /// The patterns of the files that steps pass through.
+    pub fn skipped(&self) -> impl Iterator<Item = &str> {
+        let skips = self
+            .entries
+            .iter()
+            .filter(|it| it.shown.kind == BreakpointKind::Skip);
+        skips.filter_map(|it| it.shown.text.as_deref())
+    }
+
+    /// `frame` is at a stop site, or at an instruction that has a trap.
     pub fn at(&mut self, frame: &VirtualFrame) -> impl Iterator<Item = &mut Entry> {
-        let point = frame.offset().map(|offset| StopPoint {
-            function: frame.function(),
-            offset,
-        });
-        self.entries.iter_mut().filter(move |entry| {
-            point.is_some_and(|point| entry.points.contains(&point))
-                && !matches!(entry.target, Some(Target::Site { pc, .. }) if pc != frame.pc())
-        })
+        let point = frame
+            .offset()
+            .filter(|_| !frame.is_at_instruction())
+            .map(|offset| StopPoint {
+                function: frame.function(),
+                offset,
+            });
+        self.entries
+            .iter_mut()
+            .filter(move |entry| match entry.target {
+                Some(Target::Pc { pc, code, site, .. }) => {
+                    (pc, code, site) == (frame.pc(), frame.code().id, point)
+                }
+                _ => point.is_some_and(|point| entry.points.contains(&point)),
+            })
     }
 
     pub fn of_kind(&mut self, kind: BreakpointKind) -> impl Iterator<Item = &mut Entry> {

@@ -1,25 +1,28 @@
 //! Answers commands while the script stands still, and after it has ended.
 
-use std::cell::RefCell;
+mod survey;
 
-use hotstep_bytecode::{Source, SourceId};
-use hotstep_engine::{Inspector, VirtualFrame};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use hotstep_bytecode::{FunctionId, Span};
+use hotstep_engine::{Formula, Inspector, VirtualFrame};
 use hotstep_engine::{inspect, inspect_briefly};
 use hotstep_messages::{
-    Breakpoint, BreakpointKind, Command, Content, FileChoice, FrameChoice, Location, Member,
-    Motion, Reply, SourceKey, SourceLine, pieces, shortened,
+    Aspect, Breakpoint, BreakpointKind, Command, Content, FileChoice, FrameChoice, Location,
+    Member, Motion, Reply, SourceKey, SourceLine, pieces, shortened,
 };
 
 use super::breakpoints::{Breakpoints, Entry};
 use super::describe::{self, ShowValue};
-use super::evaluate::{Evaluator, Names};
-use super::expression::Expression;
+use super::evaluate::{Evaluator, Names, check_syntax};
 use super::history::History;
 use super::link::Link;
 use super::objects::Objects;
 use super::places::{self, FilePattern, Target};
+use super::sources::{Place, Sources};
 use super::watch::Watch;
-use super::{machine, stepping, triggers};
+use super::{machine, stepping, study, triggers};
 
 const LISTED_LINES: u32 = 10;
 /// Of a listed line, in characters.
@@ -35,6 +38,8 @@ pub struct Paused<'a, 'vm> {
     pub selected: usize,
     /// The first frame is about to run an operation whose guard has failed.
     pub is_at_guard: bool,
+    /// The innermost machine frame is about to become baseline frames.
+    pub is_deopting: bool,
     /// The innermost machine frame called a stub that saves them all.
     pub has_saved_registers: bool,
     pub objects: Objects,
@@ -44,11 +49,14 @@ pub struct Dialogue<'a, 'vm> {
     link: &'a Link,
     /// Never borrowed while a value is read, since that can cause a collection, which is an event.
     history: &'a RefCell<History>,
+    sources: Rc<Sources>,
+    /// Once the script has ended, if the engine is still there.
+    remains: Option<&'a mut Inspector<'vm>>,
     breakpoints: &'a mut Breakpoints,
     /// `None` once the script has ended.
     paused: Option<Paused<'a, 'vm>>,
     /// Where a bare `list` goes on.
-    next_listed: Option<(SourceId, u32)>,
+    next_listed: Option<(SourceKey, u32)>,
 }
 
 impl<'a, 'vm> Dialogue<'a, 'vm> {
@@ -58,13 +66,20 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
         breakpoints: &'a mut Breakpoints,
         paused: Option<Paused<'a, 'vm>>,
     ) -> Self {
+        breakpoints.settle();
         Dialogue {
             link,
             history,
+            sources: history.borrow().sources.clone(),
+            remains: None,
             breakpoints,
             paused,
             next_listed: None,
         }
+    }
+
+    pub fn after_end(self, remains: Option<&'a mut Inspector<'vm>>) -> Self {
+        Dialogue { remains, ..self }
     }
 
     /// Returns the command that lets the script go on, and the frame that is then selected.
@@ -90,7 +105,7 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
             }
             Command::Watch(expression) => self.add_watch(expression),
             Command::Display(expression) => {
-                self.evaluator()?.check_syntax("that", &expression)?;
+                check_syntax("that", &expression)?;
                 let blank = self.breakpoints.blank(BreakpointKind::Display);
                 let displayed = triggers::display(&mut self.evaluator()?, blank.id, &expression);
                 let entry = Entry::new(
@@ -118,6 +133,7 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
             }),
             Command::Resume(_) | Command::Time(_) => Err(ENDED.to_owned()),
             Command::Backtrace(limit) => {
+                let sources = self.sources.clone();
                 let Paused {
                     inspector,
                     frames: all,
@@ -128,11 +144,9 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                     .into_iter()
                     .take(limit.saturating_sub(all.len()));
                 Ok(Reply::Backtrace {
-                    frames: all.iter().take(limit).map(describe::frame).collect(),
+                    frames: all.iter().take(limit).map(|it| sources.frame(it)).collect(),
                     depth: all.len(),
-                    awaiters: awaiters
-                        .map(|it| describe::awaiter(inspector, &it))
-                        .collect(),
+                    awaiters: awaiters.map(|it| sources.awaiter(inspector, &it)).collect(),
                 })
             }
             Command::Frame(choice) => self.select(choice, false),
@@ -175,11 +189,18 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                 let saved = paused.has_saved_registers && is_innermost(paused, frame);
                 Ok(machine::registers(paused.inspector, &beside, saved))
             }
-            Command::Pc(Some(pc)) => machine::locate(&self.history.borrow().catalog, pc, false),
+            Command::Pc(Some(pc)) => {
+                machine::locate(&self.sources, &self.history.borrow().catalog, pc, false)
+            }
             Command::Pc(None) => {
                 let (frame, paused) = (self.frame()?, self.paused()?);
                 let is_return = !(paused.has_saved_registers && is_innermost(paused, frame));
-                machine::locate(&self.history.borrow().catalog, frame.pc(), is_return)
+                machine::locate(
+                    &self.sources,
+                    &self.history.borrow().catalog,
+                    frame.pc(),
+                    is_return,
+                )
             }
             Command::Disasm(around) => {
                 let frame = self.frame()?;
@@ -188,21 +209,13 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                 } = &mut *self.history.borrow_mut();
                 Ok(listings.disassemble(catalog, frame.code(), frame.pc(), around))
             }
-            Command::DisasmAt(pc) => {
-                let History {
-                    catalog, listings, ..
-                } = &mut *self.history.borrow_mut();
-                let code = machine::code_at(catalog, pc)?;
-                code.tier().ok_or_else(|| format!("{pc:#x} is in a stub"))?;
-                Ok(listings.disassemble(catalog, code, pc, None))
-            }
+            Command::DisasmAt(pc) => self.disassemble(pc),
             Command::Deopts => Ok(Reply::Deopts {
                 deopts: self.history.borrow().deopts().to_vec(),
             }),
             Command::List(location) => self.list(location),
             Command::Source(key) => {
-                let history = self.history.borrow();
-                let source = loaded(&history, SourceId(key.0))?;
+                let source = &self.sources.text(key)?;
                 let spans =
                     (1..=places::line_count(source)).filter_map(|line| source.line_span(line));
                 Ok(Reply::Source {
@@ -210,9 +223,16 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                     lines: spans.map(|span| source.slice(span).to_owned()).collect(),
                 })
             }
-            Command::Skip(_) | Command::Study(..) | Command::Landing => {
-                Err("that is not available in this version of hotstep".to_owned())
+            Command::Skip(pattern) => {
+                let shown = Breakpoint {
+                    text: Some(pattern),
+                    ..self.breakpoints.blank(BreakpointKind::Skip)
+                };
+                Ok(Reply::Skip(self.breakpoints.keep(Entry::new(shown, None))))
             }
+            Command::Study(location, aspect) => self.study(&location, aspect),
+            Command::Landing => self.landing(),
+            Command::Survey(question) => self.survey(question).map(|found| Reply::Survey { found }),
             Command::Help(_) | Command::Quit | Command::Restart => {
                 unreachable!("the front end's side answers these")
             }
@@ -221,6 +241,98 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
 
     fn paused(&mut self) -> Answer<&mut Paused<'a, 'vm>> {
         self.paused.as_mut().ok_or_else(|| ENDED.to_owned())
+    }
+
+    fn inspector(&mut self) -> Answer<&mut Inspector<'vm>> {
+        let paused = self.paused.as_mut().map(|it| &mut it.inspector);
+        Ok(paused.or(self.remains.as_mut()).ok_or(ENDED)?)
+    }
+
+    fn disassemble(&self, pc: u64) -> Answer {
+        let History {
+            catalog, listings, ..
+        } = &mut *self.history.borrow_mut();
+        let code = machine::code_at(catalog, pc)?;
+        code.tier().ok_or_else(|| format!("{pc:#x} is in a stub"))?;
+        Ok(listings.disassemble(catalog, code, pc, None))
+    }
+
+    fn landing(&mut self) -> Answer {
+        let sources = self.sources.clone();
+        let paused = self.paused()?;
+        if !paused.is_deopting {
+            return Err("this is no stop at a deopt: `catch deopt` gives one".to_owned());
+        }
+        let (all, is_at_guard) = (paused.frames, paused.is_at_guard);
+        let leaving = all.iter().take_while(|it| is_innermost(paused, it)).count();
+        let frames = all[..leaving].iter().enumerate();
+        let frames = frames
+            .map(|(index, it)| sources.rebuilt(paused.inspector, it, index == 0 && is_at_guard));
+        Ok(Reply::Landing {
+            frames: frames.collect(),
+        })
+    }
+
+    /// Of several with one name, the first that has run.
+    fn function_at(&mut self, location: &Location) -> Answer<FunctionId> {
+        if *location == Location::Here {
+            return Ok(self.frame()?.function());
+        }
+        let (target, sources) = (self.target(location)?, self.sources.clone());
+        let (inspector, mut found) = (self.inspector()?, Vec::new());
+        for source in inspector.sources() {
+            match &target {
+                Target::Pc { function, .. } => return Ok(*function),
+                Target::Function(name) => {
+                    let named = places::functions_named(&sources, inspector, source.id, name);
+                    found.extend(named.into_iter().map(|(id, _)| id));
+                }
+                Target::Line { .. } => {
+                    let statements = target.find(&sources, inspector, &source)?;
+                    found.extend(statements.iter().map(|it| it.points[0].function));
+                }
+            }
+        }
+        let has_run = found.iter().find(|&&id| inspector.tier(id).is_some());
+        has_run
+            .or(found.first())
+            .copied()
+            .ok_or_else(|| format!("no function `{location}` is loaded"))
+    }
+
+    fn study(&mut self, location: &Location, aspect: Aspect) -> Answer {
+        let (id, sources, history) = (
+            self.function_at(location)?,
+            self.sources.clone(),
+            self.history,
+        );
+        let subject = (id, self.selected().filter(|it| it.function() == id));
+        let inspector = self.inspector()?;
+        match aspect {
+            Aspect::Summary => Ok(Reply::Function(study::summary(
+                &sources, history, inspector, id,
+            ))),
+            Aspect::Bytecode => Ok(Reply::Bytecode(study::bytecode(
+                &sources,
+                &history.borrow(),
+                inspector,
+                subject,
+            ))),
+            Aspect::Ir(pass) => study::graph(
+                &sources,
+                &history.borrow(),
+                inspector,
+                subject,
+                pass.as_deref(),
+            )
+            .map(Reply::Ir),
+            Aspect::Code => {
+                let address = study::latest_code(&history.borrow(), id, None).map(|it| it.address);
+                self.disassemble(address.ok_or_else(|| {
+                    format!("`{location}` has not been called, so it has no code")
+                })?)
+            }
+        }
     }
 
     fn selected(&self) -> Option<&'a VirtualFrame> {
@@ -246,7 +358,7 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
 
     fn peek(&mut self, text: String) -> Answer<Member> {
         let mut evaluator = self.evaluator()?;
-        let Some(value) = evaluator.peek(&Expression::new(&text)) else {
+        let Ok(value) = evaluator.quietly(&Formula::new(&text)) else {
             let content = Content::Value(evaluator.print(&text, inspect)?);
             return Ok(Member {
                 name: text,
@@ -261,7 +373,8 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
         Ok(objects.member(inspector, text, false, Ok(value)))
     }
 
-    fn select(&mut self, choice: FrameChoice, is_glance: bool) -> Answer {
+    /// Selects a frame, and returns its index.
+    fn choose(&mut self, choice: FrameChoice) -> Answer<usize> {
         self.next_listed = None;
         self.frame()?;
         let paused = self.paused()?;
@@ -282,11 +395,17 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
             (FrameChoice::Down(by), selected) => selected.saturating_sub(by),
         };
         paused.selected = index;
+        Ok(index)
+    }
+
+    fn select(&mut self, choice: FrameChoice, is_glance: bool) -> Answer {
+        let (index, sources) = (self.choose(choice)?, self.sources.clone());
+        let paused = self.paused()?;
         let frame = &paused.frames[index];
         let show: ShowValue = if is_glance { inspect_briefly } else { inspect };
         Ok(Reply::Frame {
             index,
-            frame: describe::frame(frame),
+            frame: sources.frame(frame),
             slots: describe::slots(
                 paused.inspector,
                 frame,
@@ -298,22 +417,22 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
     }
 
     /// The selected frame's place; without one, the start of the script.
-    fn here(&self) -> Answer<(SourceId, u32)> {
-        match self.selected() {
-            Some(frame) => Ok((frame.source().id, frame.span().start)),
-            None => Ok((self.history.borrow().files().next().ok_or(ENDED)?.id, 0)),
+    fn here(&self) -> Answer<Place> {
+        if let Some(frame) = self.selected() {
+            return Ok(self.sources.place(frame.source().id, frame.span()));
         }
+        let script = self.history.borrow().files().next().ok_or(ENDED)?.id;
+        Ok(self.sources.place(script, Span::default()))
     }
 
     fn target(&self, location: &Location) -> Answer<Target> {
         Ok(match *location {
             Location::Function(ref name) => Target::Function(name.clone()),
-            Location::Pc(pc) => machine::site_at(&self.history.borrow().catalog, pc)?,
+            Location::Pc(pc) => machine::target_at(&self.history.borrow().catalog, pc)?,
             Location::Here => {
-                let (id, offset) = self.here()?;
-                let at = loaded(&self.history.borrow(), id)?.line_column(offset);
+                let at = self.here()?.position();
                 Target::Line {
-                    file: FilePattern::Loaded(id),
+                    file: FilePattern::Loaded(at.source),
                     line: at.line,
                     column: Some(at.column),
                 }
@@ -324,9 +443,9 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                 column,
             } => {
                 let file = match *file {
-                    FileChoice::Current => FilePattern::Loaded(self.here()?.0),
+                    FileChoice::Current => FilePattern::Loaded(self.here()?.key),
                     FileChoice::Named(ref name) => FilePattern::named(name),
-                    FileChoice::Loaded(SourceKey(id)) => FilePattern::Loaded(SourceId(id)),
+                    FileChoice::Loaded(key) => FilePattern::Loaded(key),
                 };
                 Target::Line { file, line, column }
             }
@@ -340,12 +459,11 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
         log: Option<String>,
     ) -> Answer {
         if let Some(condition) = &condition {
-            self.evaluator()?.check_syntax("the condition", condition)?;
+            check_syntax("the condition", condition)?;
         }
         let pieces = log.as_deref().map_or(Ok(Vec::new()), pieces)?;
         for expression in pieces.iter().filter_map(|piece| piece.expression) {
-            self.evaluator()?
-                .check_syntax(&format!("`{{{expression}}}`"), expression)?;
+            check_syntax(&format!("`{{{expression}}}`"), expression)?;
         }
         let (kind, reply): (_, fn(Breakpoint) -> Reply) = match log {
             Some(_) => (BreakpointKind::Log, Reply::Log),
@@ -357,13 +475,16 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
             text: log,
             ..self.breakpoints.blank(kind)
         };
+        if let Location::Pc(pc) = *location {
+            self.paused()?.inspector.check_pc(pc)?;
+        }
         let mut entry = Entry::new(shown, Some(self.target(location)?));
-        entry.bind_all(self.paused()?.inspector)?;
+        entry.bind_all(&self.sources.clone(), self.paused()?.inspector)?;
         Ok(reply(self.breakpoints.keep(entry)))
     }
 
     fn add_watch(&mut self, expression: String) -> Answer {
-        self.evaluator()?.check_syntax("that", &expression)?;
+        check_syntax("that", &expression)?;
         let (link, paused) = (self.link, self.paused()?);
         let watch = Watch::new(
             link,
@@ -387,40 +508,42 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
     }
 
     /// The source and line that a location names, be there a statement or not.
-    fn line_at(&self, location: &Location) -> Answer<(SourceId, u32)> {
-        let history = self.history.borrow();
-        match self.target(location)? {
+    fn line_at(&mut self, location: &Location) -> Answer<(SourceKey, u32)> {
+        let sources = self.sources.clone();
+        let files: Vec<_> = self.history.borrow().files().map(|it| it.id).collect();
+        let place = match self.target(location)? {
             Target::Line {
-                file: FilePattern::Loaded(id),
+                file: FilePattern::Loaded(key),
                 line,
                 ..
-            } => Ok((id, line)),
+            } => return Ok((key, line)),
             Target::Line { file, line, .. } => {
-                let source = history.files().find(|source| file.matches(source));
-                Ok((
-                    source
-                        .ok_or(format!("the file of {location} is not loaded"))?
-                        .id,
-                    line,
-                ))
+                let scripts = files
+                    .iter()
+                    .map(|&id| sources.generated(id, Span::default()))
+                    .map(|it| (it.key, it.source));
+                let originals = files.iter().flat_map(|&id| sources.originals(id));
+                let mut texts = scripts.chain(originals.map(|(_, key, text)| (key, text)));
+                let found = texts.find(|(key, text)| file.matches(*key, text));
+                let (key, _) = found.ok_or(format!("the file of {location} is not loaded"))?;
+                return Ok((key, line));
             }
-            Target::Site { point, start, .. } => Ok((
-                point.function.source,
-                loaded(&history, point.function.source)?.line_of(start),
-            )),
+            Target::Pc { function, span, .. } => sources.place(function.source, span),
             Target::Function(name) => {
-                let inspector = &self.paused.as_ref().ok_or(ENDED)?.inspector;
-                let found = history.files().find_map(|source| {
-                    let (_, span) = places::functions_named(inspector, source.id, &name).next()?;
-                    Some((source.id, source.line_of(span.start)))
-                });
-                found.ok_or(format!("no function named `{name}` is loaded"))
+                let inspector = self.inspector()?;
+                let mut named = files
+                    .iter()
+                    .flat_map(|&id| places::functions_named(&sources, inspector, id, &name));
+                let (id, span) = named
+                    .next()
+                    .ok_or(format!("no function named `{name}` is loaded"))?;
+                sources.place(id.source, span)
             }
-        }
+        };
+        Ok((place.key, place.line()))
     }
 
     fn list(&mut self, location: Option<Location>) -> Answer {
-        let history = self.history.borrow();
         let (id, named, first) = match (location, self.next_listed) {
             (None, Some((id, line))) => (id, line, line),
             (location, _) => {
@@ -428,10 +551,13 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                 (id, line, line.saturating_sub(LISTED_LINES / 2).max(1))
             }
         };
-        let source = loaded(&history, id)?;
+        let source = &self.sources.text(id)?;
         places::line_span(source, named)?;
-        let frame = self.selected().filter(|frame| frame.source().id == id);
-        let current = frame.map(|frame| source.line_of(frame.span().start));
+        let places = self.selected().into_iter().flat_map(|it| {
+            [Sources::place, Sources::generated]
+                .map(|find| find(&self.sources, it.source().id, it.span()))
+        });
+        let current = places.filter(|it| it.key == id).map(|it| it.line()).last();
         let lines = (first..first + LISTED_LINES).map_while(|line| {
             let text = shortened(
                 source.slice(places::line_span(source, line).ok()?),
@@ -459,11 +585,4 @@ fn is_innermost(paused: &Paused, frame: &VirtualFrame) -> bool {
         .frames()
         .next()
         .is_some_and(|it| it.is_beside(frame))
-}
-
-fn loaded(history: &History, id: SourceId) -> Answer<&Source> {
-    history
-        .catalog
-        .source(id)
-        .ok_or_else(|| format!("no source has the number {}", id.0))
 }

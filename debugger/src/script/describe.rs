@@ -1,15 +1,18 @@
 //! From the engine's terms to the messages': positions, frames and slots.
 
-use hotstep_bytecode::{Source, Span};
+use hotstep_bytecode::{Source, SourceId, Span};
 use hotstep_engine::{
     self as engine, FrameSlot, Inspector, Location, Suspendable, Value, VirtualFrame, Vm,
+    inspect_briefly,
 };
 use hotstep_messages::{
-    Awaiter, Content, Excerpt, Frame, Position, Slot, SlotKind, SourceKey, Tier, shortened,
+    Awaiter, Content, Excerpt, Frame, MovedSlot, Position, RebuiltFrame, Slot, SlotKind, SourceKey,
+    Tier, shortened,
 };
 use hotstep_records::{self as records, CodeRecord, Isa, Place};
 
 use super::objects::Objects;
+use super::sources::Sources;
 
 /// The characters of an excerpt before its span, and from there on.
 const EXCERPT: (usize, usize) = (60, 100);
@@ -28,7 +31,11 @@ pub fn position(source: &Source, offset: u32) -> Position {
 
 /// Of a function's code.
 pub fn tier(code: &CodeRecord) -> Tier {
-    match code.tier().expect("a stub has no frames") {
+    tier_of(code.tier().expect("a stub has no frames"))
+}
+
+pub fn tier_of(tier: records::Tier) -> Tier {
+    match tier {
         records::Tier::Baseline => Tier::Baseline,
         records::Tier::Optimized => Tier::Optimized,
     }
@@ -66,11 +73,68 @@ pub fn frame_at(
     }
 }
 
-pub fn awaiter(inspector: &Inspector, activation: &Suspendable) -> Awaiter {
-    let id = activation.function();
-    Awaiter {
-        function: inspector.header(id).display_name.to_string(),
-        position: position(&inspector.source(id.source), activation.span().start),
+impl Sources {
+    /// As [`frame`], in the original if there is one.
+    pub fn frame(&self, it: &VirtualFrame) -> Frame {
+        self.original_frame(frame(it), it.function_span(), it.span())
+    }
+
+    /// `generated` is at `span`, in the function at `function`.
+    pub fn original_frame(&self, generated: Frame, function: Span, span: Span) -> Frame {
+        let id = SourceId(generated.start.source.0);
+        let place = self.place(id, span);
+        if !place.is_original() {
+            return generated;
+        }
+        let end = place.source.line_column(place.span.end);
+        Frame {
+            function: self.function_name(id, function, &generated.function),
+            start: place.position(),
+            end_line: end.line,
+            end_column: end.column,
+            generated: Some(generated.start),
+            ..generated
+        }
+    }
+
+    pub fn awaiter(&self, inspector: &Inspector, activation: &Suspendable) -> Awaiter {
+        let id = activation.function();
+        let header = inspector.header(id);
+        Awaiter {
+            function: self.function_name(id.source, header.span, &header.display_name),
+            position: self.place(id.source, activation.span()).position(),
+        }
+    }
+
+    /// An optimized frame that is being left, beside what the baseline gets of it.
+    pub fn rebuilt(
+        &self,
+        inspector: &mut Inspector,
+        frame: &VirtualFrame,
+        before_operation: bool,
+    ) -> RebuiltFrame {
+        let moved = shown_slots(inspector, frame, before_operation)
+            .into_iter()
+            .map(|it| {
+                let home = it
+                    .slot
+                    .map(|slot| Location::Machine(Place::Stack(8 * slot.0)));
+                let shown = slot(inspector, frame, it, inspect_briefly, None);
+                MovedSlot {
+                    to: home.map_or(shown.location.clone(), |at| {
+                        location_name(frame.code().isa, at)
+                    }),
+                    name: shown.name,
+                    kind: shown.kind,
+                    content: shown.content,
+                    from: shown.location,
+                }
+            });
+        RebuiltFrame {
+            slots: moved.collect(),
+            optimized: self.frame(frame),
+            resumes: self.place(frame.source().id, frame.resumption()).position(),
+        }
     }
 }
 
@@ -92,8 +156,6 @@ pub fn excerpt(source: &Source, span: Span) -> Excerpt {
     }
 }
 
-/// Once an operation has begun, its operands are its own: optimized code does not keep them, nor can a deopt bring
-/// them back. So they are shown only `before_operation`.
 pub fn slots(
     inspector: &mut Inspector,
     frame: &VirtualFrame,
@@ -101,6 +163,19 @@ pub fn slots(
     show: ShowValue,
     mut objects: Option<&mut Objects>,
 ) -> Vec<Slot> {
+    let slots = shown_slots(inspector, frame, before_operation).into_iter();
+    slots
+        .map(|it| slot(inspector, frame, it, show, objects.as_deref_mut()))
+        .collect()
+}
+
+/// Once an operation has begun, its operands are its own: optimized code does not keep them, nor can a deopt bring
+/// them back. So they are shown only `before_operation`.
+pub fn shown_slots(
+    inspector: &mut Inspector,
+    frame: &VirtualFrame,
+    before_operation: bool,
+) -> Vec<FrameSlot> {
     let mut slots = inspector.slots(frame);
     if !before_operation {
         let variables = slots.partition_point(|slot| slot.kind != engine::SlotKind::Stack);
@@ -117,33 +192,41 @@ pub fn slots(
             )
         });
     }
-    let slots = slots.into_iter().map(
-        |FrameSlot {
-             name,
-             kind,
-             value,
-             location,
-         }| Slot {
-            name: name.to_string(),
-            kind: match kind {
-                engine::SlotKind::Receiver => SlotKind::Receiver,
-                engine::SlotKind::Parameter => SlotKind::Parameter,
-                engine::SlotKind::Local => SlotKind::Local,
-                engine::SlotKind::Context => SlotKind::Context,
-                engine::SlotKind::Stack => SlotKind::Stack,
-            },
-            object: objects
-                .as_mut()
-                .zip(value.ok())
-                .and_then(|(objects, value)| objects.offer(inspector, value)),
-            content: match value {
-                Ok(value) => Content::Value(show(inspector.vm(), value)),
-                Err(why) => Content::Unavailable(why.to_owned()),
-            },
-            location: location.map_or("none".to_owned(), |at| location_name(frame.code().isa, at)),
+    slots
+}
+
+pub fn slot(
+    inspector: &mut Inspector,
+    frame: &VirtualFrame,
+    it: FrameSlot,
+    show: ShowValue,
+    objects: Option<&mut Objects>,
+) -> Slot {
+    let FrameSlot {
+        name,
+        kind,
+        value,
+        location,
+        ..
+    } = it;
+    Slot {
+        name: name.to_string(),
+        kind: match kind {
+            engine::SlotKind::Receiver => SlotKind::Receiver,
+            engine::SlotKind::Parameter => SlotKind::Parameter,
+            engine::SlotKind::Local => SlotKind::Local,
+            engine::SlotKind::Context => SlotKind::Context,
+            engine::SlotKind::Stack => SlotKind::Stack,
         },
-    );
-    slots.collect()
+        object: objects
+            .zip(value.ok())
+            .and_then(|(objects, value)| objects.offer(inspector, value)),
+        content: match value {
+            Ok(value) => Content::Value(show(inspector.vm(), value)),
+            Err(why) => Content::Unavailable(why.to_owned()),
+        },
+        location: location.map_or("none".to_owned(), |at| location_name(frame.code().isa, at)),
+    }
 }
 
 fn location_name(isa: Isa, location: Location) -> String {

@@ -26,6 +26,18 @@ impl Listings {
         &self.0[0].1
     }
 
+    pub fn instruction(
+        &mut self,
+        catalog: &Catalog,
+        code: &CodeRecord,
+        pc: u64,
+    ) -> Option<CodeLine> {
+        match self.disassemble(catalog, code, pc, Some(0)) {
+            Reply::Disasm { mut lines, .. } => lines.pop(),
+            _ => None,
+        }
+    }
+
     /// With `around`, only so many lines on each side of the pc, and none of those that would fill a pane.
     pub fn disassemble(
         &mut self,

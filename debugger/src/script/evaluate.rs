@@ -1,15 +1,16 @@
-//! Runs the user's expressions in a throwaway copy of the process, so that nothing they do is seen again: no write, no
-//! output, no feedback and no tick. Only `set` runs one for real.
+//! Runs the user's expressions so that nothing they do is seen again: no write, no output, no feedback and no tick.
+//! That is quietly where the engine can, and else in a throwaway copy of the process. Only `set` runs one for real.
 
 use std::io;
 
-use hotstep_engine::{Binding, Completion, Inspector, Value, ValueExt, VirtualFrame, inspect};
+use hotstep_engine::{
+    Binding, Completion, Formula, Halt, Inspector, Value, ValueExt, VirtualFrame, inspect,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::copy;
 use super::describe::ShowValue;
-use super::expression::Expression;
 use super::link::Link;
 use crate::{process, wire};
 
@@ -28,17 +29,6 @@ pub struct Evaluator<'a, 'vm> {
 }
 
 impl Names<'_> {
-    fn read(self, inspector: &mut Inspector, name: &str) -> Option<Value> {
-        match self {
-            Names::Frame(Some(frame)) => inspector.variable(frame, name),
-            Names::Frame(None) => inspector.global(name),
-            Names::Bound(bindings) => match bindings.iter().find(|it| &*it.name == name) {
-                Some(binding) => Some(binding.value()).filter(|value| !value.is_empty()),
-                None => inspector.global(name),
-            },
-        }
-    }
-
     fn evaluate(self, inspector: &mut Inspector, text: &str) -> Completion {
         match self {
             Names::Frame(frame) => inspector.evaluate(frame, text),
@@ -48,12 +38,11 @@ impl Names<'_> {
 }
 
 impl Evaluator<'_, '_> {
-    /// Its value, if that can be known without running anything.
-    pub fn peek(&mut self, expression: &Expression) -> Option<Value> {
-        let names = self.names;
-        expression.peek(self.inspector, &|inspector, name| {
-            names.read(inspector, name)
-        })
+    pub fn quietly(&mut self, formula: &Formula) -> Result<Value, Halt> {
+        match self.names {
+            Names::Frame(frame) => self.inspector.quietly(formula, frame),
+            Names::Bound(bindings) => self.inspector.quietly_with(formula, bindings),
+        }
     }
 
     /// `text` may be statements too.
@@ -69,33 +58,40 @@ impl Evaluator<'_, '_> {
     }
 
     /// Its value, or why it has none.
-    pub fn show(&mut self, expression: &Expression, show: ShowValue) -> String {
-        match self.peek(expression) {
-            Some(value) => show(self.inspector.vm(), value),
-            None => self
-                .print(&expression.text, show)
-                .unwrap_or_else(|why| format!("<{why}>")),
-        }
+    pub fn show(&mut self, formula: &Formula, show: ShowValue) -> String {
+        let outcome = self.quietly(formula);
+        self.show_outcome(formula, outcome, show)
     }
 
-    pub fn test(&mut self, condition: &Expression) -> Result<bool, String> {
-        match self.peek(condition) {
-            Some(value) => Ok(value.to_boolean()),
-            None => self.run(&format!("({}\n)", condition.text), |_, value| {
-                value.to_boolean()
-            }),
-        }
+    /// Likewise, after it has been tried quietly.
+    pub fn show_outcome(
+        &mut self,
+        formula: &Formula,
+        outcome: Result<Value, Halt>,
+        show: ShowValue,
+    ) -> String {
+        let shown = self.complete(formula, outcome, |inspector, value| {
+            show(inspector.vm(), value)
+        });
+        shown.unwrap_or_else(|why| format!("<{why}>"))
     }
 
-    /// `what` names it in the error.
-    pub fn check_syntax(&mut self, what: &str, text: &str) -> Result<(), String> {
-        let checked = self.test(&Expression::new(&format!("false && ({text}\n)")));
-        checked.map(drop).map_err(|why| {
-            format!(
-                "{what} is no expression: {}",
-                why.trim_start_matches("uncaught ")
-            )
-        })
+    pub fn test(&mut self, condition: &Formula) -> Result<bool, String> {
+        let outcome = self.quietly(condition);
+        self.complete(condition, outcome, |_, value| value.to_boolean())
+    }
+
+    fn complete<T: Serialize + DeserializeOwned>(
+        &mut self,
+        formula: &Formula,
+        outcome: Result<Value, Halt>,
+        finish: impl FnOnce(&mut Inspector, Value) -> T,
+    ) -> Result<T, String> {
+        match outcome {
+            Ok(value) => Ok(finish(self.inspector, value)),
+            Err(Halt::Throws(error)) => Err(format!("uncaught {error}")),
+            Err(Halt::Loud) => self.run(&format!("({}\n)", formula.text()), finish),
+        }
     }
 
     /// Gives the new value. It is tried in a copy first, so that one that throws or never ends changes nothing.
@@ -103,6 +99,16 @@ impl Evaluator<'_, '_> {
         let Names::Frame(frame) = self.names else {
             unreachable!("only a frame's variables are set");
         };
+        if self
+            .inspector
+            .frames()
+            .next()
+            .is_some_and(|it| it.is_at_instruction())
+        {
+            return Err(
+                "nothing can be set between instructions: `step` to a statement first".to_owned(),
+            );
+        }
         let assign = |inspector: &mut Inspector| {
             let value = inspector.assign(frame, target, expression);
             value
@@ -113,7 +119,7 @@ impl Evaluator<'_, '_> {
         assign(self.inspector)
     }
 
-    fn run<T: Serialize + DeserializeOwned>(
+    pub fn run<T: Serialize + DeserializeOwned>(
         &mut self,
         text: &str,
         finish: impl FnOnce(&mut Inspector, Value) -> T,
@@ -122,6 +128,13 @@ impl Evaluator<'_, '_> {
         self.in_copy(|inspector| match names.evaluate(inspector, text) {
             Ok(value) => Ok(finish(inspector, value)),
             Err(thrown) => Err(uncaught(inspector, thrown)),
+        })
+        .map_err(|why| match names {
+            // The frame's own variables are missing from the copy for another reason.
+            Names::Frame(Some(frame)) if frame.is_at_instruction() => {
+                why.replace(": no closure captured it", " at this instruction")
+            }
+            _ => why,
         })
     }
 
@@ -138,6 +151,14 @@ impl Evaluator<'_, '_> {
         });
         copy::answer(child.map_err(copy::cannot_fork)?, answers)?
     }
+}
+
+/// `what` names it in the error.
+pub fn check_syntax(what: &str, text: &str) -> Result<(), String> {
+    let error = Formula::new(text).syntax_error();
+    error.map_or(Ok(()), |why| {
+        Err(format!("{what} is no expression: SyntaxError: {why}"))
+    })
 }
 
 fn uncaught(inspector: &mut Inspector, thrown: Value) -> String {

@@ -1,18 +1,44 @@
 //! What the engine has reported so far: sources, code and deopts. It outlives the script.
 
-use hotstep_bytecode::{FunctionId, Source, SourceId, SourceKind, Span};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use hotstep_bytecode::{BytecodeOffset, FunctionId, Source, SourceId, SourceKind, Span};
 use hotstep_listing::Catalog;
 use hotstep_messages::{DeoptSite, JitEvent, JitEventKind, Position};
-use hotstep_records::{CodeId, CodeKind, DeoptReason, Event};
+use hotstep_records::{
+    CodeId, CodeKind, CodeRecord, Deopt, DeoptReason, Event, FunctionRecord, SlowCause, SlowSite,
+};
 use rustc_hash::FxHashMap;
 
-use super::describe::position;
+use super::atlas::{Atlas, Told};
 use super::disassembly::Listings;
+use super::sources::Sources;
 
-#[derive(Default)]
+/// Something that happened to a function's code.
+pub struct Change {
+    pub kind: &'static str,
+    pub at: Option<(SourceId, Span)>,
+    pub detail: String,
+}
+
+/// A call that the optimizer would not inline.
+pub struct Refusal {
+    pub caller: FunctionId,
+    pub span: Span,
+    pub callee: String,
+    pub why: String,
+}
+
 pub struct History {
+    pub sources: Rc<Sources>,
+    changes: FxHashMap<FunctionId, Vec<Change>>,
+    refusals: FxHashMap<CodeId, Vec<Refusal>>,
+    /// Those of the compilation in progress.
+    new_refusals: Vec<Refusal>,
     pub catalog: Catalog,
     pub listings: Listings,
+    pub atlas: Atlas,
     /// Those with a file name, in the order of loading.
     files: Vec<SourceId>,
     optimized: FxHashMap<CodeId, FunctionId>,
@@ -22,92 +48,198 @@ pub struct History {
 }
 
 impl History {
-    /// Returns the event in the user's terms, if it is one that people follow.
-    pub fn observe(&mut self, event: &Event) -> Option<JitEvent> {
+    pub fn new(sources: Rc<Sources>) -> History {
+        History {
+            sources,
+            changes: FxHashMap::default(),
+            refusals: FxHashMap::default(),
+            new_refusals: Vec::new(),
+            catalog: Catalog::default(),
+            listings: Listings::default(),
+            atlas: Atlas::default(),
+            files: Vec::new(),
+            optimized: FxHashMap::default(),
+            deopts: Vec::new(),
+            deopt_indices: FxHashMap::default(),
+        }
+    }
+
+    /// Returns the event in the user's terms, if it is one that people follow and `is_followed`.
+    pub fn observe(&mut self, event: &Event, is_followed: bool) -> Option<JitEvent> {
         self.catalog.observe(event);
-        match event {
-            Event::SourceLoaded(source) if source.kind == SourceKind::Script => {
-                self.files.push(source.id)
+        let (kind, function, span, detail) = match event {
+            Event::SourceLoaded(source) => {
+                self.sources.add(source);
+                self.files
+                    .extend((source.kind == SourceKind::Script).then_some(source.id));
+                return None;
             }
-            Event::CodeInstalled(code) => {
-                let CodeKind::Optimized(tables) = &code.kind else {
-                    return None;
-                };
-                let function = code.function()?;
-                self.optimized.insert(code.id, function);
-                let mut inlined: Vec<_> = code.frames[1..]
-                    .iter()
-                    .map(|it| self.catalog.function_name(it.function))
-                    .collect();
-                inlined.sort();
-                inlined.dedup();
-                let in_loop = tables.osr_entry.map(|_| "in a loop".to_owned());
-                let inlining =
-                    (!inlined.is_empty()).then(|| format!("inlining {}", inlined.join(", ")));
-                let detail = in_loop
-                    .into_iter()
-                    .chain(inlining)
-                    .collect::<Vec<_>>()
-                    .join(", ");
-                return self.describe(JitEventKind::Optimized, function, None, detail);
+            Event::SlowSite(SlowSite {
+                function,
+                span,
+                cause: SlowCause::NotInlined { callee, why },
+            }) => {
+                self.new_refusals.push(Refusal {
+                    caller: *function,
+                    span: *span,
+                    callee: callee.clone(),
+                    why: why.clone(),
+                });
+                return None;
             }
+            Event::CodeInstalled(code) => (
+                JitEventKind::Optimized,
+                code.function()?,
+                None,
+                self.install(code)?,
+            ),
             Event::CodeInvalidated { code, cause } => {
-                return self.describe(
-                    JitEventKind::Invalidated,
-                    *self.optimized.get(code)?,
-                    None,
-                    cause.clone(),
-                );
+                let function = *self.optimized.get(code)?;
+                self.note(function, "invalidated", None, cause.clone());
+                (JitEventKind::Invalidated, function, None, cause.clone())
             }
             Event::Declined { function, why } => {
-                return self.describe(JitEventKind::Declined, *function, None, why.clone());
+                self.note(*function, "declined", None, why.clone());
+                (JitEventKind::Declined, *function, None, why.clone())
             }
             Event::Deopt(deopt) => {
-                let reason = deopt.reason.name();
-                let event = self.describe(
+                self.count(deopt);
+                (
                     JitEventKind::Deopt,
                     deopt.function,
                     Some(deopt.span),
-                    reason.to_owned(),
-                )?;
-                let key = (deopt.function, deopt.span, deopt.reason);
-                let index = *self.deopt_indices.entry(key).or_insert_with(|| {
-                    let (function, position) = (event.function.clone(), event.position.clone());
-                    self.deopts.push(DeoptSite {
-                        function,
-                        position,
-                        reason: reason.to_owned(),
-                        count: 0,
-                    });
-                    self.deopts.len() - 1
-                });
-                self.deopts[index].count += 1;
-                return Some(event);
+                    deopt.reason.name().to_owned(),
+                )
             }
-            _ => {}
-        }
-        None
+            _ => return None,
+        };
+        let told = (kind, function, span, detail);
+        self.atlas.note(event, told.clone());
+        is_followed.then(|| self.tell(told))
     }
 
-    fn describe(
-        &self,
-        kind: JitEventKind,
-        id: FunctionId,
-        span: Option<Span>,
-        detail: String,
-    ) -> Option<JitEvent> {
-        let function = self.catalog.function(id)?;
-        let position = self.position(id.source, span.unwrap_or(function.span).start)?;
-        Some(JitEvent {
+    pub fn recent_events(&self) -> Vec<JitEvent> {
+        let events = self.atlas.events.iter().cloned();
+        events.map(|it| self.tell(it)).collect()
+    }
+
+    fn tell(&self, (kind, function, span, detail): Told) -> JitEvent {
+        let (function, position) = self.name_and_place(function, span);
+        JitEvent {
             kind,
-            function: function.name.clone(),
+            function,
             position,
             detail,
-        })
+        }
     }
 
-    fn position(&self, source: SourceId, offset: u32) -> Option<Position> {
-        Some(position(self.catalog.source(source)?, offset))
+    fn note(
+        &mut self,
+        function: FunctionId,
+        kind: &'static str,
+        at: Option<(SourceId, Span)>,
+        detail: String,
+    ) {
+        self.changes
+            .entry(function)
+            .or_default()
+            .push(Change { kind, at, detail });
+    }
+
+    /// Says what is special about optimized code.
+    fn install(&mut self, code: &CodeRecord) -> Option<String> {
+        let (function, size) = (
+            code.function()?,
+            format!("{} bytes at {:#x}", code.size, code.address),
+        );
+        let CodeKind::Optimized(tables) = &code.kind else {
+            self.note(function, "baseline", None, size);
+            return None;
+        };
+        self.optimized.insert(code.id, function);
+        self.refusals
+            .insert(code.id, std::mem::take(&mut self.new_refusals));
+        let inlined: BTreeSet<_> = code.frames[1..].iter().map(|it| it.function).collect();
+        let names: BTreeSet<_> = inlined
+            .iter()
+            .map(|&it| self.catalog.function_name(it))
+            .collect();
+        let in_loop = tables.osr_entry.map(|_| "in a loop".to_owned());
+        let inlining =
+            (!names.is_empty()).then(|| format!("inlining {}", Vec::from_iter(names).join(", ")));
+        let parts = Vec::from_iter(in_loop.into_iter().chain(inlining));
+        self.note(
+            function,
+            "optimized",
+            None,
+            [&[size][..], &parts].concat().join(", "),
+        );
+        for callee in inlined {
+            self.note(
+                callee,
+                "inlined",
+                None,
+                format!("into {}", self.catalog.code_name(code)),
+            );
+        }
+        Some(parts.join(", "))
+    }
+
+    fn count(&mut self, deopt: &Deopt) {
+        let (reason, key) = (
+            deopt.reason.name(),
+            (deopt.function, deopt.span, deopt.reason),
+        );
+        for function in BTreeSet::from([deopt.function, self.optimized[&deopt.code]]) {
+            let at = Some((deopt.function.source, deopt.span));
+            self.note(
+                function,
+                "deopt",
+                at,
+                format!("{reason} ({})", deopt.detail),
+            );
+        }
+        let index = *self.deopt_indices.entry(key).or_insert(self.deopts.len());
+        if index == self.deopts.len() {
+            let (function, position) = self.name_and_place(deopt.function, Some(deopt.span));
+            self.deopts.push(DeoptSite {
+                function,
+                position,
+                reason: reason.to_owned(),
+                count: 0,
+            });
+        }
+        self.deopts[index].count += 1;
+    }
+
+    fn function(&self, id: FunctionId) -> &FunctionRecord {
+        let function = self.catalog.function(id);
+        function.expect("a function is prepared before it is compiled")
+    }
+
+    fn name_and_place(&self, id: FunctionId, span: Option<Span>) -> (String, Position) {
+        let function = self.function(id);
+        (
+            self.sources
+                .function_name(id.source, function.span, &function.name),
+            self.sources
+                .place(id.source, span.unwrap_or(function.span))
+                .position(),
+        )
+    }
+
+    /// Of an operation of a function that has run.
+    pub fn span_of(&self, id: FunctionId, offset: Option<BytecodeOffset>) -> Span {
+        self.function(id).span_at(offset)
+    }
+
+    /// Oldest first.
+    pub fn changes(&self, id: FunctionId) -> &[Change] {
+        self.changes.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn refusals(&self, code: CodeId) -> &[Refusal] {
+        self.refusals.get(&code).map_or(&[], Vec::as_slice)
     }
 
     /// The script itself is the first.

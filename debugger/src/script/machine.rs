@@ -3,10 +3,11 @@
 use hotstep_engine::{Inspector, Location, StopPoint, VirtualFrame};
 use hotstep_listing::Catalog;
 use hotstep_messages::{Register, Reply};
-use hotstep_records::{CodeRecord, StopSite};
+use hotstep_records::CodeRecord;
 
 use super::describe;
 use super::places::Target;
+use super::sources::Sources;
 
 /// `frames` are those that share one machine frame.
 pub fn registers(inspector: &mut Inspector, frames: &[&VirtualFrame], saved: bool) -> Reply {
@@ -49,7 +50,12 @@ pub fn code_at(catalog: &Catalog, pc: u64) -> Result<&CodeRecord, String> {
 }
 
 /// `is_return` if it is the instruction before `pc` that matters.
-pub fn locate(catalog: &Catalog, pc: u64, is_return: bool) -> Result<Reply, String> {
+pub fn locate(
+    sources: &Sources,
+    catalog: &Catalog,
+    pc: u64,
+    is_return: bool,
+) -> Result<Reply, String> {
     let address = pc - u64::from(is_return);
     let code = code_at(catalog, address)?;
     let at = code.offset_of(address).expect("the code holds it");
@@ -63,14 +69,9 @@ pub fn locate(catalog: &Catalog, pc: u64, is_return: bool) -> Result<Reply, Stri
         .enumerate()
         .filter_map(|(depth, &(id, offset))| {
             let (function, source) = (catalog.function(id)?, catalog.source(id.source)?);
-            Some(describe::frame_at(
-                &function.name,
-                source,
-                function.span_at(offset),
-                code,
-                depth + 1 < stack.len(),
-                pc,
-            ))
+            let (span, is_inlined) = (function.span_at(offset), depth + 1 < stack.len());
+            let frame = describe::frame_at(&function.name, source, span, code, is_inlined, pc);
+            Some(sources.original_frame(frame, function.span, span))
         });
     Ok(Reply::Pc {
         pc: format!("{pc:#x}"),
@@ -83,31 +84,26 @@ pub fn locate(catalog: &Catalog, pc: u64, is_return: bool) -> Result<Reply, Stri
     })
 }
 
-/// Only at a stop site does the code say where every value is.
-pub fn site_at(catalog: &Catalog, pc: u64) -> Result<Target, String> {
+/// Only at a stop site does the code say where every value is, and only there can a variable be set.
+pub fn target_at(catalog: &Catalog, pc: u64) -> Result<Target, String> {
     let code = code_at(catalog, pc)?;
-    let address = |site: &StopSite| code.address + u64::from(site.at.0);
-    let site = code
-        .stop_sites
-        .iter()
-        .min_by_key(|site| address(site).abs_diff(pc));
-    let site = site.ok_or_else(|| format!("{pc:#x} is in code that has no stop site"))?;
-    if address(site) != pc {
-        return Err(format!(
-            "only a stop site can take a breakpoint; the nearest is at {:#x}",
-            address(site)
-        ));
-    }
-    let point = StopPoint {
-        function: code.frames[site.frame.0 as usize].function,
-        offset: site.offset,
-    };
-    let function = catalog
-        .function(point.function)
+    let at = code.offset_of(pc).expect("the code holds it");
+    let origin = code
+        .origin_at(at)
+        .and_then(|it| code.inline_stack(it).next());
+    let (function, offset) = origin.ok_or_else(|| format!("{pc:#x} is in a stub"))?;
+    let site = code.stop_sites.iter().find(|site| site.at == at);
+    let record = catalog
+        .function(function)
         .expect("a function is prepared before it is compiled");
-    Ok(Target::Site {
+    Ok(Target::Pc {
         pc,
-        point,
-        start: function.span_at(Some(site.offset)).start,
+        code: code.id,
+        function,
+        span: record.span_at(offset),
+        site: site.map(|site| StopPoint {
+            function,
+            offset: site.offset,
+        }),
     })
 }

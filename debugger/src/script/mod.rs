@@ -2,6 +2,7 @@
 //!
 //! A stop is a call from the engine that does not return until a command lets the script go on.
 
+mod atlas;
 mod breakpoints;
 mod commands;
 mod confinement;
@@ -9,7 +10,6 @@ mod copy;
 pub mod describe;
 mod disassembly;
 mod evaluate;
-mod expression;
 mod foresight;
 mod history;
 mod link;
@@ -17,8 +17,11 @@ mod machine;
 pub mod moments;
 mod objects;
 mod places;
+mod skip;
+mod sources;
 mod stepping;
 mod stops;
+mod study;
 mod triggers;
 mod watch;
 
@@ -55,8 +58,7 @@ pub fn serve(launch: Launch, socket: UnixStream) -> ! {
     let link = Rc::new(Link::new(socket));
     let debugger = Rc::new(Debugger::new(
         link.clone(),
-        restored(breakpoints),
-        sends_jit_events,
+        restored(breakpoints), sources::maps_on_disk(), sends_jit_events,
     ));
     let host = Box::new(ForwardingHost {
         system: SystemHost::new(&program),
@@ -66,7 +68,7 @@ pub fn serve(launch: Launch, socket: UnixStream) -> ! {
     let options = Options {
         observable: true,
         details: true,
-        comments: true,
+        comments: true, slow_sites: true,
         ..options
     };
     let code = match Engine::new(options, host, Some(debugger.clone())) {
@@ -76,8 +78,7 @@ pub fn serve(launch: Launch, socket: UnixStream) -> ! {
             1
         }
     };
-    // The system keeps only the low byte of a status.
-    debugger.outlive_script(code & 0xff)
+    debugger.outlive_script(code, None)
 }
 
 /// They are all pending, until their sources are loaded again.

@@ -1,8 +1,15 @@
 //! Finds the statements that a user's name for a place stands for, whether their functions have run or not.
 
+use std::collections::BTreeMap;
+
 use hotstep_bytecode::{FunctionId, FunctionIndex, LineColumn, Source, SourceId, SourceKind, Span};
 use hotstep_engine::{Inspector, StopPoint};
-use hotstep_messages::file_name;
+use hotstep_messages::{SourceKey, file_name};
+use hotstep_records::CodeId;
+use hotstep_sourcemap::OriginalIndex;
+use rustc_hash::FxHashMap;
+
+use super::sources::{Place, Sources};
 
 /// A location with nothing left that depends on the selected frame.
 pub enum Target {
@@ -12,16 +19,18 @@ pub enum Target {
         column: Option<u32>,
     },
     Function(String),
-    /// One copy of a statement, which starts at `start`.
-    Site {
+    /// One instruction, which may be the stop site of one copy of a statement.
+    Pc {
         pc: u64,
-        point: StopPoint,
-        start: u32,
+        code: CodeId,
+        function: FunctionId,
+        span: Span,
+        site: Option<StopPoint>,
     },
 }
 
 pub enum FilePattern {
-    Loaded(SourceId),
+    Loaded(SourceKey),
     Named {
         /// The whole of a source's name, or its last parts.
         suffix: String,
@@ -41,9 +50,9 @@ impl FilePattern {
         }
     }
 
-    pub fn matches(&self, source: &Source) -> bool {
+    pub fn matches(&self, key: SourceKey, source: &Source) -> bool {
         match self {
-            FilePattern::Loaded(id) => source.id == *id,
+            FilePattern::Loaded(it) => key == *it,
             FilePattern::Named { suffix, real_path } => {
                 ends_with_parts(&source.name, suffix, '/')
                     || real_path.as_ref() == Some(&source.name)
@@ -59,42 +68,63 @@ fn ends_with_parts(name: &str, suffix: &str, separator: char) -> bool {
 
 /// One statement. It has several stop points if it is compiled more than once, as a `finally` block may be.
 pub struct Statement {
-    pub start: u32,
+    pub span: Span,
     pub points: Vec<StopPoint>,
 }
 
 impl Target {
     /// Its statements in one source. It is an error if the source is meant, but has none to offer.
-    pub fn find(&self, inspector: &Inspector, source: &Source) -> Result<Vec<Statement>, String> {
-        match self {
+    pub fn find(
+        &self,
+        sources: &Sources,
+        inspector: &Inspector,
+        source: &Source,
+    ) -> Result<Vec<Statement>, String> {
+        match *self {
             _ if source.kind == SourceKind::Builtin => Ok(Vec::new()),
-            Target::Site { point, .. } if point.function.source != source.id => Ok(Vec::new()),
-            &Target::Site { point, start, .. } => Ok(vec![Statement {
-                start,
-                points: vec![point],
+            Target::Pc { function, .. } if function.source != source.id => Ok(Vec::new()),
+            Target::Pc { span, site, .. } => Ok(vec![Statement {
+                span,
+                points: site.into_iter().collect(),
             }]),
-            Target::Line { file, .. } if !file.matches(source) => Ok(Vec::new()),
-            &Target::Line { line, column, .. } => {
+            Target::Line {
+                ref file,
+                line,
+                column,
+            } if file.matches(SourceKey(source.id.0), source) => {
                 let span = line_span(source, line)?;
                 let offset =
                     column.map_or(span.start, |column| offset_of_column(source, span, column));
                 let statement = statement_from(inspector, source.id, offset, span);
-                let none = || {
-                    format!(
-                        "{} has no statement at or after line {line}",
-                        file_name(&source.name)
-                    )
-                };
-                Ok(vec![statement.ok_or_else(none)?])
+                Ok(vec![statement.ok_or_else(|| no_statement(source, line))?])
             }
-            Target::Function(name) => {
-                let functions: Vec<_> = functions_named(inspector, source.id, name).collect();
+            Target::Line {
+                ref file,
+                line,
+                column,
+            } => {
+                let mut originals = sources.originals(source.id).into_iter();
+                let Some((index, key, original)) =
+                    originals.find(|(_, key, it)| file.matches(*key, it))
+                else {
+                    return Ok(Vec::new());
+                };
+                line_span(&original, line)?;
+                let at = LineColumn {
+                    line,
+                    column: column.unwrap_or(1),
+                };
+                original_statements(sources, inspector, source.id, (index, key), at)
+                    .ok_or_else(|| no_statement(&original, line))
+            }
+            Target::Function(ref name) => {
+                let functions = functions_named(sources, inspector, source.id, name);
                 let first_points = functions
                     .iter()
                     .filter_map(|&(id, _)| inspector.stop_points(id).into_iter().next());
                 let statements: Vec<_> = first_points
                     .map(|(point, span)| Statement {
-                        start: span.start,
+                        span,
                         points: vec![point],
                     })
                     .collect();
@@ -103,6 +133,16 @@ impl Target {
                     false => Ok(statements),
                 }
             }
+        }
+    }
+
+    /// Where a statement that it found is shown: in the text that the user named.
+    pub fn place(&self, sources: &Sources, source: &Source, span: Span) -> Place {
+        match self {
+            Target::Line { file, .. } if file.matches(SourceKey(source.id.0), source) => {
+                sources.generated(source.id, span)
+            }
+            _ => sources.place(source.id, span),
         }
     }
 
@@ -121,6 +161,13 @@ impl Target {
     }
 }
 
+fn no_statement(source: &Source, line: u32) -> String {
+    format!(
+        "{} has no statement at or after line {line}",
+        file_name(&source.name)
+    )
+}
+
 /// Without the empty line that follows a last line feed.
 pub fn line_count(source: &Source) -> u32 {
     source.line_count() - u32::from(source.text.ends_with('\n'))
@@ -137,7 +184,7 @@ pub fn line_span(source: &Source, line: u32) -> Result<Span, String> {
     })
 }
 
-fn offset_of_column(source: &Source, line: Span, column: u32) -> u32 {
+pub fn offset_of_column(source: &Source, line: Span, column: u32) -> u32 {
     let mut next = 1;
     let before = source.slice(line).chars().take_while(|c| {
         let is_before = next < column;
@@ -149,19 +196,101 @@ fn offset_of_column(source: &Source, line: Span, column: u32) -> u32 {
 
 /// Each with its span. The method that stacks call `Sum.add` is also `add` and `Sum.prototype.add`.
 pub fn functions_named(
+    sources: &Sources,
     inspector: &Inspector,
     source: SourceId,
     name: &str,
-) -> impl Iterator<Item = (FunctionId, Span)> {
+) -> Vec<(FunctionId, Span)> {
     let inner = (0..)
         .map(FunctionIndex)
         .zip(inspector.functions(source))
         .skip(1);
-    let name = name.replace(".prototype.", ".");
-    let named = inner.filter(move |(_, header)| {
-        *header.name == name || ends_with_parts(&header.display_name, &name, '.')
+    let (name, is_mapped) = (
+        name.replace(".prototype.", "."),
+        sources.map(source).is_some(),
+    );
+    let is_it = |shown: &str| ends_with_parts(shown, &name, '.');
+    let named = inner.filter(|(_, it)| {
+        *it.name == name
+            || is_it(&it.display_name)
+            || is_mapped && is_it(&sources.function_name(source, it.span, &it.display_name))
     });
-    named.map(move |(index, header)| (FunctionId { source, index }, header.span))
+    named
+        .map(|(index, header)| (FunctionId { source, index }, header.span))
+        .collect()
+}
+
+/// Without the one that only a breakpoint on the function can have.
+fn stop_points(
+    inspector: &Inspector,
+    function: FunctionId,
+) -> impl Iterator<Item = (StopPoint, Span)> {
+    let all = inspector.stop_points(function).into_iter();
+    all.filter(|(_, span)| span.start < span.end)
+}
+
+/// Those that were made from the first place of an original, from `at` on, that any was. Rather than one on a later line,
+/// it is the last place on the line itself.
+fn original_statements(
+    sources: &Sources,
+    inspector: &Inspector,
+    source: SourceId,
+    (original, key): (OriginalIndex, SourceKey),
+    mut at: LineColumn,
+) -> Option<Vec<Statement>> {
+    let (map, headers) = (sources.map(source)?, inspector.functions(source));
+    let mut compiled = FxHashMap::default();
+    loop {
+        let line = map.next_line(original, at.line)?;
+        let (parts, mut found) = (map.generated(original, line), BTreeMap::new());
+        let overlaps = |span: Span| {
+            parts
+                .iter()
+                .any(|it| it.span.start < span.end && span.start < it.span.end)
+        };
+        for (index, _) in (0..)
+            .map(FunctionIndex)
+            .zip(&headers)
+            .filter(|(_, it)| overlaps(it.span))
+        {
+            let compile = || Vec::from_iter(stop_points(inspector, FunctionId { source, index }));
+            for &(point, span) in compiled
+                .entry(index)
+                .or_insert_with(compile)
+                .iter()
+                .filter(|it| overlaps(it.1))
+            {
+                let place = sources.place(source, span).position();
+                if (place.source, place.line) == (key, line) {
+                    let blank = Statement {
+                        span,
+                        points: Vec::new(),
+                    };
+                    found
+                        .entry((place.column, span.start))
+                        .or_insert(blank)
+                        .points
+                        .push(point);
+                }
+            }
+        }
+        let first = if line == at.line { at.column } else { 1 };
+        let columns = || found.keys().map(|&(column, _)| column);
+        if let Some(column) = columns().find(|&it| it >= first).or(columns().next_back()) {
+            // Of the statements that one became in one function, the first will do.
+            let mut there: Vec<_> = found
+                .into_iter()
+                .filter(|(at, _)| at.0 == column)
+                .map(|it| it.1)
+                .collect();
+            there.dedup_by_key(|it| it.points[0].function);
+            return Some(there);
+        }
+        at = LineColumn {
+            line: line + 1,
+            column: 1,
+        };
+    }
 }
 
 /// The first statement that starts at or after `offset`; but rather than one on a later line, one on `line` that holds it.
@@ -175,28 +304,27 @@ fn statement_from(
     let mut next_start = u32::MAX;
     for (index, header) in (0..).map(FunctionIndex).zip(inspector.functions(source)) {
         if header.span.start <= next_start && header.span.end > offset {
-            for (point, span) in inspector.stop_points(FunctionId { source, index }) {
+            for (point, span) in stop_points(inspector, FunctionId { source, index }) {
                 if span.start >= offset {
                     next_start = next_start.min(span.start);
                 }
                 if span.start >= line.start && (span.start >= offset || span.end > offset) {
-                    candidates.push((span.start, point));
+                    candidates.push((span, point));
                 }
             }
         }
     }
     let holding = candidates
         .iter()
-        .map(|&(start, _)| start)
+        .map(|(span, _)| span.start)
         .filter(|&start| start < offset)
         .max();
     let start = holding
         .filter(|_| next_start >= line.end)
         .unwrap_or(next_start);
-    let points: Vec<_> = candidates
-        .iter()
-        .filter(|it| it.0 == start)
-        .map(|&(_, point)| point)
-        .collect();
-    (!points.is_empty()).then_some(Statement { start, points })
+    candidates.retain(|(span, _)| span.start == start);
+    Some(Statement {
+        span: candidates.first()?.0,
+        points: candidates.iter().map(|&(_, point)| point).collect(),
+    })
 }

@@ -30,6 +30,8 @@ pub enum Goal {
     Nowhere,
     /// The next stop point of any function.
     Anywhere(StopReason),
+    /// The next machine instruction of any function.
+    Instruction,
     /// The next stop point of one of these frames.
     Within { frames: Frames, meets_guards: bool },
 }
@@ -105,9 +107,10 @@ impl Goal {
         let (first, meets_guards) = match motion {
             Motion::Proceed => return None,
             Motion::Continue => return Some(Goal::Nowhere),
+            Motion::Instruction => return Some(Goal::Instruction),
             Motion::Next if !frames.is_empty() => (0, true),
             Motion::Finish if !frames.is_empty() => (selected + 1, false),
-            Motion::Step | Motion::Next | Motion::Finish | Motion::Instruction => {
+            Motion::Step | Motion::Next | Motion::Finish => {
                 return Some(Goal::Anywhere(StopReason::Step));
             }
         };
@@ -126,6 +129,7 @@ impl Goal {
         match self {
             Goal::Nowhere => {}
             Goal::Anywhere(_) => filter.all = true,
+            Goal::Instruction => filter.instruction = true,
             Goal::Within { frames, .. } => {
                 filter
                     .functions
@@ -150,7 +154,7 @@ impl Goal {
     /// The reason to stop, if this stop site is the goal.
     pub fn reached(&self, inspector: &Inspector) -> Option<StopReason> {
         let frames = match self {
-            Goal::Nowhere => return None,
+            Goal::Nowhere | Goal::Instruction => return None,
             Goal::Anywhere(reason) => return Some(*reason),
             Goal::Within { frames, .. } => frames,
         };
@@ -175,7 +179,7 @@ impl Goal {
     pub fn meets_guard(&self, inspector: &Inspector) -> bool {
         is_in_visible_code(inspector)
             && match self {
-                Goal::Anywhere(StopReason::Step) => true,
+                Goal::Anywhere(StopReason::Step) | Goal::Instruction => true,
                 Goal::Within {
                     frames,
                     meets_guards: true,

@@ -3,9 +3,11 @@
 use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
-use hotstep_bytecode::{Op, SourceId};
-use hotstep_engine::{Inspector, Observer, StopFilter, Value};
-use hotstep_messages::{BreakpointKind, DeoptCause, Event, Exit, Motion, Stop, StopReason};
+use hotstep_bytecode::{FunctionId, Op, SourceId};
+use hotstep_engine::{Inspector, Observer, StopFilter, Value, VirtualFrame};
+use hotstep_messages::{
+    BreakpointKind, DeoptCause, Event, Exit, Motion, SourceKey, Stop, StopReason,
+};
 use hotstep_records::{self as records, Deopt, DeoptKind};
 
 use super::breakpoints::Breakpoints;
@@ -16,6 +18,8 @@ use super::foresight::{self, Fate};
 use super::history::History;
 use super::link::Link;
 use super::objects::Objects;
+use super::skip;
+use super::sources::{FindMap, Sources};
 use super::stepping::{Goal, is_in_visible_code, visible_frames};
 use super::triggers::Cause;
 use crate::process::signals;
@@ -23,6 +27,7 @@ use crate::process::signals;
 pub struct Debugger {
     link: Rc<Link>,
     sends_jit_events: bool,
+    sources: Rc<Sources>,
     history: RefCell<History>,
     plan: RefCell<Plan>,
 }
@@ -39,7 +44,11 @@ struct Plan {
     unwinding: Option<(Value, u64)>,
     /// The exception that `catch uncaught` has stopped for, which each `await` on its way throws again.
     fatal: Option<Value>,
+    /// The statement of the last stop, if it was at one: the clock, its function, and its start as the user saw it.
+    left: Option<Sighting>,
 }
+
+type Sighting = (u64, FunctionId, SourceKey, u32);
 
 /// What the engine is doing at a stop.
 #[derive(Clone, Copy)]
@@ -50,6 +59,7 @@ enum Phase {
     Deopted(DeoptKind),
     Poll,
     Throwing,
+    Instruction,
 }
 
 impl Phase {
@@ -64,25 +74,35 @@ impl Phase {
             Phase::Deopting(DeoptKind::Lazy) => 5,
             Phase::Deopted(DeoptKind::Lazy) => 6,
             Phase::Throwing => 7,
+            Phase::Instruction => 8,
         }
     }
 }
 
 impl Plan {
-    fn arm(&self, inspector: &mut Inspector) {
+    fn arm(&mut self, inspector: &mut Inspector) {
         let mut filter = StopFilter {
             all: self.is_interrupting,
             debugger_statements: true,
             ..StopFilter::default()
         };
-        self.breakpoints.arm(&mut filter);
+        self.breakpoints.arm(inspector, &mut filter);
         self.goal.arm(inspector, &mut filter);
+        if self.is_interrupting {
+            filter.skipped.clear();
+        }
         inspector.set_stop_filter(filter);
     }
 }
 
 impl Debugger {
-    pub fn new(link: Rc<Link>, breakpoints: Breakpoints, sends_jit_events: bool) -> Debugger {
+    pub fn new(
+        link: Rc<Link>,
+        breakpoints: Breakpoints,
+        find_map: FindMap,
+        sends_jit_events: bool,
+    ) -> Debugger {
+        let sources = Rc::new(Sources::new(find_map));
         let goal = Goal::Anywhere(StopReason::Entry);
         let plan = Plan {
             breakpoints,
@@ -91,28 +111,51 @@ impl Debugger {
             is_interrupting: false,
             unwinding: None,
             fatal: None,
+            left: None,
         };
         Debugger {
             link,
             sends_jit_events,
-            history: RefCell::default(),
+            history: RefCell::new(History::new(sources.clone())),
+            sources,
             plan: RefCell::new(plan),
         }
     }
 
     /// Says that the script has ended, and answers what can still be asked until the front end goes.
-    pub fn outlive_script(&self, code: i32) -> ! {
+    pub fn outlive_script(&self, code: i32, inspector: Option<&mut Inspector>) -> ! {
         self.link.end_trial(Fate::Handled);
+        // The system keeps only the low byte of a status.
+        let code = code & 0xff;
         self.link
             .announce(Event::Exited(Exit { code, signal: None }));
-        Dialogue::new(
-            &self.link,
-            &self.history,
-            &mut self.plan.borrow_mut().breakpoints,
-            None,
-        )
-        .until_resumed();
+        let breakpoints = &mut self.plan.borrow_mut().breakpoints;
+        let dialogue = Dialogue::new(&self.link, &self.history, breakpoints, None);
+        dialogue.after_end(inspector).until_resumed();
         unreachable!("a script that has ended is never resumed");
+    }
+
+    fn sighting(&self, inspector: &Inspector, frame: &VirtualFrame) -> Sighting {
+        let place = self.sources.place(frame.source().id, frame.span());
+        (
+            inspector.clock(),
+            frame.function(),
+            place.key,
+            place.span.start,
+        )
+    }
+
+    /// Whether steps pass over where the innermost frame is.
+    fn is_skipped(&self, plan: &Plan, inspector: &Inspector) -> bool {
+        let innermost = inspector.frames().next();
+        innermost.is_some_and(|it| skip::passes(&self.sources, plan.breakpoints.skipped(), &it))
+    }
+
+    /// Whether a step may end at this stop site. One statement of an original may have become several.
+    fn ends_steps(&self, plan: &Plan, inspector: &Inspector, frame: &VirtualFrame) -> bool {
+        frame.span().start < frame.span().end
+            && !self.is_skipped(plan, inspector)
+            && plan.left != Some(self.sighting(inspector, frame))
     }
 
     /// `None` in a throwaway copy of the process, and while `set` runs its expression.
@@ -157,6 +200,21 @@ impl Debugger {
         // The interrupt that caused this stop must not end their evaluation too.
         signals::forget_interrupt();
         let displays = plan.breakpoints.displays(&mut evaluator);
+        plan.left = frame
+            .filter(|_| matches!(phase, Phase::Site))
+            .map(|it| self.sighting(inspector, it));
+        let problem = frame.and_then(|it| self.sources.untold_problem(it.source().id));
+        let place = frame.map(|it| self.sources.place(it.source().id, it.span()));
+        let instruction = inspector
+            .frames()
+            .next()
+            .filter(|it| it.is_at_instruction())
+            .and_then(|it| {
+                let History {
+                    catalog, listings, ..
+                } = &mut *self.history.borrow_mut();
+                listings.instruction(catalog, it.code(), it.pc())
+            });
         self.link.announce(Event::Stopped(Box::new(Stop {
             reason,
             moment: format!(
@@ -165,15 +223,18 @@ impl Debugger {
                 frames.len(),
                 phase.rank()
             ),
-            frame: frame.map(describe::frame),
+            frame: frame.map(|it| self.sources.frame(it)),
             deopt,
             exception,
             changes,
             breakpoint,
-            note,
+            note: note
+                .into_iter()
+                .chain(problem)
+                .reduce(|a, b| format!("{a}; {b}")),
             displays,
-            instruction: None,
-            excerpt: frame.map(|frame| describe::excerpt(frame.source(), frame.span())),
+            instruction,
+            excerpt: place.map(|it| describe::excerpt(&it.source, it.span)),
         })));
         let is_at_guard = matches!(
             phase,
@@ -186,13 +247,18 @@ impl Debugger {
                 inspector.frames().next().and_then(|it| it.op()),
                 Some(Op::JumpLoop(_) | Op::LoopHeader)
             ),
-            Phase::Entry | Phase::Site | Phase::Deopting(_) | Phase::Deopted(_) => true,
+            Phase::Entry
+            | Phase::Site
+            | Phase::Instruction
+            | Phase::Deopting(_)
+            | Phase::Deopted(_) => true,
         };
         let paused = Paused {
             inspector,
             frames: &frames,
             selected: 0,
             is_at_guard,
+            is_deopting: matches!(phase, Phase::Deopting(_)),
             has_saved_registers,
             objects: Objects::default(),
         };
@@ -214,8 +280,10 @@ impl Debugger {
 impl Observer for Debugger {
     fn event(&self, event: &records::Event) {
         if !self.link.is_cut()
-            && let Some(event) = self.history.borrow_mut().observe(event)
-            && self.sends_jit_events
+            && let Some(event) = self
+                .history
+                .borrow_mut()
+                .observe(event, self.sends_jit_events)
         {
             self.link.announce(Event::Jit(event));
         }
@@ -224,7 +292,7 @@ impl Observer for Debugger {
     fn source_ready(&self, inspector: &mut Inspector, source: SourceId) {
         if let Some(mut plan) = self.plan() {
             plan.breakpoints
-                .bind_new_source(inspector, &inspector.source(source));
+                .bind_new_source(&self.sources, inspector, &inspector.source(source));
             plan.arm(inspector);
         }
     }
@@ -233,15 +301,16 @@ impl Observer for Debugger {
         let Some(mut plan) = self.plan() else {
             return;
         };
-        let is_entry = matches!(plan.goal, Goal::Anywhere(StopReason::Entry));
-        // The entry lies before the first statement, so `continue` still meets a breakpoint or `debugger` there.
-        let is_stepping_off = is_entry
-            && self.stop(&mut plan, inspector, StopReason::Entry.into(), Phase::Entry)
-                != Some(Motion::Continue);
         let frame = inspector
             .frames()
             .next()
             .expect("a stop site is in a frame");
+        let is_entry = matches!(plan.goal, Goal::Anywhere(StopReason::Entry))
+            && self.ends_steps(&plan, inspector, &frame);
+        // The entry lies before the first statement, so `continue` still meets a breakpoint or `debugger` there.
+        let is_stepping_off = is_entry
+            && self.stop(&mut plan, inspector, StopReason::Entry.into(), Phase::Entry)
+                != Some(Motion::Continue);
         let (watched, has_ended) = match is_entry {
             true => (None, false),
             false => plan.breakpoints.check_watches(&self.link, inspector),
@@ -256,11 +325,31 @@ impl Observer for Debugger {
         let cause = watched
             .or(hit)
             .or_else(|| (frame.op() == Some(Op::Debugger)).then(|| StopReason::Debugger.into()))
-            .or_else(|| plan.goal.reached(inspector).map(Cause::from))
+            .or_else(|| {
+                let reason = plan.goal.reached(inspector)?;
+                self.ends_steps(&plan, inspector, &frame)
+                    .then(|| reason.into())
+            })
             .or_else(|| plan.is_interrupting.then(|| StopReason::Interrupt.into()));
         if let Some(cause) = cause {
             self.stop(&mut plan, inspector, cause, Phase::Site);
         }
+    }
+
+    fn instruction(&self, inspector: &mut Inspector) {
+        let Some(mut plan) = self.plan() else {
+            return;
+        };
+        let frame = inspector.frames().next().expect("a trap is in a frame");
+        let is_step = matches!(plan.goal, Goal::Instruction);
+        let hit = plan.breakpoints.pass(&self.link, inspector, &frame);
+        if let Some(cause) = hit.or_else(|| is_step.then(|| StopReason::Step.into())) {
+            self.stop(&mut plan, inspector, cause, Phase::Instruction);
+        }
+    }
+
+    fn ended(&self, inspector: &mut Inspector, status: i32) {
+        self.outlive_script(status, Some(inspector));
     }
 
     fn throwing(&self, inspector: &mut Inspector, exception: Value) {
@@ -366,7 +455,8 @@ impl Observer for Debugger {
             .breakpoints
             .hit_catchpoint(BreakpointKind::Deopt)
             .is_some();
-        if is_caught || (deopt.kind == DeoptKind::Eager && plan.goal.meets_guard(inspector)) {
+        let is_met = deopt.kind == DeoptKind::Eager && plan.goal.meets_guard(inspector);
+        if is_caught || is_met && !self.is_skipped(&plan, inspector) {
             let kind = match deopt.kind {
                 DeoptKind::Eager => "eager",
                 DeoptKind::Lazy => "lazy",

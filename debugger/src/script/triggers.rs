@@ -1,13 +1,12 @@
 //! What the user's breakpoints, logpoints, watchpoints and displays do when their time comes.
 
-use hotstep_engine::{Inspector, Value, ValueExt, VirtualFrame, Vm, inspect};
+use hotstep_engine::{Formula, Inspector, Value, ValueExt, VirtualFrame, Vm, inspect};
 use hotstep_messages::{
     BreakpointId, BreakpointKind, Change, DeoptCause, Displayed, Event, StopReason,
 };
 
 use super::breakpoints::Breakpoints;
 use super::evaluate::{Evaluator, Names};
-use super::expression::Expression;
 use super::link::Link;
 use crate::process::signals;
 
@@ -58,6 +57,7 @@ impl Breakpoints {
         let mut first = None;
         for entry in self.at(frame) {
             let note = match entry
+                .gate
                 .condition
                 .as_ref()
                 .map_or(Ok(true), |it| evaluator.test(it))
@@ -144,6 +144,6 @@ pub fn display(evaluator: &mut Evaluator, id: BreakpointId, text: &str) -> Displ
     Displayed {
         id,
         expression: text.to_owned(),
-        value: evaluator.show(&Expression::new(text), inspect),
+        value: evaluator.show(&Formula::new(text), inspect),
     }
 }

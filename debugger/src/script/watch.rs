@@ -1,22 +1,41 @@
 //! A watched expression: its names are bound once, and it is evaluated at every stop point while those variables live.
+//!
+//! Most of those evaluations are a thunk's, which leaves to [`Watch::check`] only the sites where it may have changed.
 
-use hotstep_engine::{Binding, Inspector, Rooted, Value, ValueExt, VirtualFrame, inspect};
+use std::rc::Rc;
+
+use hotstep_engine::{
+    Binding, Formula, Halt, Inspector, Rooted, Value, ValueExt, Vigil, VirtualFrame, inspect,
+};
 use hotstep_messages::Change;
 
 use super::evaluate::{Evaluator, Names};
-use super::expression::Expression;
 use super::link::Link;
 use super::stepping::{Frames, visible_frames};
 use crate::process::signals;
 
 pub struct Watch {
-    expression: Expression,
+    formula: Rc<Formula>,
     bindings: Vec<Binding>,
     /// For each binding that lives in a frame, its index, and that frame with its callers.
     owners: Vec<(usize, Frames)>,
+    vigil: Rc<Vigil>,
     /// The last value, unless it took a copy of the process to find it.
     value: Rooted,
+    /// One error after another is no change.
+    throws: bool,
     shown: String,
+}
+
+/// Every word in an expression that could be a variable or a private name.
+fn names(text: &str) -> impl Iterator<Item = &str> {
+    let paths = text.split(|c: char| !c.is_alphanumeric() && !"_$#.".contains(c));
+    let words = paths
+        .flat_map(|path| path.split("..."))
+        .flat_map(|path| path.split('.').enumerate());
+    words.filter_map(|(index, word)| {
+        (!word.is_empty() && (index == 0 || word.starts_with('#'))).then_some(word)
+    })
 }
 
 impl Watch {
@@ -27,9 +46,9 @@ impl Watch {
         stack: &[VirtualFrame],
         text: &str,
     ) -> Result<Watch, String> {
-        let expression = Expression::new(text);
+        let formula = Formula::new(text);
         let (mut bindings, mut owners) = (Vec::<Binding>::new(), Vec::new());
-        for name in expression.names() {
+        for name in names(text) {
             let Some(frame) = stack
                 .first()
                 .filter(|_| bindings.iter().all(|it| &*it.name != name))
@@ -45,12 +64,13 @@ impl Watch {
             }
             bindings.extend(bound);
         }
-        let value = inspector.vm().list::<Value>();
         let mut watch = Watch {
-            expression,
+            vigil: inspector.vigil(&formula, &bindings),
+            formula,
             bindings,
             owners,
-            value,
+            value: inspector.vm().list::<Value>(),
+            throws: false,
             shown: String::new(),
         };
         watch.evaluate(link, inspector);
@@ -69,6 +89,10 @@ impl Watch {
         &self.shown
     }
 
+    pub fn vigil(&self) -> &Rc<Vigil> {
+        &self.vigil
+    }
+
     /// For a stop site. The error is the name of a variable that no longer exists.
     pub fn check(
         &mut self,
@@ -79,7 +103,7 @@ impl Watch {
             self.refresh(inspector)?;
         }
         Ok(self.evaluate(link, inspector).map(|old| Change {
-            expression: self.expression.text.clone(),
+            expression: self.formula.text().to_owned(),
             old,
             new: self.shown.clone(),
         }))
@@ -97,7 +121,10 @@ impl Watch {
                 // The same call has been made again, as `forEach` does.
                 Some(0) if stack[0].is_at_first_statement() => false,
                 Some(depth) => inspector.refresh(binding, &stack[depth]),
-                None => owner.has_suspended(1),
+                None => {
+                    binding.note_absence();
+                    owner.has_suspended(1)
+                }
             };
             if !is_alive {
                 return Err(binding.name.to_string());
@@ -108,32 +135,44 @@ impl Watch {
 
     /// Gives the old value if the new one differs.
     fn evaluate(&mut self, link: &Link, inspector: &mut Inspector) -> Option<String> {
+        let outcome = inspector.quietly_with(&self.formula, &self.bindings);
+        let (old, new) = (self.value.first().copied(), outcome.as_ref().ok().copied());
+        let throws = matches!(outcome, Err(Halt::Throws(_)));
+        let is_same = (old.zip(new)).is_some_and(|(old, new)| inspector.vm().same_value(old, new));
+        // An expression that makes an object gives another each time.
+        let is_another_object = !is_same
+            && old.is_some()
+            && new.is_some_and(Value::is_object)
+            && inspector.quietly_with(&self.formula, &self.bindings) == outcome;
+        inspector.expect(&self.vigil, &outcome, &self.bindings);
+        if std::mem::replace(&mut self.throws, throws) && throws {
+            return None;
+        }
+        // Also an equal string replaces the old one, since the vigil holds it and does not keep it alive.
+        self.value.truncate(0);
+        self.value.extend(new);
+        if is_same {
+            return None;
+        }
         let mut evaluator = Evaluator {
             link,
             inspector,
             names: Names::Bound(&self.bindings),
         };
-        let (old, new) = (
-            self.value.first().copied(),
-            evaluator.peek(&self.expression),
-        );
-        // Without this, a `let` that is watched before its turn would cost a copy of the process at each statement.
-        let is_still_unset =
-            |it: &Binding| it.value().is_empty() && self.shown.contains(&format!("'{}'", it.name));
-        if new == old
-            && (new.is_some()
-                || self.expression.is_simple() && self.bindings.iter().any(is_still_unset))
-        {
-            return None;
-        }
-        let shown = evaluator.show(&self.expression, inspect);
+        let shown = evaluator.show_outcome(&self.formula, outcome, inspect);
         if new.is_none() && signals::is_interrupted() {
             return None;
         }
-        self.value.truncate(0);
-        self.value.extend(new);
-        let is_another_object = old.and(new).is_some_and(Value::is_object);
         (shown != self.shown || is_another_object)
             .then(|| std::mem::replace(&mut self.shown, shown))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_leave_out_properties() {
+        let names: Vec<_> = super::names("f(p.x, ...rest).y[this.#i]").collect();
+        assert_eq!(names, ["f", "p", "rest", "this", "#i"]);
     }
 }

@@ -122,7 +122,8 @@ pub enum Definition {
 /// private that is a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
-    /// A stop point: the start of a statement, of a loop's test or update, or of an arrow's expression body.
+    /// A stop point: the start of a statement, of a loop's test or update, or of an arrow's expression body. One with
+    /// an empty span stands before a loop that a function starts with, for breakpoints on the function alone.
     Statement,
     /// A stop point that stops. A `debugger` statement has no `Statement` besides.
     Debugger,

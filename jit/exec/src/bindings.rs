@@ -94,7 +94,9 @@ pub(crate) fn activation_tag(code: &Code, frame: InlineId) -> u64 {
 impl Function {
     pub(crate) fn has_in_scope(&self, at: BytecodeOffset, slot: Slot, name: &str) -> bool {
         let scopes = self.bytecode().scope_at(at).into_iter();
-        let mut variables = scopes.flat_map(|it| it.chain()).flat_map(|it| &it.variables);
+        let mut variables = scopes
+            .flat_map(|it| it.chain())
+            .flat_map(|it| &it.variables);
         variables.any(|it| it.home == Home::Frame(slot) && &*it.name == name)
     }
 
@@ -153,7 +155,12 @@ impl Inspector<'_> {
         name: &str,
     ) -> Result<Option<Binding>, &'static str> {
         if let Some(this) = self.receiver(frame).filter(|_| name == "this") {
-            return Ok(Some(self.binding(name, VariableKind::This, Place::Fixed, this)));
+            return Ok(Some(self.binding(
+                name,
+                VariableKind::This,
+                Place::Fixed,
+                this,
+            )));
         }
         let mut variables = variables_in(frame.scope()).into_iter();
         let Some(it) = variables.find(|it| &*it.variable.name == name) else {
@@ -163,8 +170,17 @@ impl Inspector<'_> {
             Some((context, index)) => (Place::Field(index), context.value()),
             None => {
                 let module = self.module_frame(frame);
-                let (owner, slot) = it.frame_slot(frame, module.as_ref()).ok_or(if frame.is_at_instruction() { frame.why_unknown() } else { UNCAPTURED })?;
-                let (value, _) = self.jit.read(self.vm, owner, slot).ok_or(owner.why_unknown())?;
+                let (owner, slot) =
+                    it.frame_slot(frame, module.as_ref())
+                        .ok_or(if frame.is_at_instruction() {
+                            frame.why_unknown()
+                        } else {
+                            UNCAPTURED
+                        })?;
+                let (value, _) = self
+                    .jit
+                    .read(self.vm, owner, slot)
+                    .ok_or(owner.why_unknown())?;
                 (Place::Frame(owner.function(), slot), value)
             }
         };

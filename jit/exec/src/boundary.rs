@@ -1,6 +1,6 @@
 //! Entering and leaving generated code: the C functions that stubs call, and the raw reads of the stack.
 //!
-//! All of this crate's `unsafe` is here. It rests on the stubs passing what `hotstep_codegen` says they do.
+//! All of this crate's `unsafe` is here, but for the handlers of traps and of exhaustion. It rests on the stubs passing what `hotstep_codegen` says they do.
 
 #![allow(unsafe_code)]
 
@@ -14,6 +14,7 @@ use hotstep_feedback::Site;
 use hotstep_layout::{Value, VmState, to_int32};
 use hotstep_runtime::{Activity, Args, Body, JsResult, Throw, Tracer, ValueExt, Vm};
 
+use crate::statistics::count_slow_path;
 use crate::slow::{access, calls, literals, operators, scopes};
 use crate::{Jit, trace_calls};
 
@@ -105,6 +106,9 @@ impl Jit {
     pub(crate) fn call_script(&self, vm: &mut Vm, args: Args) -> JsResult<Value> {
         // A builtin may have caught the exception that ends the script.
         vm.check_running()?;
+        if self.quiet.refuses_call() {
+            return Err(vm.throw(Value::UNDEFINED));
+        }
         type Enter = extern "C" fn(*mut Vm, Value, Value, *const Value, usize, Value) -> Value;
         // SAFETY: that is the stub's signature, and the callee is a function.
         let enter: Enter = unsafe { std::mem::transmute(self.stubs().address(Stub::Enter)) };
@@ -195,7 +199,7 @@ macro_rules! entry {
 /// The entry of a slow path that takes the site and these operands.
 macro_rules! path {
     ($function:path $(, $operand:ident)*) => {
-        entry!(|vm, site: &Site $(, $operand: Value)*| $function(vm, site $(, $operand)*))
+        entry!(|vm, site: &Site $(, $operand: Value)*| $function(vm, count_slow_path(vm, site) $(, $operand)*))
     };
 }
 
@@ -267,15 +271,15 @@ impl Linkage for Jit {
             SlowPath::ForInNext => path!(access::for_in_next, enumerator),
             SlowPath::Closure => path!(literals::closure, context),
             SlowPath::ObjectLiteral => {
-                entry!(|vm, site: &Site, values: Values| literals::object(vm, site, values))
+                entry!(|vm, site: &Site, values: Values| literals::object(vm, count_slow_path(vm, site), values))
             }
             SlowPath::Define => path!(literals::define, object, key, value),
             SlowPath::SetLiteralPrototype => path!(literals::set_prototype, object, prototype),
             SlowPath::ArrayLiteral => {
-                entry!(|vm, site: &Site, values: Values| literals::array(vm, site, values))
+                entry!(|vm, site: &Site, values: Values| literals::array(vm, count_slow_path(vm, site), values))
             }
             SlowPath::AppendElements => {
-                entry!(|vm, site: &Site, values: Values| literals::append(vm, site, values))
+                entry!(|vm, site: &Site, values: Values| literals::append(vm, count_slow_path(vm, site), values))
             }
             SlowPath::ConstantArray => path!(literals::constant_array),
             SlowPath::RegExp => path!(literals::regexp),
@@ -312,6 +316,8 @@ impl Linkage for Jit {
                 )
             }
             Helper::NewArray => entry!(|vm, length: u32| vm.new_array_with_length(length).value()),
+            Helper::TableGet => entry!(|vm, table: Value, key: Value| access::table(table).get(vm, key).unwrap_or(Value::UNDEFINED)),
+            Helper::TableHas => entry!(|vm, table: Value, key: Value| access::table(table).contains(vm, key)),
             Helper::Concatenate => entry!(|vm, left: Value, right: Value| vm.add(left, right)),
             Helper::StrictEquals => {
                 entry!(|vm, left: Value, right: Value| vm.strict_equals(left, right))
@@ -401,7 +407,7 @@ impl Linkage for Jit {
                                          values: Values,
                                          count: u32,
                                          site: &Site| {
-                calls::call_miss(vm, site, callee, values.take(count))
+                calls::call_miss(vm, count_slow_path(vm, site), callee, values.take(count))
             }),
             Service::Deopt => entry!(|vm| Jit::of(vm).deoptimize(vm)),
             Service::Unwind => entry!(|vm| Jit::of(vm).unwind(vm)),

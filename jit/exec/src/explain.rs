@@ -91,6 +91,9 @@ impl Jit {
                 "a whole number as its result".into(),
                 plainly(vm, arguments),
             ),
+            NaN => ("a result other than NaN".into(), plainly(vm, arguments)),
+            Negative => ("no negative number".into(), plainly(vm, arguments)),
+            TooLarge => ("a smaller number".into(), plainly(vm, arguments)),
             NotAnInt32 => ("an int32".into(), plainly(vm, arguments)),
             NotANumber => ("a number".into(), plainly(vm, arguments)),
             NotAString => ("a string".into(), plainly(vm, &operands)),
@@ -164,7 +167,7 @@ impl Jit {
         slots.map(operand).collect()
     }
 
-    fn word_value(&self, vm: &mut Vm, value: Value) -> String {
+    pub(crate) fn word_value(&self, vm: &mut Vm, value: Value) -> String {
         let script_function = value.as_function().and_then(|it| self.function_of(it));
         if let Some(function) = script_function.filter(|it| it.builtin_text.is_none()) {
             let place = file_and_line(&function.script().source, function.header().span);
@@ -180,7 +183,7 @@ impl Jit {
         }
     }
 
-    fn word_shape(&self, vm: &Vm, shape: ShapeId) -> String {
+    pub(crate) fn word_shape(&self, vm: &Vm, shape: ShapeId) -> String {
         let properties = vm.shape_properties(shape);
         let mut keys: Vec<_> = properties
             .iter()

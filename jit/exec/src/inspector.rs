@@ -7,10 +7,11 @@ use hotstep_bytecode::{
     FunctionHeader, FunctionId, FunctionKind, Home, Scope, ScopeKind, Slot, Source, SourceId, Span,
     Variable, VariableKind,
 };
-use hotstep_layout::{GlobalState, Value};
+use hotstep_layout::Value;
 use hotstep_records::{CodeId, CodeRecord, Isa, Place};
 use hotstep_runtime::{Context, Rooted, Vm};
 
+use crate::function::Function;
 use crate::jit::ABI;
 use crate::{Jit, Location, StopFilter, StopPoint, VirtualFrame};
 
@@ -33,10 +34,11 @@ pub struct FrameSlot {
     /// Or why there is none.
     pub value: Result<Value, &'static str>,
     pub location: Option<Location>,
+    /// Which of the virtual frame's it is, unless it lives in a context.
+    pub slot: Option<Slot>,
 }
 
 const UNINITIALIZED: &str = "not initialized yet";
-const DEAD: &str = "optimized away";
 
 pub(crate) const UNCAPTURED: &str = "no closure captured it";
 
@@ -58,8 +60,10 @@ pub struct Inspector<'vm> {
 pub(crate) struct Visible<'s> {
     pub variable: &'s Variable,
     pub depth: u32,
+    /// And the number of scopes.
+    pub scopes_out: u32,
     pub is_own: bool,
-    is_outermost: bool,
+    pub is_outermost: bool,
 }
 
 impl Visible<'_> {
@@ -79,18 +83,25 @@ impl Visible<'_> {
 
 /// Innermost first, without those that are hidden by others.
 pub(crate) fn visible_variables(frame: &VirtualFrame) -> Vec<Visible<'_>> {
-    let scope = frame.scope();
+    let mut all = variables_in(frame.scope());
+    all.retain(|it| !it.variable.kind.is_hidden());
+    all
+}
+
+/// Likewise, and the private names too.
+pub(crate) fn variables_in(scope: Option<&Rc<Scope>>) -> Vec<Visible<'_>> {
     let (mut visible, mut names) = (Vec::new(), rustc_hash::FxHashSet::default());
     let (mut depth, mut is_own) = (0, true);
-    for scope in scope.iter().flat_map(|scope| scope.chain()) {
+    for (scopes_out, scope) in (0..).zip(scope.iter().flat_map(|scope| scope.chain())) {
         let fresh = scope
             .variables
             .iter()
-            .filter(|variable| !variable.kind.is_hidden())
+            .filter(|variable| !variable.kind.is_hidden() || variable.name.starts_with('#'))
             .filter(|variable| names.insert(&*variable.name));
         visible.extend(fresh.map(|variable| Visible {
             variable,
             depth,
+            scopes_out,
             is_own,
             is_outermost: is_top_level(scope),
         }));
@@ -133,10 +144,23 @@ impl<'vm> Inspector<'vm> {
     /// loop's poll, whose stubs have `saved` them all.
     pub fn registers(&self, frame: &VirtualFrame, saved: bool) -> Vec<Register> {
         let (isa, machine) = (Isa::HOST, &frame.machine);
+        // At a trap, the frame may be half built.
+        let pointer = |gpr, usual: usize| match frame.is_at_instruction() {
+            true => self.jit.read_place(machine, Place::Gpr(gpr)),
+            false => usual as u64,
+        };
         let fixed = [
             ("pc".to_owned(), frame.pc(), "program counter"),
-            (isa.gpr_name(ABI.sp), machine.sp() as u64, "stack pointer"),
-            (isa.gpr_name(ABI.fp), machine.fp as u64, "frame pointer"),
+            (
+                isa.gpr_name(ABI.sp),
+                pointer(ABI.sp, machine.sp()),
+                "stack pointer",
+            ),
+            (
+                isa.gpr_name(ABI.fp),
+                pointer(ABI.fp, machine.fp),
+                "frame pointer",
+            ),
             (
                 isa.gpr_name(ABI.vm),
                 std::ptr::from_ref::<hotstep_layout::VmState>(&self.vm.state) as u64,
@@ -187,7 +211,7 @@ impl<'vm> Inspector<'vm> {
             .scripts
             .all
             .borrow()
-            .iter()
+            .values()
             .map(|script| script.source.clone())
             .collect()
     }
@@ -226,6 +250,7 @@ impl<'vm> Inspector<'vm> {
 
     pub fn set_stop_filter(&mut self, filter: StopFilter) {
         self.jit.set_stop_filter(filter);
+        self.jit.set_traps(self.vm);
     }
 
     /// The receiver, the parameters, the locals from the outermost, the variables of enclosing functions that a closure
@@ -251,15 +276,26 @@ impl<'vm> Inspector<'vm> {
             )
         });
 
-        let receiver = match (has_own_receiver(frame), this.first()) {
-            (true, _) => self.jit.read(self.vm, frame, Slot::RECEIVER).ok_or(DEAD),
+        let own_slot = |it: &Visible| Some(it.frame_slot(frame, None)?.1);
+        let receiver = match (has_own_receiver(&frame.function), this.first()) {
+            (true, _) => self
+                .jit
+                .read(self.vm, frame, Slot::RECEIVER)
+                .ok_or(frame.why_unknown()),
             (false, Some(this)) => self.read(frame, this),
             (false, None) => Err(UNCAPTURED),
         };
         let mut slots = vec![self.slot("this".into(), SlotKind::Receiver, receiver)];
+        slots[0].slot = match this.first() {
+            Some(it) if !has_own_receiver(&frame.function) => own_slot(it),
+            _ => Some(Slot::RECEIVER),
+        };
         for it in &visible {
             let found = self.read(frame, it);
-            slots.push(self.slot(it.variable.name.clone(), kind(it), found));
+            slots.push(FrameSlot {
+                slot: own_slot(it),
+                ..self.slot(it.variable.name.clone(), kind(it), found)
+            });
         }
         let first = frame.function.bytecode().slot_count;
         for slot in first..frame.len {
@@ -267,56 +303,19 @@ impl<'vm> Inspector<'vm> {
                 .jit
                 .read(self.vm, frame, Slot(slot))
                 .ok_or("already used");
-            slots.push(self.slot(format!("[{}]", slot - first).into(), SlotKind::Stack, found));
+            let name = format!("[{}]", slot - first).into();
+            slots.push(FrameSlot {
+                slot: Some(Slot(slot)),
+                ..self.slot(name, SlotKind::Stack, found)
+            });
         }
         slots
-    }
-
-    /// What a name, or `this`, means in a frame, if it has a value that can be read without running anything.
-    pub fn variable(&mut self, frame: &VirtualFrame, name: &str) -> Option<Value> {
-        if name == "this" && has_own_receiver(frame) {
-            return self.receiver(frame);
-        }
-        let (mut depth, mut is_own) = (0, true);
-        for scope in frame.scope()?.chain() {
-            if scope.variables.iter().any(is_object) {
-                return None;
-            }
-            if let Some(variable) = scope.variables.iter().find(|it| &*it.name == name) {
-                let it = Visible {
-                    variable,
-                    depth,
-                    is_own,
-                    is_outermost: is_top_level(scope),
-                };
-                let (value, _) = match self.read(frame, &it) {
-                    Ok(found) => found,
-                    Err(_) => {
-                        let module = self.module_frame(frame);
-                        let (owner, slot) = it.frame_slot(frame, module.as_ref())?;
-                        self.jit.read(self.vm, owner, slot)?
-                    }
-                };
-                self.handed_out.push(value);
-                return Some(value).filter(|value| !value.is_empty());
-            }
-            depth += u32::from(scope.has_context);
-            is_own &= scope.kind == ScopeKind::Block;
-        }
-        self.global(name)
-    }
-
-    /// A global variable, if it has a value that can be read without running anything.
-    pub fn global(&mut self, name: &str) -> Option<Value> {
-        let key = self.vm.key(name);
-        let cell = self.vm.global(key).cell();
-        (cell.state.get() != GlobalState::Slow).then(|| cell.value.get())
     }
 
     /// `this`, as the function sees it, unless that is in a variable.
     pub(crate) fn receiver(&mut self, frame: &VirtualFrame) -> Option<Value> {
         let this = self.jit.read(self.vm, frame, Slot::RECEIVER);
-        let (this, _) = this.filter(|_| has_own_receiver(frame))?;
+        let (this, _) = this.filter(|_| has_own_receiver(&frame.function))?;
         let is_strict = frame.function.header().strict;
         Some(if is_strict {
             this
@@ -331,20 +330,19 @@ impl<'vm> Inspector<'vm> {
             .find(|it| it.is_module() && it.function().source == frame.function().source)
     }
 
+    /// The context that lies so many out from the frame's own, if that is known.
+    pub(crate) fn context(&mut self, frame: &VirtualFrame, depth: u32) -> Option<Context> {
+        let (own, _) = self.jit.read(self.vm, frame, Slot::CONTEXT)?;
+        let outwards = |context: &Context| Context::from_value(context.parent());
+        std::iter::successors(Context::from_value(own), outwards).nth(depth as usize)
+    }
+
     /// The context or cell that holds a variable, and the index there; nothing if it lives in a frame.
     pub(crate) fn field(&mut self, frame: &VirtualFrame, it: &Visible) -> Option<(Context, u32)> {
         let (Home::Context(index) | Home::Cell(index)) = it.variable.home else {
             return None;
         };
-        let current = self
-            .jit
-            .read(self.vm, frame, Slot::CONTEXT)
-            .and_then(|(context, _)| Context::from_value(context));
-        let mut chain =
-            std::iter::successors(current, |context| Context::from_value(context.parent()));
-        let context = chain
-            .nth(it.depth as usize)
-            .expect("the scopes say which contexts there are");
+        let context = self.context(frame, it.depth)?;
         let cell = Context::from_value(context.get(index))
             .filter(|_| it.variable.home == Home::Cell(index));
         Some(cell.map_or((context, index), |cell| (cell, 0)))
@@ -369,6 +367,7 @@ impl<'vm> Inspector<'vm> {
             kind,
             value,
             location: found.ok().map(|(_, location)| location),
+            slot: None,
         }
     }
 
@@ -378,10 +377,13 @@ impl<'vm> Inspector<'vm> {
         it: &Visible,
     ) -> Result<(Value, Location), &'static str> {
         match it.variable.home {
-            Home::Frame(slot) if it.is_own => self.jit.read(self.vm, frame, slot).ok_or(DEAD),
+            Home::Frame(slot) if it.is_own => self
+                .jit
+                .read(self.vm, frame, slot)
+                .ok_or(frame.why_unknown()),
             Home::Frame(_) => Err(UNCAPTURED),
             Home::Context(index) | Home::Cell(index) => {
-                let (holder, field) = self.field(frame, it).expect("it lives in a context");
+                let (holder, field) = self.field(frame, it).ok_or(frame.why_unknown())?;
                 if self.jit.removed.contains(holder.value()) {
                     return Ok((holder.get(field), Location::Removed));
                 }
@@ -409,17 +411,10 @@ fn is_top_level(scope: &Scope) -> bool {
     scope.parent.as_deref().is_none_or(is_cells)
 }
 
-fn is_object(variable: &Variable) -> bool {
-    matches!(
-        variable.kind,
-        VariableKind::WithObject | VariableKind::EvalVariables
-    )
-}
-
 /// A derived constructor has its `this` in a variable, which an arrow function may be the one to set.
-fn has_own_receiver(frame: &VirtualFrame) -> bool {
+pub(crate) fn has_own_receiver(function: &Function) -> bool {
     !matches!(
-        frame.function.header().kind,
+        function.header().kind,
         FunctionKind::Arrow | FunctionKind::Eval | FunctionKind::DerivedConstructor
     )
 }

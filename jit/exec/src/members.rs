@@ -21,28 +21,6 @@ fn value_of(property: Property) -> Result<Value, &'static str> {
 }
 
 impl Inspector<'_> {
-    /// `base[key]`, if that can be known without running anything.
-    pub fn peek(&mut self, base: Value, key: Value) -> Option<Value> {
-        let key = match key.as_string() {
-            Some(name) => name.to_key(self.vm),
-            None => self
-                .vm
-                .integer_key(u64::try_from(key.as_exact_int32()?).ok()?),
-        };
-        if let Some(string) = base.as_string() {
-            return (key == self.vm.names.length).then(|| Value::from(string.len() as u32));
-        }
-        let mut object = base.as_object()?;
-        while !object.is_proxy() {
-            match (object.own(self.vm, key), object.prototype(self.vm)) {
-                (Some(property), _) => return property.value(),
-                (None, Some(prototype)) => object = prototype,
-                (None, None) => return Some(Value::UNDEFINED),
-            }
-        }
-        None
-    }
-
     /// The length of an array, be it typed or not.
     pub fn item_count(&self, value: Value) -> Option<u32> {
         let typed = TypedArray::from_value(self.vm, value).map(|array| array.len() as u32);
@@ -75,8 +53,12 @@ impl Inspector<'_> {
                 .map(|(name, part)| self.member(name, false, part))
                 .into();
         }
-        let keys = self.named_keys(object);
-        let mut members = Vec::new();
+        let (keys, mut members) = (self.named_keys(object), Vec::new());
+        if object.has_lazy_properties(self.vm) {
+            let (template, name) = (object.template(), self.vm.string(&object.template().name));
+            members.push(self.member("length".to_owned(), true, Ok(template.length.into())));
+            members.push(self.member("name".to_owned(), true, Ok(name.value())));
+        }
         for &key in keys.iter().take(limit) {
             if let Some(property) = object.own(self.vm, key) {
                 members.push(self.member(key.to_string(), !key.is_symbol(), value_of(property)));
@@ -106,6 +88,8 @@ impl Inspector<'_> {
 
     fn named_keys(&mut self, object: JsObject) -> hotstep_runtime::Rooted<PropertyKey> {
         let mut keys = match self.item_count(object.value()) {
+            // Listing them would make them, and so change its shape.
+            _ if object.has_lazy_properties(self.vm) => self.vm.list(),
             Some(_) => object.enumerable_names(self.vm),
             None => object.own_keys(self.vm).expect("only a proxy can refuse"),
         };

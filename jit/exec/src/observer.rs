@@ -21,6 +21,9 @@ pub trait Observer {
     /// An armed stop site was reached. The innermost frame is at it.
     fn stop_site(&self, _inspector: &mut Inspector) {}
 
+    /// The innermost frame is about to run an instruction that the stop filter names. Nothing is collected meanwhile.
+    fn instruction(&self, _inspector: &mut Inspector) {}
+
     /// An [`crate::Interrupt`] was requested, and code has reached a call or the end of a loop's iteration.
     fn interrupted(&self, _inspector: &mut Inspector) {}
 

@@ -9,6 +9,7 @@ use hotstep_runtime::Vm;
 
 use crate::Jit;
 use crate::code::Code;
+use crate::instruction::Progress;
 
 /// A frame of any kind, and the record through which it is returned to.
 #[derive(Clone, Copy)]
@@ -30,6 +31,8 @@ pub(crate) enum Spot {
     Safepoint(usize),
     /// It is leaving by this exit.
     Exit(u32),
+    /// It has met a trap, at the byte before its pc.
+    Instruction(Progress),
 }
 
 /// A frame of baseline or optimized code.
@@ -52,12 +55,18 @@ impl Frame {
         self.sp() + 8 * index as usize
     }
 
+    /// For a frame that has an exit.
+    pub fn exit_record(&self) -> &hotstep_records::Exit {
+        &self.code.optimized().exits[self.exit().expect("a frame with a state") as usize]
+    }
+
     /// The exit that describes an optimized frame; none at a call that can only collect.
     pub fn exit(&self) -> Option<u32> {
         match self.spot {
             Spot::Baseline { .. } => None,
             Spot::Safepoint(index) => self.code.optimized().safepoints[index].exit,
-            Spot::Exit(exit) => Some(exit),
+            Spot::Exit(exit) | Spot::Instruction(Progress::AtExit(exit)) => Some(exit),
+            Spot::Instruction(_) => None,
         }
     }
 }

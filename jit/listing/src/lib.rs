@@ -19,7 +19,7 @@ use std::ops::Range;
 use hotstep_records::{CodeKind, CodeOffset, CodeRecord};
 
 pub use catalog::Catalog;
-pub use decode::{Decoded, disassemble};
+pub use decode::{Decoded, Passage, disassemble};
 pub use elf::{ElfError, elf};
 pub use lines::{Detail, Line, LineKind, Listing, lines};
 

@@ -46,6 +46,7 @@ pub struct Vm {
     pub(crate) native_stack_limit: usize,
     /// False while the realm is being built, when the executor is not called and nothing is collected.
     pub(crate) is_ready: bool,
+    pub(crate) may_collect: bool,
     pub(crate) realm: Realm,
     pub(crate) shapes: Shapes,
     pub(crate) atoms: Atoms,
@@ -90,6 +91,7 @@ impl Vm {
             exit_code: None,
             native_stack_limit: 0,
             is_ready: false,
+            may_collect: true,
             realm: Realm::placeholder(),
             shapes: Shapes::new(),
             atoms: Atoms::default(),

@@ -52,7 +52,11 @@ impl Inspector<'_> {
     }
 
     fn function_name(&mut self, function: JsObject) -> Option<String> {
-        let name = self.text_property(function, self.vm.names.name);
+        // Making its properties would change its shape, and a debugger's look must change nothing.
+        let name = match function.has_lazy_properties(self.vm) {
+            true => Some(function.template().name.to_string()),
+            false => self.text_property(function, self.vm.names.name),
+        };
         name.filter(|name| !name.is_empty())
     }
 
@@ -161,9 +165,9 @@ impl Inspector<'_> {
     }
 
     fn class(&mut self, class: JsObject, name: &Name) -> String {
-        let own_name = class
-            .own(self.vm, self.vm.names.name)
-            .and_then(|_| self.function_name(class));
+        let has_name =
+            class.has_lazy_properties(self.vm) || class.own(self.vm, self.vm.names.name).is_some();
+        let own_name = self.function_name(class).filter(|_| has_name);
         let mut title = format!("[class {}", own_name.as_deref().unwrap_or("(anonymous)"));
         if let Some(constructor) = name.constructor.as_ref().filter(|_| !name.is("Function")) {
             title += &format!(" [{constructor}]");

@@ -52,6 +52,10 @@ pub struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
+    pub fn has_stop_point(&self) -> bool {
+        self.ops.iter().any(|op| op.is_stop_point())
+    }
+
     pub fn offset(&self) -> BytecodeOffset {
         BytecodeOffset(self.ops.len() as u32)
     }

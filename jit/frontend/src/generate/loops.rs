@@ -18,6 +18,10 @@ impl<'a> Generator<'a, '_> {
     /// `iteration` gets the labels of `break` and `continue`, and binds the second.
     fn repeat(&mut self, span: Span, iteration: impl FnOnce(&mut Self, Label, Label)) {
         self.clear_completion(span);
+        // A breakpoint on a function needs a stop point that no iteration comes back to.
+        if self.index.0 != 0 && !self.code.has_stop_point() {
+            self.stop_point(Span::empty(span.start));
+        }
         let (done, next) = self.begin_loop();
         let header = self.loop_header(span);
         iteration(self, done, next);
