@@ -321,15 +321,15 @@ fn a_client_may_configure_before_it_launches() {
     assert_eq!(editor.event("breakpoint")["breakpoint"]["line"], 2);
     editor.event("breakpoint");
     assert_eq!(editor.event("stopped")["reason"], "entry");
-    assert_eq!(editor.go("continue"), "breakpoint f:2");
+    assert_eq!(editor.go("continue"), "function breakpoint f:2");
     assert_eq!(editor.go("continue"), "exception f:2");
     assert_eq!(
         editor.ask("exceptionInfo", json!({"threadId": 1}))["exceptionId"],
         "TypeError"
     );
     assert_eq!(
-        editor.refusal("stepBack", json!({})),
-        "`stepBack` is not supported"
+        editor.refusal("attach", json!({})),
+        "`attach` is not supported"
     );
     editor.ask("continue", json!({"threadId": 1}));
     assert_eq!(editor.event("exited")["exitCode"], 1);

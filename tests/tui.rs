@@ -1,178 +1,52 @@
 //! The screen and the line editor on a real pseudo-terminal. Tests wait for what is shown, never for time.
 
 mod common;
+mod terminal;
 
-use std::io::{Read, Write};
-use std::num::NonZero;
 use std::path::Path;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::time::Duration;
 
 use common::{Script, command_line, project_file, send_signal, wait_for_child};
-use portable_pty::{Child, CommandBuilder, ExitStatus, MasterPty, PtySize, native_pty_system};
+use portable_pty::CommandBuilder;
+use terminal::Terminal;
 
-/// Only turns a hang into a failure that shows the screen.
-const PATIENCE: Duration = Duration::from_secs(120);
-
-struct Terminal {
-    master: Box<dyn MasterPty + Send>,
-    keys: Box<dyn Write + Send>,
-    output: Receiver<Vec<u8>>,
-    parser: vt100::Parser,
-    all_bytes: Vec<u8>,
-    process: Box<dyn Child + Send + Sync>,
-    modes_before: String,
+fn start(words: &[&str], file: &Path, no_color: &str) -> Terminal {
+    let mut command = CommandBuilder::from_argv(command_line());
+    command.args(words);
+    command.arg(file);
+    command.cwd(file.parent().unwrap());
+    command.env("NO_COLOR", no_color);
+    Terminal::spawn(command, 80, 24)
 }
 
-fn positive(cells: u16) -> NonZero<u16> {
-    NonZero::new(cells).unwrap()
+fn debug(options: &[&str], script: &Path, no_color: &str) -> Terminal {
+    start(&[&["debug"], options].concat(), script, no_color)
 }
 
-fn size(cols: u16, rows: u16) -> PtySize {
-    PtySize {
-        rows,
-        cols,
-        ..PtySize::default()
-    }
-}
-
-/// The terminal's input, output and local modes.
-fn modes(master: &dyn MasterPty) -> String {
-    let modes = master.get_termios().unwrap();
-    format!(
-        "{:?}",
-        (modes.input_flags, modes.output_flags, modes.local_flags)
-    )
-}
-
-impl Terminal {
-    fn open(options: &[&str], script: &Path, no_color: &str) -> Terminal {
-        let pty = native_pty_system().openpty(size(80, 24)).unwrap();
-        let mut command = CommandBuilder::from_argv(command_line());
-        command.arg("debug");
-        command.args(options);
-        command.arg(script);
-        command.env("TERM", "xterm");
-        command.env("NO_COLOR", no_color);
-        let (sender, output) = channel();
-        let mut reader = pty.master.try_clone_reader().unwrap();
-        std::thread::spawn(move || {
-            let mut bytes = [0; 4096];
-            while let Ok(length @ 1..) = reader.read(&mut bytes) {
-                let _ = sender.send(bytes[..length].to_vec());
-            }
-        });
-        Terminal {
-            modes_before: modes(&*pty.master),
-            process: pty.slave.spawn_command(command).unwrap(),
-            keys: pty.master.take_writer().unwrap(),
-            master: pty.master,
-            output,
-            parser: vt100::Parser::new(positive(24), positive(80), 0),
-            all_bytes: Vec::new(),
-        }
-    }
-
-    fn at_entry(script: &Path) -> Terminal {
-        let mut terminal = Terminal::open(&[], script, "");
-        terminal.expect(&[" entry ", "? help", "; stop site"]);
-        terminal
-    }
-
-    fn text(&self) -> String {
-        self.parser.screen().contents()
-    }
-
-    /// Returns false once nothing has the terminal open any more.
-    fn read(&mut self) -> bool {
-        match self.output.recv_timeout(PATIENCE) {
-            Ok(bytes) => {
-                self.parser.process(&bytes);
-                self.all_bytes.extend(bytes);
-                true
-            }
-            Err(RecvTimeoutError::Disconnected) => false,
-            Err(RecvTimeoutError::Timeout) => panic!("the screen stays at\n{}", self.text()),
-        }
-    }
-
-    #[track_caller]
-    fn wait_until(&mut self, holds: impl Fn(&Terminal) -> bool) {
-        while !holds(self) {
-            assert!(self.read(), "it ended at\n{}", self.text());
-        }
-    }
-
-    #[track_caller]
-    fn expect(&mut self, texts: &[&str]) {
-        self.wait_until(|terminal| texts.iter().all(|text| terminal.text().contains(text)));
-    }
-
-    #[track_caller]
-    fn press(&mut self, keys: &str, then: &[&str]) {
-        self.keys.write_all(keys.as_bytes()).unwrap();
-        self.expect(then);
-    }
-
-    fn cells(&self) -> impl Iterator<Item = &vt100::Cell> {
-        let screen = self.parser.screen();
-        let (rows, columns) = screen.size();
-        (0..rows.get()).flat_map(move |row| {
-            (0..columns.get()).filter_map(move |column| screen.cell(row, column))
-        })
-    }
-
-    /// The text in reverse video, which ends with the current span.
-    fn expect_span(&mut self, span: &str) {
-        self.wait_until(|terminal| {
-            let reversed = terminal.cells().filter(|cell| cell.inverse());
-            reversed
-                .map(vt100::Cell::contents)
-                .collect::<String>()
-                .ends_with(span)
-        });
-    }
-
-    fn resize(&mut self, columns: u16, rows: u16) {
-        self.parser
-            .screen_mut()
-            .set_size(positive(rows), positive(columns));
-        self.master.resize(size(columns, rows)).unwrap();
-    }
-
-    fn pid(&self) -> u32 {
-        self.process.process_id().unwrap()
-    }
-
-    #[track_caller]
-    fn ends_restored(mut self) -> ExitStatus {
-        while self.read() {}
-        let screen = self.parser.screen();
-        assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
-        assert_eq!(modes(&*self.master), self.modes_before);
-        self.process.wait().unwrap()
-    }
+fn at_entry(script: &Path) -> Terminal {
+    let mut terminal = debug(&[], script, "");
+    terminal.expect(&[" entry ", "? help", "nop"]);
+    terminal
 }
 
 #[test]
 fn the_example_is_stepped_across_its_deopt_by_keys() {
-    let mut terminal = Terminal::at_entry(&project_file("examples/hot_stop.js"));
+    let mut terminal = at_entry(&project_file("examples/hot_stop.js"));
     let optimized = [
         "total = 2147483136",
         "rare = true",
         "opt inlined",
         "sum, optimized",
-        "; stop site",
+        "nop",
     ];
     terminal.press(
         "c",
         &[
             " debugger  add [optimized, inlined]",
-            "7▶   if (rare) debugger;",
+            "7▶┃   if (rare) debugger;",
         ],
     );
     terminal.expect(&optimized);
-    terminal.expect_span("debugger;");
+    terminal.expect_marked("debugger;");
     terminal.press("u", &["Frame #1 sum", "i = 1049600"]);
     terminal.press(
         "ss",
@@ -182,13 +56,14 @@ fn the_example_is_stepped_across_its_deopt_by_keys() {
             "deopt add:8 overflow",
         ],
     );
-    terminal.expect_span("total + amount");
+    terminal.expect_marked("total + amount");
     terminal.press(
         "s",
         &[" step  add [baseline]", "add, baseline", "amount = 1024"],
     );
     terminal.press("ptotal + amount\r", &["2147484160"]);
-    terminal.press("?", &["step into", "backtrace [N]"]);
+    terminal.press("?", &["step into", "step back, into calls"]);
+    terminal.press("/backtrace\r", &["backtrace [N]"]);
     terminal.press("c", &["4093304256", " ended "]);
     terminal.press("q", &[]);
     assert!(terminal.ends_restored().success());
@@ -197,24 +72,151 @@ fn the_example_is_stepped_across_its_deopt_by_keys() {
 #[test]
 fn breakpoints_are_set_at_the_cursor_and_mistakes_are_explained() {
     let script = Script::new("let a = 1;\na++;\na++;\na++;\n");
-    let mut terminal = Terminal::at_entry(&script.path());
-    terminal.press("jjb", &["●  3  a++;"]);
+    let mut terminal = at_entry(&script.path());
+    terminal.press("jjb", &["●  3 │ a++;"]);
     terminal.press(":bogus\r", &["`bogus` is not a command"]);
-    terminal.press(":cont\t\r", &[" breakpoint 1 ", "●  3▶ a++;", "a = 2"]);
-    terminal.press("b", &["Deleted 1", "\n   3▶ a++;"]);
+    terminal.press(":cont\t\r", &[" breakpoint 1 ", "●  3▶│ a++;", "a = 2"]);
+    terminal.press("b", &["\n   3▶│ a++;"]);
     terminal.press(":quit\r", &[]);
     assert!(terminal.ends_restored().success());
 }
 
 #[test]
+fn source_code_and_graph_follow_each_other() {
+    let mut terminal = debug(
+        &["-e", "continue"],
+        &project_file("examples/hot_stop.js"),
+        "",
+    );
+    terminal.expect(&["7▶┃", "rare: true"]);
+    terminal.press("kk2", &["━ 2 Code", "hot_stop.js:5  const room"]);
+    terminal.press("j", &[]);
+    terminal.expect_marked("0x7fffffff");
+    terminal.press(".3", &["3 IR layout"]);
+    terminal.press("<<<<<<<<<<<<<<<<", &["3 IR bytecode, add"]);
+    terminal.press("4", &["4 JIT add", "Tier history"]);
+    terminal.press("7z", &["7 Registers", "total of add"]);
+    terminal.press(
+        "z1ssv",
+        &[
+            "add:8 [optimized, inlined]",
+            "sum:14",
+            "[baseline]",
+            "removed",
+        ],
+    );
+    terminal.press("q", &["! 8▶", "deopt add:8"]);
+    terminal.press("si", &[" step  add [baseline]", "2 Code add, baseline"]);
+}
+
+#[test]
+fn values_open_by_page_and_stay_open() {
+    let script = Script::new(
+        "const many = new Uint8Array(1e7), box = { inner: { n: 1 }, get loud() { console.log('r' + 'an'); } };
+many[9999999] = 7;
+debugger;
+box.inner.n++;
+debugger;",
+    );
+    let mut terminal = debug(&["-e", "continue"], &script.path(), "");
+    terminal.click("▸many", &["▾many", "▸[0 … 999999]"]);
+    terminal.press(
+        "z/[9000000\r\r/[9990000\r\r/[9999900\r\r/9999999: \r",
+        &["9999999: 7"],
+    );
+    terminal.press("w", &[":watch many[9999999]"]);
+    terminal.press(
+        "\x15\rg\r/box\r\rjl",
+        &["▾inner", "n: 1", "loud: <an accessor>"],
+    );
+    terminal.press("c", &[" n: 2"]);
+    terminal.press("j=5\r", &["box.inner.n = 5"]);
+    assert!(!String::from_utf8_lossy(&terminal.all_bytes).contains("ran"));
+}
+
+#[test]
+fn files_functions_and_names_are_found_and_completed() {
+    let script = Script::new(
+        "const point = { weight: 1, width: 2 };\nrequire('./library.js').twice(point.width);\n",
+    );
+    let library = format!(
+        "{}exports.twice = function twice(n) {{\n  return 2 * n;\n}};\n",
+        "\n".repeat(3000)
+    );
+    std::fs::write(script.folder().join("library.js"), library).unwrap();
+    let mut terminal = at_entry(&script.path());
+    terminal.press("nppo\t", &[":print point"]);
+    terminal.press(".w\t", &["weight", "width"]);
+    terminal.press("\t\t\r", &["> print point.width", "\n2"]);
+    terminal.press(":\x1b[A", &[":print point.width"]);
+    terminal.press("\x15b li\t", &[":b library.js:"]);
+    terminal.press("\x15\rolbr", &["library.js", "not loaded"]);
+    terminal.press("\r/RETURN\r", &["`RETURN` is not in this pane"]);
+    terminal.press("/return\rkjb", &["○ 3002"]);
+    terminal.press("c", &["● 3002▶│   return 2 * n;", "n: 2"]);
+    terminal.click("1 <anonymous>:2", &["Frame #1", "Source a.js"]);
+    terminal.press("@twi\r", &["Source library.js", "3001"]);
+    terminal.press(":info function tw\t\r", &["4 JIT twice, baseline"]);
+    terminal.press("1", &[]);
+    terminal.click("● 3002", &["\n  3002"]);
+    terminal.press("\x1b[200~print 6 * 7\n\x1b[201~", &[":print 6 * 7"]);
+}
+
+const COUNTER: &str = "function twice(n) {
+  return n + n;
+}
+let last;
+for (let i = 0; i < 30000; i++)
+  last = twice(i);
+last = twice('a');
+debugger;";
+
+#[test]
+fn keys_the_timeline_and_hits_lead_into_the_past() {
+    let script = Script::new(COUNTER);
+    let mut terminal = debug(&["-e", "continue"], &script.path(), "");
+    terminal.expect(&["8▶", "last = 'aa'"]);
+    terminal.press("mN", &["7▶", "last = 59998"]);
+    terminal.press("t", &["JIT, marks", "collections", "◆"]);
+    terminal.press("/deopt\r\r", &[" deopt: ", "[optimized"]);
+    terminal.click("◆", &["8▶"]);
+    terminal.press(
+        "t:break 2 if n % 10000 === 1\r:hits\r",
+        &["H Hits 3 in all"],
+    );
+    terminal.press("gj\r", &["n = 10001", "▶   2"]);
+    terminal.press("1C", &["n = 1 "]);
+    terminal.press("F", &["6▶"]);
+    terminal.press("q", &[]);
+    assert!(terminal.ends_restored().success());
+}
+
+#[test]
+fn a_reports_row_opens_the_debugger_where_it_happened() {
+    let script = Script::new(COUNTER);
+    let trace = script.folder().join("a.hst");
+    script
+        .finish(&["record", "-o", trace.to_str().unwrap()])
+        .succeeded();
+    let mut terminal = start(&["report", "--tui"], &trace, "");
+    terminal.press("d", &["no place in the run"]);
+    terminal.press("/Deopts\rjjd", &[" deopt: ", "n = 'a'"]);
+    terminal.press("q", &["1 Report", "d debug"]);
+    terminal.press("q", &[]);
+    assert!(terminal.ends_restored().success());
+}
+
+#[test]
 fn control_c_interrupts_the_script_and_a_print() {
-    let script = Script::new("console.log('be' + 'gun');\nfor (;;) {}");
-    let mut terminal = Terminal::at_entry(&script.path());
+    let script = Script::new("console.log('be' + 'gun');\nfor (let i;;) i++;");
+    let mut terminal = at_entry(&script.path());
     terminal.press("c", &[" running ", "begun"]);
-    terminal.press("\x03", &[" interrupt ", "2▶ for"]);
+    terminal.press("\x03", &[" interrupt ", "2▶"]);
     terminal.press("pfor (;;);\r", &["> print for (;;);", "Ctrl-C interrupt"]);
     terminal.press("\x03", &["the evaluation was interrupted"]);
     terminal.press("c", &[" running "]);
+    terminal.press("b", &[" breakpoint 1 "]);
+    terminal.press("bc", &[" running "]);
     terminal.press("q", &[]);
     assert!(terminal.ends_restored().success());
 }
@@ -228,13 +230,13 @@ fn awkward_text_is_drawn_safely_at_any_size_and_without_colour() {
     let script = Script::new(format!(
         "\tconsole.log('日本語\x1b]0;title\x07');\ndebugger;\n{long}"
     ));
-    let mut terminal = Terminal::open(&["-e", "continue"], &script.path(), "1");
+    let mut terminal = debug(&["-e", "continue"], &script.path(), "1");
     terminal.expect(&[
-        r"1      console.log('日本語\x1b]0;title\x07'…",
+        r"1 │     console.log('日本語\x1b]0;title\x07",
         "\n日本語\\x1b]0;title\\x07",
     ]);
     terminal.press("c", &["/*pad*/debugger;"]);
-    terminal.expect_span("debugger;");
+    terminal.expect_marked("debugger;");
     assert!(
         terminal
             .cells()
@@ -258,7 +260,7 @@ fn fatal_signals_restore_the_terminal_and_leave_no_process() {
         ("HUP", &[], "? help"),
         ("TERM", &["--no-tui"], "(hotstep)"),
     ] {
-        let mut terminal = Terminal::open(options, &script.path(), "");
+        let mut terminal = debug(options, &script.path(), "");
         terminal.expect(&[sign]);
         let child = wait_for_child(terminal.pid());
         send_signal(signal, terminal.pid());
@@ -270,7 +272,7 @@ fn fatal_signals_restore_the_terminal_and_leave_no_process() {
 #[test]
 fn the_screen_explains_the_death_of_the_scripts_process() {
     let script = Script::new("0;");
-    let mut terminal = Terminal::at_entry(&script.path());
+    let mut terminal = at_entry(&script.path());
     send_signal("KILL", wait_for_child(terminal.pid()));
     terminal.expect(&[" ended  The script's process was killed by SIGKILL."]);
     terminal.press("s", &["error: the script's process was killed"]);
@@ -281,7 +283,7 @@ fn the_screen_explains_the_death_of_the_scripts_process() {
 #[test]
 fn a_syntax_error_stays_on_the_ordinary_screen() {
     let script = Script::new("let a = ;");
-    let mut terminal = Terminal::open(&[], &script.path(), "");
+    let mut terminal = debug(&[], &script.path(), "");
     terminal.expect(&["let a = ;\n        ^", "SyntaxError"]);
     assert_eq!(terminal.ends_restored().exit_code(), 1);
 }
@@ -289,7 +291,7 @@ fn a_syntax_error_stays_on_the_ordinary_screen() {
 #[test]
 fn the_prompt_repeats_steps_and_takes_control_c() {
     let script = Script::new("0;\n1;\nconsole.log('\\x1b[2J');\nfor (;;) {}");
-    let mut terminal = Terminal::open(&["--no-tui"], &script.path(), "");
+    let mut terminal = debug(&["--no-tui"], &script.path(), "");
     let at_prompt = |it: &Terminal| it.text().trim_end().ends_with("(hotstep)");
     for (keys, stop) in [("", "a.js:1:1"), ("n\r", "a.js:2:1"), ("\r", "a.js:3:1")] {
         terminal.press(keys, &[stop]);

@@ -3,15 +3,17 @@
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers, MouseEvent, MouseEventKind};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use crate::terminal::with_terminal;
+use crate::terminal::{Terminal, with_terminal};
+use crate::text::Pen;
 
 const KEYS: &str =
-    "1-6 page  ↑↓ move  Enter open  z choose  Backspace back  / find  n next  q quit";
+    "1-6 page  Enter open  z choose  d debug  Backspace back  / find  n next  q quit";
+const ROWS_PER_NOTCH: usize = 3;
 /// How often a terminal that has hung up is looked for.
 const IDLE: Duration = Duration::from_millis(500);
 
@@ -24,6 +26,16 @@ pub struct Pages<'a> {
     pub opened: usize,
     /// The rows of a page, given the chosen link and the width.
     pub rows: &'a dyn Fn(usize, Option<usize>, usize) -> Vec<Row>,
+    /// Debugs what a row shows, with the terminal as it was found; or says why it cannot.
+    pub debug: &'a dyn Fn(Selection) -> Result<(), String>,
+}
+
+/// One of the rows that [`Pages::rows`] gave.
+pub struct Selection {
+    pub page: usize,
+    pub chosen: Option<usize>,
+    pub columns: usize,
+    pub row: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -44,6 +56,11 @@ struct State {
     height: usize,
     sought: String,
     is_typing: bool,
+    /// The terminal is being left only to debug this.
+    to_debug: Option<Selection>,
+    complaint: Option<String>,
+    /// Where the title of each page ends.
+    title_ends: Vec<u16>,
 }
 
 impl State {
@@ -67,6 +84,7 @@ impl State {
             .top
             .clamp((place.cursor + 1).saturating_sub(self.height), place.cursor);
         let mut x = 0;
+        self.title_ends.clear();
         for (page, title) in pages.titles.iter().enumerate() {
             let style = if page == place.page {
                 plain.reversed()
@@ -76,6 +94,7 @@ impl State {
             x = buffer
                 .set_stringn(x, 0, format!(" {} {title} ", page + 1), width.into(), style)
                 .0;
+            self.title_ends.push(x);
         }
         for (y, (index, (text, _))) in
             (1..height - 1).zip(self.rows.iter().enumerate().skip(place.top))
@@ -88,9 +107,14 @@ impl State {
         let footer = if self.is_typing {
             &format!("/{}", self.sought)
         } else {
-            KEYS
+            self.complaint.as_deref().unwrap_or(KEYS)
         };
-        buffer.set_string(0, height - 1, footer, plain.dim());
+        let style = if self.complaint.is_some() {
+            plain.bold()
+        } else {
+            plain.dim()
+        };
+        Pen::new(buffer, Rect::new(0, height - 1, width, 1)).write(footer, style);
     }
 
     fn go(&mut self, page: usize, chosen: Option<usize>) {
@@ -106,6 +130,35 @@ impl State {
         let mut after = (self.place.cursor + 1..self.rows.len()).chain(0..self.rows.len());
         let found = after.find(|&index| self.rows[index].0.contains(&self.sought));
         self.place.cursor = found.unwrap_or(self.place.cursor);
+    }
+
+    fn point(
+        &mut self,
+        MouseEvent {
+            kind, column, row, ..
+        }: MouseEvent,
+    ) {
+        let Place {
+            chosen,
+            cursor,
+            top,
+            ..
+        } = self.place;
+        match (kind, usize::from(row).checked_sub(1)) {
+            (MouseEventKind::ScrollDown, _) => self.place.cursor += ROWS_PER_NOTCH,
+            (MouseEventKind::ScrollUp, _) => {
+                self.place.cursor = cursor.saturating_sub(ROWS_PER_NOTCH)
+            }
+            (MouseEventKind::Down(_), Some(row)) if row < self.height => {
+                self.place.cursor = top + row
+            }
+            (MouseEventKind::Down(_), None) => {
+                if let Some(page) = self.title_ends.iter().position(|&end| column < end) {
+                    self.go(page, chosen);
+                }
+            }
+            _ => {}
+        }
     }
 
     /// Returns whether to go on.
@@ -126,6 +179,7 @@ impl State {
             pages.titles.len(),
             self.rows.get(cursor).and_then(|row| row.1),
         );
+        self.complaint = None;
         match code {
             KeyCode::Char('c' | 'd') if modifiers.contains(KeyModifiers::CONTROL) => return false,
             KeyCode::Char(c) if self.is_typing => self.sought.push(c),
@@ -138,6 +192,16 @@ impl State {
             }
             KeyCode::Char('q') => return false,
             KeyCode::Char('/') => (self.is_typing, self.sought) = (true, String::new()),
+            KeyCode::Char('d') => {
+                let selection = |(.., width): (_, _, u16)| Selection {
+                    page,
+                    chosen,
+                    columns: width.into(),
+                    row: cursor,
+                };
+                self.to_debug = self.shown.map(selection);
+                return false;
+            }
             KeyCode::Char('n') => self.find_next(),
             KeyCode::Char(digit @ '1'..='9') if usize::from(digit as u8 - b'1') < count => {
                 self.go(usize::from(digit as u8 - b'1'), chosen)
@@ -164,18 +228,26 @@ impl State {
 /// Takes the terminal until the user quits.
 pub fn browse(pages: &Pages) -> io::Result<()> {
     let mut state = State::default();
-    with_terminal(|terminal| {
-        while io::stdin().is_terminal() {
-            terminal.draw(|frame| state.draw(pages, frame.buffer_mut()))?;
-            if event::poll(IDLE)?
-                && let Event::Key(key) = event::read()?
-                && !state.press(pages, key)
-            {
-                break;
-            }
+    loop {
+        with_terminal(|terminal| page_through(terminal, pages, &mut state))?;
+        match state.to_debug.take() {
+            Some(selection) => state.complaint = (pages.debug)(selection).err(),
+            None => return Ok(()),
         }
-        Ok(())
-    })
+    }
+}
+
+fn page_through(terminal: &mut Terminal, pages: &Pages, state: &mut State) -> io::Result<()> {
+    while io::stdin().is_terminal() {
+        terminal.draw(|frame| state.draw(pages, frame.buffer_mut()))?;
+        match event::poll(IDLE)?.then(event::read).transpose()? {
+            Some(Event::Key(key)) if !state.press(pages, key) => break,
+            Some(Event::Mouse(mouse)) => state.point(mouse),
+            Some(Event::Paste(text)) if state.is_typing => state.sought += &text,
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -193,6 +265,7 @@ mod tests {
             titles: &["A", "B"],
             opened: 1,
             rows: &rows,
+            debug: &|_| Ok(()),
         };
         let (mut state, mut buffer) = (State::default(), Buffer::empty(Rect::new(0, 0, 16, 4)));
         state.draw(&pages, &mut buffer);

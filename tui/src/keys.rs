@@ -1,154 +1,236 @@
-//! What each key does.
+//! What each key does. One table gives the action, the line of help and the hint in the last row.
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use hotstep_messages::{
-    Breakpoint, BreakpointKind, Command, FileChoice, FrameChoice, Location, Motion, Position,
-    Session, is_blank,
+    Aspect, Breakpoint, BreakpointKind, Command, FrameChoice, Motion, Reply, TimeCommand,
 };
 
-use crate::model::{Asker, Model};
-use crate::view::{Overlay, Pane, Scroll, View};
+use crate::list::Subject;
+use crate::model::Model;
+use crate::panes::{self, study};
+use crate::prompt::Purpose;
+use crate::view::{Cover, Pane, View};
 
-/// The keys that the last row names, as far as they fit.
-pub const HINTS: &[(&str, &str)] = &[
-    ("?", "help"),
-    ("s", "step"),
-    ("n", "next"),
-    ("f", "finish"),
-    ("c", "continue"),
-    ("b", "break"),
-    (":", "command"),
-    ("q", "quit"),
-    ("p", "print"),
-    ("u/d", "frame"),
-    ("Tab", "pane"),
-    ("z", "zoom"),
+pub struct Key {
+    pub key: char,
+    /// For the last row, which has room for a few.
+    pub hint: &'static str,
+    pub help: &'static str,
+    act: fn(&mut Model, &mut View),
+}
+
+const fn key(
+    key: char,
+    hint: &'static str,
+    help: &'static str,
+    act: fn(&mut Model, &mut View),
+) -> Key {
+    Key {
+        key,
+        hint,
+        help,
+        act,
+    }
+}
+
+#[rustfmt::skip]
+pub const GROUPS: &[(&str, &[Key])] = &[
+    ("Run", &[
+        key('s', "step", "step into", |model, _| model.run(Command::Resume(Motion::Step))),
+        key('n', "next", "step over", |model, _| model.run(Command::Resume(Motion::Next))),
+        key('f', "finish", "finish the frame", |model, _| model.run(Command::Resume(Motion::Finish))),
+        key('c', "continue", "continue", |model, _| model.run(Command::Resume(Motion::Continue))),
+        key('i', "stepi", "step one instruction", step_instruction),
+        key('a', "advance", "advance to the cursor", advance),
+        key('R', "restart", "restart", |model, _| model.run(Command::Restart)),
+    ]),
+    ("Go back", &[
+        key('S', "back", "step back, into calls", |model, _| reverse(model, Motion::Step)),
+        key('N', "back over", "step back, over calls", |model, _| reverse(model, Motion::Next)),
+        key('F', "back out", "back to the frame's call", |model, _| reverse(model, Motion::Finish)),
+        key('C', "reverse", "continue backwards", |model, _| reverse(model, Motion::Continue)),
+        key('t', "timeline", "the timeline; ↑↓ go by marks", toggle_timeline),
+        key('m', "mark", "bookmark this moment", |model, _| model.enter("bookmark")),
+        key('H', "hits", "list a breakpoint's hits", list_hits),
+    ]),
+    ("Find", &[
+        key('/', "find", "find in the pane", |_, view| view.prompt.open(Purpose::Search, "")),
+        key(']', "next match", "next match", |model, view| panes::find(model, view, true)),
+        key('[', "previous", "previous match", |model, view| panes::find(model, view, false)),
+        key('o', "open", "open a file", |_, view| pick(view, Purpose::File)),
+        key('@', "function", "go to a function", |_, view| pick(view, Purpose::Function)),
+    ]),
+    ("Stop", &[
+        key('b', "break", "breakpoint at the cursor, or none", toggle_breakpoint),
+        key('B', "break if", "breakpoint with a condition", |_, view| begin_at_cursor(view, "break", "if ")),
+        key('L', "log", "logpoint", |_, view| begin_at_cursor(view, "log", "")),
+        key('w', "watch", "watch the chosen variable", |model, view| begin_with_chosen(model, view, "watch", "")),
+        key('D', "deopts", "stop at deopts, or not", |model, _| toggle_catch(model, BreakpointKind::Deopt)),
+        key('E', "throws", "stop at exceptions, or not", |model, _| toggle_catch(model, BreakpointKind::Throw)),
+        key('K', "skip", "skip this file when stepping", skip_file),
+    ]),
+    ("Look", &[
+        key('u', "up", "select the caller", |model, _| model.select(FrameChoice::Up(1))),
+        key('d', "down", "select the callee", |model, _| model.select(FrameChoice::Down(1))),
+        key('.', "pc", "back to the selected frame", |model, view| view.follow(model)),
+        key('p', "print", "print an expression", |_, view| view.prompt.open(Purpose::Command, "print ")),
+        key('=', "set", "set the chosen variable", |model, view| begin_with_chosen(model, view, "set", " = ")),
+        key('v', "frames", "a deopt's frames, side by side", |_, view| view.cover_with(Cover::Landing)),
+        key('<', "earlier", "IR: earlier pass, or bytecode", |model, view| turn_pass(model, view, -1)),
+        key('>', "later pass", "IR: later pass", |model, view| turn_pass(model, view, 1)),
+    ]),
+    ("Screen", &[
+        key(':', "command", "a command, or a line's number", |_, view| view.prompt.open(Purpose::Command, "")),
+        key('z', "zoom", "zoom the pane, or not", |_, view| view.zoomed = !view.zoomed),
+        key('?', "help", "this help", |_, view| view.cover_with(Cover::Help)),
+        key('q', "quit", "quit", |model, _| model.has_quit = true),
+    ]),
 ];
 
-const HELP: &str = "\
-s  step into      n  step over      f  finish the frame     c  continue
-b  set or remove a breakpoint at the cursor                 D  catch deopts
-u  select the caller                d  select the callee    .  back to the pc
-:  type a command                   p  print an expression  q  quit
-Tab  next pane    z  zoom the pane  Ctrl-C  interrupt the script
-Arrows, h j k l, PgUp, PgDn, Home and End move in the pane.
-In the margin:  ▶ the frame is here   ● breakpoint   ! a deopt happened here
+pub fn find(key: char) -> Option<&'static Key> {
+    let mut keys = GROUPS.iter().flat_map(|(_, keys)| *keys);
+    keys.find(|it| it.key == key)
+}
 
-Commands, after `:`";
-
-const COLUMNS_PER_MOVE: usize = 8;
-
-pub fn press(key: KeyEvent, model: &mut Model, view: &mut View, session: &mut dyn Session) {
-    let with_control = key.modifiers.contains(KeyModifiers::CONTROL);
-    if with_control && key.code == KeyCode::Char('c') {
-        (view.prompt.input, view.overlay) = (None, None);
-        model.interrupt(session);
-    } else if view.prompt.input.is_some() {
-        if let Some(line) = view.prompt.press(key).filter(|line| !is_blank(line)) {
-            view.scroll(Pane::Console).down = 0;
-            model.enter(&line);
-        }
-    } else if with_control {
-        model.has_quit |= key.code == KeyCode::Char('d');
-    } else if let Some(overlay) = &mut view.overlay {
-        if !scroll(key.code, &mut overlay.scroll) {
-            view.overlay = None;
-            if !matches!(key.code, KeyCode::Esc | KeyCode::Char('q' | '?')) {
-                act(key.code, model, view);
-            }
-        }
-    } else if !scroll(key.code, view.scroll(view.focus)) {
-        act(key.code, model, view);
+/// The keys that the last row names, as far as they fit.
+pub fn hints(model: &Model, view: &View) -> &'static str {
+    let is_at_deopt = model.stop().is_some_and(|stop| stop.deopt.is_some());
+    match view.focus {
+        _ if model.is_busy() => "?bq",
+        _ if view.cover.is_some() => "/",
+        Pane::Timeline | Pane::Hits => "?tmSNCc:q/z",
+        _ if model.frame().is_none() => "?RSCt:qo/z",
+        Pane::Code => "?isnba.:q/z",
+        Pane::Ir => "?<>.sn:q/z",
+        Pane::Variables => "?pw=sn:qud/z",
+        _ if is_at_deopt => "?vsnc:qfbpudo/z",
+        _ => "?snfcb:qSpudo/zit",
     }
 }
 
-/// Returns whether the key is one that moves.
-fn scroll(key: KeyCode, scroll: &mut Scroll) -> bool {
-    let page = scroll.size.height.max(1) as isize;
-    match key {
-        KeyCode::Up | KeyCode::Char('k') => scroll.down = scroll.down.saturating_sub(1),
-        KeyCode::Down | KeyCode::Char('j') => scroll.down = scroll.down.saturating_add(1),
-        KeyCode::PageUp => scroll.down = scroll.down.saturating_sub(page),
-        KeyCode::PageDown => scroll.down = scroll.down.saturating_add(page),
-        KeyCode::Home => (scroll.down, scroll.right) = (isize::MIN, 0),
-        KeyCode::End => scroll.down = isize::MAX,
-        KeyCode::Left | KeyCode::Char('h') => {
-            scroll.right = scroll.right.saturating_sub(COLUMNS_PER_MOVE)
-        }
-        KeyCode::Right | KeyCode::Char('l') => scroll.right += COLUMNS_PER_MOVE,
-        _ => return false,
-    }
-    true
-}
-
-fn act(key: KeyCode, model: &mut Model, view: &mut View) {
-    match key {
-        KeyCode::Char('s') => model.resume(Motion::Step),
-        KeyCode::Char('n') => model.resume(Motion::Next),
-        KeyCode::Char('f') => model.resume(Motion::Finish),
-        KeyCode::Char('c') => model.resume(Motion::Continue),
-        KeyCode::Char('u') => model.ask(Command::Frame(FrameChoice::Up(1)), Asker::Key),
-        KeyCode::Char('d') => model.ask(Command::Frame(FrameChoice::Down(1)), Asker::Key),
-        KeyCode::Char('b') => toggle_breakpoint(model, view),
-        KeyCode::Char('D') => toggle(
-            model,
-            |it| it.kind == BreakpointKind::Deopt,
-            Command::Catch(BreakpointKind::Deopt),
-        ),
-        KeyCode::Char(':') => view.prompt.open(""),
-        KeyCode::Char('p') => view.prompt.open("print "),
-        KeyCode::Char('.') => view.follow(),
-        KeyCode::Char('z') => view.zoomed = !view.zoomed,
-        KeyCode::Esc => view.zoomed = false,
-        KeyCode::Tab => view.cycle_focus(1),
-        KeyCode::BackTab => view.cycle_focus(-1),
-        KeyCode::Char('?') => {
-            let commands = hotstep_messages::help(None).expect("no topic is no wrong topic");
-            view.overlay = Some(Overlay::new("Help", &format!("{HELP}\n{commands}")));
-        }
-        KeyCode::Char('q') => model.has_quit = true,
-        _ => {}
+pub fn press(key: char, model: &mut Model, view: &mut View) {
+    if let Some(key) = find(key) {
+        (key.act)(model, view);
+    } else if let Some(pane) = Pane::ALL.into_iter().find(|it| it.key() == key) {
+        view.focus_on(pane);
     }
 }
 
-fn toggle_breakpoint(model: &mut Model, view: &mut View) {
-    let Some(start) = model.selection.as_ref().map(|it| &it.frame.start) else {
+fn reverse(model: &mut Model, motion: Motion) {
+    model.run(Command::Time(TimeCommand::Reverse(motion)));
+}
+
+fn toggle_timeline(_: &mut Model, view: &mut View) {
+    view.timeline.rewind();
+    view.focus_on(if view.focus == Pane::Timeline {
+        Pane::Source
+    } else {
+        Pane::Timeline
+    });
+}
+
+/// Of the breakpoint at the cursor. Without one it shows the last list, or else makes that of the latest breakpoint.
+fn list_hits(model: &mut Model, view: &mut View) {
+    let chosen = match panes::subject(view) {
+        Some(&Subject::Breakpoint(id)) => Some(id),
+        _ => model
+            .breakpoints()
+            .iter()
+            .rfind(|it| view.source.has_at_cursor(it))
+            .map(|it| it.id),
+    };
+    match chosen {
+        Some(id) => model.enter(&format!("hits {}", id.0)),
+        None if model.hits.is_empty() => model.enter("hits"),
+        None => view.focus_on(Pane::Hits),
+    }
+}
+
+fn step_instruction(model: &mut Model, view: &mut View) {
+    let focus = view.focus;
+    if !matches!(focus, Pane::Ir | Pane::Function) {
+        view.focus_on(Pane::Code);
+        view.focus_on(focus);
+    }
+    model.run(Command::Resume(Motion::Instruction));
+}
+
+fn pick(view: &mut View, purpose: Purpose) {
+    view.overlay = Default::default();
+    view.prompt.open(purpose, "");
+}
+
+fn advance(model: &mut Model, view: &mut View) {
+    if let Some(location) = panes::location(view) {
+        model.run_to(location);
+    }
+}
+
+fn begin_at_cursor(view: &mut View, command: &str, rest: &str) {
+    if let Some(place) = view.source.place_in_words() {
+        view.prompt
+            .open(Purpose::Command, &format!("{command} {place} {rest}"));
+    }
+}
+
+fn begin_with_chosen(model: &Model, view: &mut View, command: &str, rest: &str) {
+    let chosen = panes::expression(model, view).map(|it| it + rest);
+    let line = format!("{command} {}", chosen.unwrap_or_default());
+    view.prompt.open(Purpose::Command, &line);
+}
+
+fn skip_file(_: &mut Model, view: &mut View) {
+    let line = format!("skip {}", view.source.file().map_or("", |it| it.name()));
+    view.prompt.open(Purpose::Command, &line);
+}
+
+fn turn_pass(model: &mut Model, view: &mut View, by: isize) {
+    let (location, shown) = study::choice(model, view);
+    let passes = match model.reply(Command::Study(location, Aspect::Ir(None))) {
+        Some(Reply::Ir(listing)) => &listing.passes[..],
+        _ => &[],
+    };
+    let graphs = passes.iter().map(|pass| Aspect::Ir(Some(pass.clone())));
+    let stages: Vec<_> = [Aspect::Bytecode].into_iter().chain(graphs).collect();
+    let last = stages.len() - 1;
+    let index = stages.iter().position(|it| *it == shown).unwrap_or(last);
+    if view.focus == Pane::Ir {
+        view.stage = Some(stages[index.saturating_add_signed(by).min(last)].clone());
+        view.list_mut(Pane::Ir).rewind();
+    }
+    view.focus_on(Pane::Ir);
+}
+
+pub fn toggle_breakpoint(model: &mut Model, view: &mut View) {
+    if let Some(Subject::Breakpoint(id)) = panes::subject(view) {
+        return model.run(Command::Delete(vec![*id]));
+    }
+    let Some(location) = panes::location(view) else {
         return;
     };
-    let source = start.source;
-    let count = model.documents.get(&source).map_or(0, |it| it.line_count());
-    let line = view
-        .scroll(Pane::Source)
-        .row(start.line as usize - 1, count) as u32
-        + 1;
-    let is_here = |at: &Position| (at.source, at.line) == (source, line);
-    let location = Location::Line {
-        file: FileChoice::Loaded(source),
-        line,
-        column: None,
+    let spelt = location.to_string();
+    let is_here = |it: &Breakpoint| match panes::subject(view) {
+        Some(Subject::Instruction(_)) => it.location.as_ref() == Some(&spelt),
+        _ => view.source.has_at_cursor(it),
     };
     let set = Command::Break {
         location,
         condition: None,
         log: None,
     };
-    toggle(model, |it| it.positions.iter().any(is_here), set);
+    toggle(model, is_here, set);
+}
+
+fn toggle_catch(model: &mut Model, kind: BreakpointKind) {
+    toggle(model, |it| it.kind == kind, Command::Catch(kind));
 }
 
 /// Deletes the breakpoints that match, or sets one if none does.
 fn toggle(model: &mut Model, matches: impl Fn(&Breakpoint) -> bool, set: Command) {
-    let ids: Vec<_> = model
-        .breakpoints
-        .iter()
-        .filter(|it| matches(it))
-        .map(|it| it.id)
-        .collect();
-    model.ask(
-        if ids.is_empty() {
-            set
-        } else {
-            Command::Delete(ids)
-        },
-        Asker::Key,
-    );
+    let found = model.breakpoints().iter().filter(|it| matches(it));
+    let ids: Vec<_> = found.map(|it| it.id).collect();
+    model.run(if ids.is_empty() {
+        set
+    } else {
+        Command::Delete(ids)
+    });
 }

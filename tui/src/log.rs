@@ -1,4 +1,4 @@
-//! A bounded list of lines that grows at its end: the console, and the JIT's events.
+//! A bounded list of lines that grows at its end: the script's output, among commands and their answers.
 
 use std::collections::VecDeque;
 

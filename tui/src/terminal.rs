@@ -5,15 +5,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 use ratatui::backend::CrosstermBackend;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Position;
 
-/// The alternate screen.
-const ENTER: &str = "\x1b[?1049h\x1b[2J";
-/// Plain text, the main screen, and a visible cursor.
-pub const RESET: &str = "\x1b[0m\x1b[?1049l\x1b[?25h";
+use crate::theme;
+
+/// The alternate screen, marked pastes, and the mouse's buttons and drags. Its other moves would only load the link.
+const ENTER: &str = "\x1b[?1049h\x1b[2J\x1b[?2004h\x1b[?1002h\x1b[?1006h";
+/// Undoes that, and leaves plain text and a visible cursor.
+pub const RESET: &str = "\x1b[?1006l\x1b[?1002l\x1b[?2004l\x1b[0m\x1b[?1049l\x1b[?25h";
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
-type Terminal = ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>;
+pub type Terminal = ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>;
 
 pub fn with_terminal(run: impl FnOnce(&mut Terminal) -> io::Result<()>) -> io::Result<()> {
     // A hook, not a guard: a release build aborts without unwinding, and the message must come after the reset.
@@ -30,6 +34,20 @@ pub fn with_terminal(run: impl FnOnce(&mut Terminal) -> io::Result<()>) -> io::R
     });
     give_back();
     result
+}
+
+/// Sends the cells that have changed. If the terminal has another size by now, the event that says so is on its way.
+pub fn show(terminal: &mut Terminal, canvas: &Buffer, cursor: Option<Position>) -> io::Result<()> {
+    let drawn = terminal.draw(|frame| {
+        if frame.area() == canvas.area {
+            frame.buffer_mut().content.clone_from(&canvas.content);
+            cursor.inspect(|&cursor| frame.set_cursor_position(cursor));
+        }
+        if !theme::wants_colour() {
+            theme::remove_colour(frame.buffer_mut());
+        }
+    });
+    drawn.map(|_| ())
 }
 
 fn give_back() {

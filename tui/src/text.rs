@@ -1,5 +1,8 @@
 //! Text in cells. Everything drawn passes through here, so tabs, wide characters and controls are handled once.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use hotstep_messages::{escape, is_unprintable};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -19,7 +22,34 @@ fn cells(c: char, column: usize) -> usize {
 }
 
 pub fn width(text: &str) -> usize {
-    text.chars().fold(0, |column, c| column + cells(c, column))
+    column_after(0, text)
+}
+
+/// Where a text ends that starts in `column`.
+pub fn column_after(column: usize, text: &str) -> usize {
+    text.chars()
+        .fold(column, |column, c| column + cells(c, column))
+}
+
+/// Where the character starts that covers the cell `wanted`, in a text that starts in `column`.
+pub fn byte_of_cell(mut column: usize, text: &str, wanted: usize) -> usize {
+    let found = text.char_indices().find(|&(_, c)| {
+        column += cells(c, column);
+        column > wanted
+    });
+    found.map_or(text.len(), |(at, _)| at)
+}
+
+/// Where `sought` occurs. Its case matters only if it has a capital.
+pub fn matches(text: &str, sought: &str) -> Vec<Range<usize>> {
+    let text = match sought.chars().any(char::is_uppercase) {
+        true => Cow::Borrowed(text),
+        false => Cow::Owned(text.to_ascii_lowercase()),
+    };
+    let found = text
+        .match_indices(sought)
+        .take_while(|_| !sought.is_empty());
+    found.map(|(at, _)| at..at + sought.len()).collect()
 }
 
 /// Where a column, from 1 in UTF-16 code units, starts in a line; the line's end if it has no such column.
@@ -75,12 +105,7 @@ impl<'a> Pen<'a> {
 
     /// A pen for the rest of the row, whose first `scroll` columns are out of sight.
     pub fn rest(self, scroll: usize) -> Pen<'a> {
-        let used = self.column.min(self.row.width.into()) as u16;
-        let row = Rect {
-            x: self.row.x + used,
-            width: self.row.width - used,
-            ..self.row
-        };
+        let row = self.room();
         Pen {
             scroll,
             ..Pen::new(self.buffer, row)
@@ -109,6 +134,48 @@ impl<'a> Pen<'a> {
             }
         }
         self
+    }
+
+    /// As [`Self::write`], but parts of the text have styles of their own. Of those that overlap, the first wins.
+    pub fn write_marked(&mut self, text: &str, style: Style, marks: &[(Range<usize>, Style)]) {
+        let mut start = 0;
+        while start < text.len() && !self.is_full() {
+            let edges = marks.iter().flat_map(|(it, _)| [it.start, it.end]);
+            let end = edges
+                .filter(|&edge| edge > start)
+                .fold(text.len(), usize::min);
+            let mark = marks.iter().find(|(it, _)| it.contains(&start));
+            self.write(
+                &text[start..end],
+                mark.map_or(style, |it| style.patch(it.1)),
+            );
+            start = end;
+        }
+    }
+
+    /// The part of the row that is not written yet.
+    pub fn room(&self) -> Rect {
+        let used = self.column.saturating_sub(self.scroll);
+        let used = used.min(self.row.width.into()) as u16;
+        Rect {
+            x: self.row.x + used,
+            width: self.row.width - used,
+            ..self.row
+        }
+    }
+
+    /// Writes a text, and returns the cells that it took.
+    pub fn button(&mut self, text: &str, style: Style) -> Rect {
+        let room = self.room();
+        let width = room.width - self.write(text, style).room().width;
+        Rect { width, ..room }
+    }
+
+    /// Writes one, if there is room.
+    pub fn space(&mut self) {
+        if !self.room().is_empty() {
+            self.write(" ", Style::new());
+        }
     }
 
     /// Moves on to a column, unless the text has passed it.

@@ -15,6 +15,13 @@ pub const FOCUS: Style = Style::new().fg(Color::Cyan).bold();
 pub const BADGE: Style = Style::new().reversed().bold();
 pub const CURRENT: Style = Style::new().fg(Color::Yellow).bold();
 pub const SPAN: Style = Style::new().fg(Color::Yellow).reversed();
+/// What the cursor of another pane stands for.
+pub const POINTED: Style = Style::new().fg(Color::Cyan).reversed();
+pub const CURSOR: Style = Style::new().reversed();
+pub const MATCH: Style = Style::new().fg(Color::Green).reversed();
+/// A value that differs from that at the last stop.
+pub const CHANGED: Style = Style::new().fg(Color::Yellow).bold();
+pub const IN_LINE: Style = Style::new().fg(Color::Yellow).dim().italic();
 pub const DEOPT: Style = Style::new().fg(Color::Magenta).bold();
 pub const ERROR: Style = Style::new().fg(Color::Red);
 pub const BREAKPOINT: Style = Style::new().fg(Color::Red).bold();

@@ -1,81 +1,114 @@
-//! What the user has done to the screen: focus, scrolling, the overlay and the command line.
+//! What the user has done to the screen: focus, cursors, open variables, the overlay and the command line.
 
-use ratatui::layout::Size;
+use std::collections::HashSet;
 
-use crate::log::Log;
+use hotstep_messages::{Aspect, Command, Location, Message, Reply, address};
+use ratatui::layout::Rect;
+
+use crate::list::List;
+use crate::model::{Change, Model};
+use crate::panes::source::SourceView;
+use crate::panes::timeline::TimelineView;
+use crate::place::{Place, Point};
 use crate::prompt::Prompt;
-use crate::theme;
+
+/// How many of a frame's slots are fetched at a time.
+pub const SLOTS_PER_PAGE: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Pane {
     #[default]
     Source,
     Code,
-    Console,
-    Frame,
+    Ir,
+    Function,
+    Output,
+    Variables,
+    Registers,
     Stack,
+    Breakpoints,
     Events,
+    Hits,
+    Timeline,
 }
 
 impl Pane {
-    pub const ALL: [Pane; 6] = [
+    pub const ALL: [Pane; 12] = [
         Pane::Source,
         Pane::Code,
-        Pane::Console,
-        Pane::Frame,
+        Pane::Ir,
+        Pane::Function,
+        Pane::Output,
+        Pane::Variables,
+        Pane::Registers,
         Pane::Stack,
+        Pane::Breakpoints,
         Pane::Events,
+        Pane::Hits,
+        Pane::Timeline,
     ];
-}
 
-/// Moves are made without looking at the content. Drawing, which knows it, brings them back within bounds.
-#[derive(Clone, Copy, Default)]
-pub struct Scroll {
-    /// Rows below where the pane rests: the frame's line, the pc, the end of a log, or else the top.
-    pub down: isize,
-    pub right: usize,
-    /// The room that the pane had when it was last drawn.
-    pub size: Size,
-}
-
-impl Scroll {
-    /// The row, of `count`, that is [`Self::down`] from `rest`.
-    pub fn row(&mut self, rest: usize, count: usize) -> usize {
-        let row = rest
-            .saturating_add_signed(self.down)
-            .min(count.saturating_sub(1));
-        self.down = row as isize - rest as isize;
-        row
-    }
-
-    /// The first row to show of `count`, which is `rest` until the user scrolls.
-    pub fn top(&mut self, rest: usize, count: usize) -> usize {
-        let last_top = count.saturating_sub(self.size.height.into());
-        self.row(rest.min(last_top), last_top + 1)
-    }
-}
-
-/// Text that covers the panes until a key closes it.
-pub struct Overlay {
-    pub title: &'static str,
-    pub text: Log,
-    pub scroll: Scroll,
-}
-
-impl Overlay {
-    pub fn new(title: &'static str, lines: &str) -> Overlay {
-        let mut text = Log::default();
-        text.push(lines, theme::PLAIN);
-        let scroll = Scroll {
-            down: isize::MIN,
-            ..Scroll::default()
-        };
-        Overlay {
-            title,
-            text,
-            scroll,
+    pub fn name(self) -> &'static str {
+        match self {
+            Pane::Source => "Source",
+            Pane::Code => "Code",
+            Pane::Ir => "IR",
+            Pane::Function => "JIT",
+            Pane::Output => "Output",
+            Pane::Variables => "Frame",
+            Pane::Registers => "Registers",
+            Pane::Stack => "Stack",
+            Pane::Breakpoints => "Breakpoints",
+            Pane::Events => "JIT events",
+            Pane::Hits => "Hits",
+            Pane::Timeline => "Timeline",
         }
     }
+
+    /// Its name while another pane has its place.
+    pub fn tab(self) -> &'static str {
+        match self {
+            Pane::Registers => "Regs",
+            Pane::Breakpoints => "Breaks",
+            _ => self.name(),
+        }
+    }
+
+    pub fn key(self) -> char {
+        char::from(b"1234567890Ht"[self as usize])
+    }
+
+    /// Whether it grows at its end, which it shows unless it has the keys.
+    pub fn is_log(self) -> bool {
+        matches!(self, Pane::Output | Pane::Events)
+    }
+}
+
+/// What the machine code is shown around.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Anchor {
+    #[default]
+    Pc,
+    /// The instructions of what the source's cursor is on.
+    Cursor,
+    Address(u64),
+}
+
+/// What covers the panes until a key closes it.
+pub enum Cover {
+    Help,
+    Answer(String),
+    /// The optimized frame of a deopt, beside the baseline frames that it becomes.
+    Landing,
+}
+
+/// What a part of the screen does when it is clicked.
+#[derive(Clone, Copy)]
+pub enum Target {
+    Tab(Pane),
+    Body(Pane),
+    Overlay,
+    Key(char),
 }
 
 #[derive(Default)]
@@ -83,39 +116,179 @@ pub struct View {
     pub focus: Pane,
     /// The focused pane has the whole screen.
     pub zoomed: bool,
-    pub overlay: Option<Overlay>,
+    /// Panes that have had the focus, the latest last. Of those that share a place, the latest is shown.
+    pub raised: Vec<Pane>,
+    pub cover: Option<Cover>,
+    /// The rows of the cover, or of a picker.
+    pub overlay: List,
     pub prompt: Prompt,
-    /// The first line of the source pane, from 0. It moves only to keep the cursor in sight.
-    pub source_top: usize,
-    /// The source pane must bring the frame's span into sight.
-    pub must_follow: bool,
-    scrolls: [Scroll; Pane::ALL.len()],
+    pub source: SourceView,
+    pub timeline: TimelineView,
+    pub anchor: Anchor,
+    /// The function that the IR and JIT panes are about; without one, the selected frame's.
+    pub studied: Option<Location>,
+    /// What the IR pane lists; without a choice, the graph of an optimized frame and the bytecode of any other.
+    pub stage: Option<Aspect>,
+    pub opened: HashSet<Vec<String>>,
+    pub more_slots: usize,
+    pub sought: String,
+    /// Why the last key did nothing.
+    pub complaint: Option<String>,
+    /// As last drawn. A later one lies over an earlier.
+    pub targets: Vec<(Rect, Target)>,
+    lists: [List; Pane::ALL.len()],
+}
+
+/// Whether the screen answers a command by turning a pane to it.
+pub fn has_pane(reply: &Reply) -> bool {
+    matches!(
+        reply,
+        Reply::List { .. }
+            | Reply::Disasm { .. }
+            | Reply::Bytecode(_)
+            | Reply::Ir(_)
+            | Reply::Function(_)
+            | Reply::Landing { .. }
+            | Reply::Timeline(_)
+    )
 }
 
 impl View {
-    pub fn scroll(&mut self, pane: Pane) -> &mut Scroll {
-        &mut self.scrolls[pane as usize]
+    pub fn list(&self, pane: Pane) -> &List {
+        &self.lists[pane as usize]
     }
 
+    pub fn list_mut(&mut self, pane: Pane) -> &mut List {
+        &mut self.lists[pane as usize]
+    }
+
+    fn raise(&mut self, pane: Pane) {
+        self.raised.retain(|&it| it != pane);
+        self.raised.push(pane);
+    }
+
+    pub fn focus_on(&mut self, pane: Pane) {
+        if self.focus.is_log() && self.focus != pane {
+            self.list_mut(self.focus).rewind();
+        }
+        self.raise(pane);
+        self.focus = pane;
+    }
+
+    /// Moves among the panes that are in sight; among all, if only one is.
     pub fn cycle_focus(&mut self, by: isize) {
-        let index = (self.focus as isize + by).rem_euclid(Pane::ALL.len() as isize);
-        self.focus = Pane::ALL[index as usize];
+        let is_shown = |&pane: &Pane| {
+            let mut targets = self.targets.iter();
+            targets.any(|(_, it)| matches!(it, Target::Body(shown) if *shown == pane))
+        };
+        let shown: Vec<_> = Pane::ALL.into_iter().filter(is_shown).collect();
+        let panes = if shown.len() > 1 {
+            &shown[..]
+        } else {
+            &Pane::ALL
+        };
+        let index = panes.iter().position(|&it| it == self.focus).unwrap_or(0);
+        self.focus_on(panes[(index as isize + by).rem_euclid(panes.len() as isize) as usize]);
+    }
+
+    pub fn cover_with(&mut self, cover: Cover) {
+        (self.cover, self.overlay) = (Some(cover), List::default());
+    }
+
+    pub fn dismiss(&mut self) {
+        self.prompt.close();
+        self.cover = None;
     }
 
     /// Turns the panes that show a frame back to where that frame is.
-    pub fn follow(&mut self) {
-        for pane in [Pane::Source, Pane::Code, Pane::Frame, Pane::Stack] {
-            self.scroll(pane).down = 0;
+    pub fn follow(&mut self, model: &Model) {
+        self.timeline.rewind();
+        for pane in [Pane::Code, Pane::Ir, Pane::Stack, Pane::Hits] {
+            self.list_mut(pane).rewind();
         }
-        self.must_follow = true;
+        (self.anchor, self.studied) = (Anchor::Pc, None);
+        if let Some(frame) = model.frame() {
+            self.source.show(&frame.into());
+        }
     }
 
-    /// Shows an answer, over the panes if the console is too small for it.
-    pub fn show_answer(&mut self, text: &str) {
-        let console = self.scroll(Pane::Console);
-        console.down = 0;
-        if text.lines().count() > console.size.height.max(1).into() {
-            self.overlay = Some(Overlay::new("Answer", text));
+    /// Turns the panes that show code to what the source's cursor is on.
+    pub fn follow_cursor(&mut self) {
+        for pane in [Pane::Code, Pane::Ir] {
+            self.list_mut(pane).rewind();
+        }
+        (self.anchor, self.studied) = (Anchor::Cursor, self.source.location());
+    }
+
+    pub fn go_to(&mut self, place: &Place) {
+        self.source.show(place);
+        self.focus_on(Pane::Source);
+        self.follow_cursor();
+    }
+
+    pub fn show_code_at(&mut self, address: u64) {
+        self.anchor = Anchor::Address(address);
+        self.list_mut(Pane::Code).rewind();
+        self.focus_on(Pane::Code);
+    }
+
+    pub fn react(&mut self, change: Change, model: &Model) {
+        match change {
+            Change::Data => {}
+            Change::FirstHit => {
+                *self.list_mut(Pane::Hits) = List::default();
+                self.focus_on(Pane::Hits);
+            }
+            Change::Moved => self.follow(model),
+            Change::Failed(why) => self.complaint = Some(why),
+            Change::Answered(answer) => self.show_answer(answer.0, answer.1),
+        }
+    }
+
+    fn show_answer(&mut self, command: Command, reply: Reply) {
+        match (command, reply) {
+            (_, Reply::Landing { .. }) => self.cover_with(Cover::Landing),
+            (_, Reply::Timeline(_)) => self.focus_on(Pane::Timeline),
+            (_, Reply::Hits { .. }) => {}
+            (_, Reply::Disasm { lines, .. }) => {
+                let current = lines.iter().filter(|it| it.current);
+                let first = current
+                    .chain(&lines)
+                    .find_map(|it| address(it.address.as_ref()?).ok());
+                first.inspect(|&first| self.show_code_at(first));
+            }
+            (Command::Study(location, aspect), _) => {
+                let pane = if aspect == Aspect::Summary {
+                    Pane::Function
+                } else {
+                    Pane::Ir
+                };
+                self.studied = Some(location);
+                self.stage = Some(aspect)
+                    .filter(|_| pane == Pane::Ir)
+                    .or(self.stage.take());
+                self.list_mut(pane).rewind();
+                self.focus_on(pane);
+            }
+            (command, Reply::List { file, lines }) => {
+                let line = match command {
+                    Command::List(Some(Location::Line { line, .. })) => Some(line),
+                    _ => lines.get(lines.len() / 2).map(|it| it.line),
+                };
+                self.source.seek(file, Point::start_of(line.unwrap_or(1)));
+                self.focus_on(Pane::Source);
+            }
+            (_, reply) => {
+                // An answer that does not fit the output's pane covers the others.
+                let (text, room) = (Message::Reply(reply).text(), self.list(Pane::Output).area);
+                let rows = text
+                    .lines()
+                    .map(|line| crate::text::wrap(line, room.width.into()).len());
+                let is_hidden = self.zoomed && self.focus != Pane::Output;
+                if is_hidden || rows.sum::<usize>() > room.height.into() {
+                    self.cover_with(Cover::Answer(text));
+                }
+            }
         }
     }
 }

@@ -58,14 +58,19 @@ fn installed_version(modules: &Path, name: &str) -> Option<String> {
 
 /// The `node_modules` folder with every program at its pinned version, fetched if need be.
 pub fn programs() -> Result<PathBuf> {
-    let modules = cache("npm/node_modules");
-    if PROGRAMS
+    packages("npm", PROGRAMS)
+}
+
+/// Likewise for other packages, in a folder of their own.
+pub fn packages(folder: &str, pinned: &[(&str, &str)]) -> Result<PathBuf> {
+    let modules = cache(folder).join("node_modules");
+    if pinned
         .iter()
         .all(|&(name, version)| installed_version(&modules, name).as_deref() == Some(version))
     {
         return Ok(modules);
     }
-    generate_text("npm/package.json", "{ \"private\": true }\n")?;
+    generate_text(&format!("{folder}/package.json"), "{ \"private\": true }\n")?;
     let status = Command::new("npm")
         .args([
             "install",
@@ -75,15 +80,15 @@ pub fn programs() -> Result<PathBuf> {
             "--no-fund",
         ])
         .args(
-            PROGRAMS
+            pinned
                 .iter()
                 .map(|(name, version)| format!("{name}@{version}")),
         )
-        .current_dir(cache("npm"))
+        .current_dir(cache(folder))
         .status()
-        .map_err(|error| format!("cannot run npm, which fetches the benchmarks: {error}"))?;
+        .map_err(|error| format!("cannot run npm, which fetches packages: {error}"))?;
     if !status.success() {
-        return Err(format!("npm could not fetch the benchmarks ({status})").into());
+        return Err(format!("npm could not fetch the packages ({status})").into());
     }
     Ok(modules)
 }

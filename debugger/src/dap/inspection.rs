@@ -1,16 +1,15 @@
-//! What an editor shows of a stop: the stack, variables, sources and machine code.
+//! What an editor shows of a stop: the stack, variables and the exception.
 
 use hotstep_messages::{
-    CodeLineKind, Command, Content, FrameChoice, Member, Openable, Position, Reply, SlotKind,
-    SourceKey, address, file_name,
+    BreakpointKind, Command, Content, Found, FrameChoice, Member, Message, Openable, Reply,
+    SlotKind, Survey, is_name, property_path,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Adapter, Answer};
+use super::{Adapter, Answer, expect};
 
-/// The most instructions of one answer.
-const LONGEST_LISTING: i64 = 10_000;
+const FRAMES_OF_EXCEPTION: usize = 20;
 
 const SCOPES: [(&str, &[SlotKind]); 3] = [
     (
@@ -39,18 +38,9 @@ enum Contents {
 impl Contents {
     /// The expression for what it has under a name.
     fn path(&self, name: &str, is_property: bool) -> Option<String> {
-        let is_word = name.starts_with(|c: char| !c.is_numeric())
-            && name
-                .chars()
-                .all(|c| c.is_alphanumeric() || "_$".contains(c));
         match self {
-            Contents::Slots(_) if is_word => Some(name.to_owned()),
-            Contents::Object(_, Some(path)) if is_property && is_word => {
-                Some(format!("{path}.{name}"))
-            }
-            Contents::Object(_, Some(path)) if is_property => {
-                Some(format!("{path}[{}]", json!(name)))
-            }
+            Contents::Slots(_) if is_name(name) => Some(name.to_owned()),
+            Contents::Object(_, Some(path)) if is_property => Some(property_path(path, name)),
             _ => None,
         }
     }
@@ -86,49 +76,31 @@ pub struct SetVariable {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Evaluate {
+pub struct SetExpression {
     expression: String,
+    value: String,
     frame_id: Option<usize>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Disassemble {
-    memory_reference: String,
-    #[serde(default)]
-    offset: i64,
-    #[serde(default)]
-    instruction_offset: i32,
-    instruction_count: i64,
+pub struct DataBreakpointInfo {
+    variables_reference: Option<usize>,
+    name: String,
+    frame_id: Option<usize>,
 }
 
 /// A frame's id is its index and one, since editors take 0 for none.
-fn frame_index(id: usize) -> usize {
+pub fn frame_index(id: usize) -> usize {
     id.saturating_sub(1)
 }
 
-/// The fields of the reply that a command gets if it gets no error.
-macro_rules! expect {
-    ($pattern:pat = $reply:expr) => {
-        let $pattern = $reply else {
-            unreachable!("each command has its reply");
-        };
-    };
-}
-
 impl Adapter {
-    /// `fields`, with a source, a line and a column added.
-    pub(super) fn placed(&self, mut fields: Value, at: &Position) -> Value {
-        fields["source"] = match at.file.starts_with('/') {
-            true => json!({"name": file_name(&at.file), "path": at.file}),
-            false => json!({"name": at.file, "sourceReference": at.source.0 + 1}),
-        };
-        fields["line"] = (at.line - 1 + self.origin.0).into();
-        fields["column"] = (at.column - 1 + self.origin.1).into();
-        fields
+    pub(super) fn select(&mut self, frame: usize) -> Answer<Found> {
+        self.survey(Survey::Select(FrameChoice::Index(frame)))
     }
 
-    pub(super) fn select(&mut self, frame: usize) -> Answer<Reply> {
+    fn glance(&mut self, frame: usize) -> Answer<Reply> {
         self.ask(Command::Glance(FrameChoice::Index(frame)))
     }
 
@@ -182,7 +154,7 @@ impl Adapter {
 
     pub(super) fn scopes(&mut self, id: usize) -> Answer {
         let frame = frame_index(id);
-        expect!(Reply::Frame { slots, .. } = self.select(frame)?);
+        expect!(Reply::Frame { slots, .. } = self.glance(frame)?);
         let mut scopes = Vec::new();
         for (index, (name, kinds)) in SCOPES.into_iter().enumerate() {
             if index == 0 || slots.iter().any(|slot| kinds.contains(&slot.kind)) {
@@ -215,7 +187,7 @@ impl Adapter {
         let mut members = Vec::new();
         match contents {
             Contents::Slots(kinds) => {
-                expect!(Reply::Frame { slots, .. } = self.select(frame)?);
+                expect!(Reply::Frame { slots, .. } = self.glance(frame)?);
                 let slots = slots.into_iter().filter(|slot| kinds.contains(&slot.kind));
                 members.extend(slots.map(|it| Member {
                     name: it.name,
@@ -272,34 +244,35 @@ impl Adapter {
     }
 
     /// As a variable, whose `value` is also under the name `field`.
-    fn peek(&mut self, frame: usize, expression: String, field: &str) -> Answer {
+    pub(super) fn peek(&mut self, frame: usize, expression: String, field: &str) -> Answer {
         expect!(Reply::Peek(member) = self.ask(Command::Peek(expression.clone()))?);
         // Nothing can be opened in the result of a throwaway evaluation, so it is shown whole.
         let whole = match (&member.content, member.object) {
             (Content::Value(value), None) => value.clone(),
             (content, _) => content.to_string(),
         };
-        let variable = self.variable(frame, member, Some(format!("({expression})")));
+        let is_path = expression.split('.').all(is_name);
+        let variable = self.variable(
+            frame,
+            member,
+            Some(if is_path {
+                expression
+            } else {
+                format!("({expression})")
+            }),
+        );
         Ok(
             json!({field: whole, "variablesReference": variable["variablesReference"], "indexedVariables": variable["indexedVariables"]}),
         )
     }
 
-    pub(super) fn evaluate(
-        &mut self,
-        Evaluate {
-            expression,
-            frame_id,
-        }: Evaluate,
-    ) -> Answer {
-        let frame = frame_id.map_or(0, frame_index);
-        // While the event loop waits there is no frame, but there are globals.
-        if let Err(why) = self.select(frame)
-            && frame_id.is_some()
-        {
-            return Err(why);
-        }
-        self.peek(frame, expression, "result")
+    /// The frame of a container, and the expression for what it has under a name.
+    fn target(&self, reference: usize, name: &str) -> Answer<(usize, Option<String>)> {
+        let Container { frame, contents } = self.container(reference)?;
+        let is_property = !["[[", "#", "Symbol("]
+            .iter()
+            .any(|start| name.starts_with(start));
+        Ok((frame, contents.path(name, is_property)))
     }
 
     pub(super) fn set_variable(
@@ -310,67 +283,64 @@ impl Adapter {
             value,
         }: SetVariable,
     ) -> Answer {
-        let Container { frame, contents } = self.container(variables_reference)?;
-        let is_property = !["[[", "#", "Symbol("]
-            .iter()
-            .any(|start| name.starts_with(start));
-        let target = contents
-            .path(&name, is_property)
-            .ok_or_else(|| format!("`{name}` cannot be set"))?;
-        self.select(frame)?;
+        let (frame, target) = self.target(variables_reference, &name)?;
+        self.set_expression(SetExpression {
+            expression: target.ok_or_else(|| format!("`{name}` cannot be set"))?,
+            value,
+            frame_id: Some(frame + 1),
+        })
+    }
+
+    pub(super) fn set_expression(&mut self, request: SetExpression) -> Answer {
+        let frame = self.select_if_given(request.frame_id)?;
         let reply = self.ask(Command::Set {
-            target: target.clone(),
-            expression: value,
+            target: request.expression.clone(),
+            expression: request.value,
         })?;
         if matches!(&reply, Reply::Set { deoptimized, .. } if !deoptimized.is_empty()) {
-            self.relay(hotstep_messages::Message::Reply(reply));
+            self.relay(Message::Reply(reply));
         }
-        self.peek(frame, target, "value")
+        self.peek(frame, request.expression, "value")
     }
 
-    pub(super) fn source(&mut self, reference: u32) -> Answer {
-        expect!(
-            Reply::Source { lines, .. } =
-                self.ask(Command::Source(SourceKey(reference.wrapping_sub(1))))?
-        );
-        Ok(json!({"content": lines.join("\n"), "mimeType": "text/javascript"}))
-    }
-
-    /// The protocol wants exactly as many instructions as were asked for, so those beyond the code are placeholders.
-    pub(super) fn disassemble(&mut self, request: Disassemble) -> Answer {
-        let pc = address(&request.memory_reference)?.wrapping_add_signed(request.offset);
-        expect!(
-            Reply::Disasm {
-                function,
-                tier,
-                lines,
-                ..
-            } = self.ask(Command::DisasmAt(pc))?
-        );
-        let (mut listed, mut label) = (Vec::new(), Some(format!("{function} [{tier}]")));
-        for line in lines {
-            match (line.address, line.kind) {
-                (Some(at), _) => listed.push((address(&at)?, line.text, label.take())),
-                (None, CodeLineKind::Source | CodeLineKind::Guard) => {
-                    label = label.or(Some(line.text))
-                }
-                (None, _) => {}
+    /// The id that it gives is the frame's index and the expression, which a watchpoint binds there.
+    pub(super) fn data_breakpoint_info(&mut self, request: DataBreakpointInfo) -> Answer {
+        let (frame, target) = match request.variables_reference {
+            Some(reference @ 1..) => self.target(reference, &request.name)?,
+            _ => (
+                request.frame_id.map_or(0, frame_index),
+                Some(request.name.clone()),
+            ),
+        };
+        Ok(match target {
+            Some(target) => {
+                json!({"dataId": format!("{frame} {target}"), "description": target, "accessTypes": ["write"]})
             }
-        }
-        let first = listed.partition_point(|&(at, ..)| at <= pc) as i64 - 1
-            + i64::from(request.instruction_offset);
-        let instructions = (first..first + request.instruction_count.clamp(0, LONGEST_LISTING))
-            .map(|index| {
-                let nearest = index.clamp(0, listed.len() as i64 - 1);
-                let (at, text, label) = &listed[nearest as usize];
-                let at = format!("{:#x}", at.wrapping_add_signed(index - nearest));
-                match index == nearest {
-                    true => json!({"address": at, "instruction": text, "symbol": label}),
-                    false => {
-                        json!({"address": at, "instruction": "??", "presentationHint": "invalid"})
-                    }
-                }
-            });
-        Ok(json!({"instructions": instructions.collect::<Vec<_>>()}))
+            None => {
+                json!({"dataId": null, "description": format!("no expression gives `{}`", request.name)})
+            }
+        })
+    }
+
+    pub(super) fn exception_info(&mut self) -> Answer {
+        let thrown = self
+            .stop
+            .as_ref()
+            .and_then(|stop| Some((stop.exception.clone()?, stop.breakpoint)));
+        let (description, catchpoint) = thrown.ok_or("no exception is being thrown")?;
+        let is_uncaught = catchpoint
+            .and_then(|id| self.wanted_as(id))
+            .is_some_and(|it| it.is(BreakpointKind::Uncaught));
+        let error = description
+            .split_once(": ")
+            .filter(|(name, _)| is_name(name));
+        let (name, message) = error.unwrap_or(("exception", &description));
+        let stack = Message::Reply(self.ask(Command::Backtrace(Some(FRAMES_OF_EXCEPTION)))?).text();
+        Ok(json!({
+            "exceptionId": name,
+            "description": description,
+            "breakMode": if is_uncaught { "unhandled" } else { "always" },
+            "details": {"typeName": name, "message": message, "stackTrace": stack},
+        }))
     }
 }

@@ -4,17 +4,21 @@
 //! the script then proceeds, with no word to the editor.
 
 mod breakpoints;
+mod code;
+mod console;
+mod hits;
 mod inspection;
+mod launch;
 mod transport;
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
 use std::time::Duration;
 
-use hotstep_engine::{Options, Program, Tiering};
-use hotstep_messages::{Command, Event, Message, Motion, Reply, Session, Stop, StopReason, Stream};
-use serde::Deserialize;
+use hotstep_messages::{
+    Command, Event, Found, Message, Motion, Reply, Session, Stop, StopReason, Stream, Survey,
+    TimeCommand,
+};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -22,7 +26,6 @@ use self::breakpoints::Wanted;
 use self::inspection::Container;
 use self::transport::{Request, Transport};
 use crate::client::Client;
-use crate::script::Launch;
 
 const THREAD: u32 = 1;
 
@@ -32,19 +35,15 @@ const PATIENCE: Duration = Duration::from_millis(100);
 
 type Answer<T = Value> = Result<T, String>;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct LaunchArguments {
-    program: PathBuf,
-    #[serde(default)]
-    args: Vec<String>,
-    cwd: Option<PathBuf>,
-    #[serde(default)]
-    stop_on_entry: bool,
-    #[serde(default)]
-    no_debug: bool,
-    tier: Option<String>,
+/// Takes apart the reply that a command gets if it gets no error.
+macro_rules! expect_reply {
+    ($pattern:pat = $reply:expr) => {
+        let $pattern = $reply else {
+            unreachable!("each command has its reply");
+        };
+    };
 }
+use expect_reply as expect;
 
 struct Adapter {
     transport: Transport,
@@ -60,7 +59,10 @@ struct Adapter {
     has_begun: bool,
     stop_on_entry: bool,
     no_debug: bool,
+    is_replay: bool,
     is_running: bool,
+    /// The stop that a move in time began at, and which holds if the move fails.
+    departure: Option<Box<Stop>>,
     wants_pause: bool,
     stop: Option<Box<Stop>>,
     /// What the editor calls the first line, and the first column.
@@ -83,7 +85,9 @@ pub fn serve_dap() -> io::Result<()> {
         has_begun: false,
         stop_on_entry: false,
         no_debug: false,
+        is_replay: false,
         is_running: false,
+        departure: None,
         wants_pause: false,
         stop: None,
         origin: (1, 1),
@@ -162,15 +166,28 @@ impl Adapter {
                 self.begin()
             }
             "threads" => Ok(json!({"threads": [{"id": THREAD, "name": "main"}]})),
-            "setBreakpoints" | "setFunctionBreakpoints" | "setExceptionBreakpoints" => {
+            "setBreakpoints"
+            | "setFunctionBreakpoints"
+            | "setExceptionBreakpoints"
+            | "setInstructionBreakpoints"
+            | "setDataBreakpoints" => {
                 self.while_stopped(|adapter| adapter.set_breakpoints(command, arguments))
             }
+            "breakpointLocations" => {
+                self.while_stopped(|adapter| adapter.breakpoint_locations(parse(arguments)?))
+            }
+            "dataBreakpointInfo" => self.data_breakpoint_info(parse(arguments)?),
             "continue" => self
-                .resume(Motion::Continue)
+                .resume(Command::Resume(Motion::Continue))
                 .map(|_| json!({"allThreadsContinued": true})),
-            "next" => self.resume(Motion::Next),
-            "stepIn" => self.resume(Motion::Step),
-            "stepOut" => self.resume(Motion::Finish),
+            "next" | "stepIn" if arguments["granularity"] == "instruction" => {
+                self.step(Command::Resume(Motion::Instruction))
+            }
+            "next" => self.step(Command::Resume(Motion::Next)),
+            "stepIn" => self.step(Command::Resume(Motion::Step)),
+            "stepOut" => self.step(Command::Resume(Motion::Finish)),
+            "stepBack" => self.step(Command::Time(TimeCommand::Reverse(Motion::Next))),
+            "reverseContinue" => self.step(Command::Time(TimeCommand::Reverse(Motion::Continue))),
             "pause" => {
                 self.wants_pause = self.is_running;
                 self.session()?.interrupt();
@@ -181,92 +198,23 @@ impl Adapter {
             "variables" => self.variables(parse(arguments)?),
             "setVariable" => self.set_variable(parse(arguments)?),
             "evaluate" => self.while_stopped(|adapter| adapter.evaluate(parse(arguments)?)),
-            "source" => self.source(parse(&arguments["sourceReference"])?),
-            "disassemble" => self.disassemble(parse(arguments)?),
-            "exceptionInfo" => {
-                let exception = self
-                    .stop
-                    .as_ref()
-                    .and_then(|stop| stop.exception.as_deref());
-                let exception = exception.ok_or("no exception is being thrown")?;
-                let name = exception.split(": ").next();
-                Ok(json!({"exceptionId": name, "description": exception, "breakMode": "always"}))
+            "setExpression" => self.set_expression(parse(arguments)?),
+            "completions" => self.while_stopped(|adapter| adapter.completions(parse(arguments)?)),
+            "source" => {
+                let source = arguments
+                    .get("source")
+                    .filter(|_| arguments["sourceReference"].as_u64().unwrap_or(0) == 0);
+                self.while_stopped(|adapter| adapter.source(parse(source.unwrap_or(arguments))?))
             }
+            "loadedSources" => self.while_stopped(Adapter::loaded_sources),
+            "disassemble" => self.disassemble(parse(arguments)?),
+            "exceptionInfo" => self.exception_info(),
             "disconnect" => {
                 self.client = None;
                 Ok(Value::Null)
             }
             _ => Err(format!("`{command}` is not supported")),
         }
-    }
-
-    fn initialize(&mut self, arguments: &Value) -> Value {
-        let first = |name: &str| u32::from(arguments[name] != false);
-        (self.origin, self.owes_initialized) =
-            ((first("linesStartAt1"), first("columnsStartAt1")), true);
-        json!({
-            "supportsConfigurationDoneRequest": true,
-            "supportsFunctionBreakpoints": true,
-            "supportsConditionalBreakpoints": true,
-            "supportsHitConditionalBreakpoints": true,
-            "supportsLogPoints": true,
-            "supportsEvaluateForHovers": true,
-            "supportsSetVariable": true,
-            "supportsDelayedStackTraceLoading": true,
-            "supportsDisassembleRequest": true,
-            "supportsExceptionInfoRequest": true,
-            "exceptionBreakpointFilters": breakpoints::FILTERS.map(|(filter, label, _)| json!({"filter": filter, "label": label})),
-        })
-    }
-
-    fn launch(&mut self, arguments: LaunchArguments) -> Answer {
-        if self.client.is_some() {
-            return Err("a script has been launched already".to_owned());
-        }
-        let tiering = match arguments.tier.as_deref() {
-            None | Some("auto") => Tiering::Auto,
-            Some("baseline") => Tiering::Baseline,
-            Some("eager") => Tiering::Eager,
-            Some(other) => return Err(format!("`tier` is baseline, auto or eager, not `{other}`")),
-        };
-        if let Some(folder) = &arguments.cwd {
-            std::env::set_current_dir(folder)
-                .map_err(|error| format!("cannot enter {}: {error}", folder.display()))?;
-        }
-        let launch = Launch {
-            program: Program::new(&arguments.program, &arguments.args)
-                .map_err(|error| error.to_string())?,
-            options: Options {
-                tiering,
-                ..Options::default()
-            },
-            sends_jit_events: false,
-            breakpoints: Vec::new(),
-        };
-        self.client = Some(
-            Client::start(launch, false)
-                .map_err(|error| format!("cannot start the script: {error}"))?,
-        );
-        (self.stop_on_entry, self.no_debug) = (arguments.stop_on_entry, arguments.no_debug);
-        self.announce_initialized();
-        match self.finish_command()? {
-            Message::Event(Event::Stopped(stop)) => self.stop = Some(stop),
-            ended => self.relay(ended),
-        }
-        self.catch_up_breakpoints();
-        self.begin()
-    }
-
-    /// Leaves the entry, once the script is both launched and configured.
-    fn begin(&mut self) -> Answer {
-        if let Some(entry) = self.stop.take_if(|_| self.is_configured && !self.has_begun) {
-            self.has_begun = true;
-            match self.stop_on_entry && !self.no_debug {
-                true => self.report_stop(entry),
-                false => self.send_motion(Motion::Continue),
-            }
-        }
-        Ok(Value::Null)
     }
 
     fn session(&mut self) -> Answer<&mut Client> {
@@ -319,32 +267,49 @@ impl Adapter {
         }
     }
 
-    fn resume(&mut self, motion: Motion) -> Answer {
-        self.stop.as_ref().ok_or("the script is not stopped")?;
-        // `stepOut` is the innermost frame's, whichever was last looked at.
+    fn survey(&mut self, question: Survey) -> Answer<Found> {
+        expect!(Reply::Survey { found } = self.ask(Command::Survey(question))?);
+        Ok(found)
+    }
+
+    /// An editor's steps are the innermost frame's, whichever was last looked at.
+    fn step(&mut self, motion: Command) -> Answer {
         let _ = self.select(0);
-        self.send_motion(motion);
+        self.resume(motion)
+    }
+
+    fn resume(&mut self, motion: Command) -> Answer {
+        self.stop.as_ref().ok_or("the script is not stopped")?;
+        self.set_off(motion);
         Ok(Value::Null)
     }
 
-    fn send_motion(&mut self, motion: Motion) {
-        (self.stop, self.containers) = (None, Vec::new());
-        self.is_running = self.send(Command::Resume(motion)).is_ok();
+    fn set_off(&mut self, motion: Command) {
+        self.departure = self
+            .stop
+            .take()
+            .filter(|_| matches!(motion, Command::Time(_)));
+        self.containers.clear();
+        self.is_running = self.send(motion).is_ok();
     }
 
     fn while_stopped(&mut self, work: impl FnOnce(&mut Adapter) -> Answer) -> Answer {
         if !self.is_running {
             return work(self);
         }
-        self.session()?.interrupt();
+        // A move in time cannot go on after an interrupt, and ends by itself.
+        let interrupts = self.departure.is_none();
+        if interrupts {
+            self.session()?.interrupt();
+        }
         let end = self.finish_command();
         self.is_running = false;
         let (end, answer) = (end?, work(self));
         match end {
             Message::Event(Event::Stopped(stop))
-                if stop.reason == StopReason::Interrupt && !self.wants_pause =>
+                if interrupts && stop.reason == StopReason::Interrupt && !self.wants_pause =>
             {
-                self.send_motion(Motion::Proceed);
+                self.set_off(Command::Resume(Motion::Proceed));
             }
             end => self.relay(end),
         }
@@ -367,9 +332,10 @@ impl Adapter {
                 stream: Stream::Stderr,
                 text,
             }) => self.output("stderr", text),
-            Message::Event(Event::Stopped(_)) if self.no_debug => {
-                self.send_motion(Motion::Continue)
-            }
+            Message::Event(Event::Stopped(stop)) if self.no_debug => match stop.reason {
+                StopReason::End => self.events.push(("terminated", Value::Null)),
+                _ => self.set_off(Command::Resume(Motion::Continue)),
+            },
             Message::Event(Event::Stopped(stop)) => self.report_stop(stop),
             Message::Event(Event::Exited(exit)) => {
                 if exit.signal.is_some() {
@@ -381,14 +347,27 @@ impl Adapter {
                     ("terminated", Value::Null),
                 ]);
             }
+            // The editor waits for a stop, though nothing has moved.
+            Message::Error { error } if self.departure.is_some() => {
+                self.output("important", format!("{error}\n"));
+                self.departure
+                    .take()
+                    .into_iter()
+                    .for_each(|stop| self.report_stop(stop));
+            }
             other => self.output("console", other.text() + "\n"),
         }
     }
 
     fn report_stop(&mut self, stop: Box<Stop>) {
-        self.wants_pause = false;
+        (self.wants_pause, self.departure) = (false, None);
         self.catch_up_breakpoints();
+        let wanted = stop.breakpoint.and_then(|id| self.wanted_as(id));
+        let (id, own_reason) = (wanted.map(|it| it.id), wanted.and_then(Wanted::reason));
         let reason = match stop.reason {
+            StopReason::Breakpoint => own_reason.unwrap_or("breakpoint").to_owned(),
+            StopReason::Watchpoint => "data breakpoint".to_owned(),
+            StopReason::Start => "entry".to_owned(),
             StopReason::Debugger => "debugger statement".to_owned(),
             StopReason::Interrupt => "pause".to_owned(),
             reason => reason.to_string(),
@@ -403,7 +382,7 @@ impl Adapter {
             "text": explanation,
             "threadId": THREAD,
             "allThreadsStopped": true,
-            "hitBreakpointIds": stop.breakpoint.and_then(|id| self.editors_id(id)).map(|id| [id]),
+            "hitBreakpointIds": id.map(|id| [id]),
         });
         self.events.push(("stopped", body));
         self.stop = Some(stop);

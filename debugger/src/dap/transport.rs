@@ -107,11 +107,11 @@ impl Transport {
     }
 }
 
-/// An optional field must be absent, not null.
+/// An optional field must be absent, not null. Only `dataId` is required, and may be null.
 fn drop_nulls(value: &mut Value) {
     match value {
         Value::Object(fields) => {
-            fields.retain(|_, field| !field.is_null());
+            fields.retain(|name, field| !field.is_null() || name == "dataId");
             fields.values_mut().for_each(drop_nulls);
         }
         Value::Array(items) => items.iter_mut().for_each(drop_nulls),

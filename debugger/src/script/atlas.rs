@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use hotstep_bytecode::{BytecodeOffset, FunctionId, Span};
 use hotstep_messages::{JitEventKind, LineCode, SourceKey, Tier};
-use hotstep_records::{CodeId, CodeRecord, Event, FunctionRecord};
+use hotstep_records::{CodeId, CodeRecord, Event, Freed, FunctionRecord};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::describe;
@@ -41,6 +41,12 @@ impl Lines {
 }
 
 impl Atlas {
+    pub fn forget(&mut self, freed: &Freed) {
+        self.retired.retain(|&id| !freed.has_code(id));
+        self.events.retain(|told| !freed.has_source(told.1.source));
+        (self.lines.get_mut()).retain(|(id, _), _| !freed.has_source(id.source));
+    }
+
     pub fn note(&mut self, event: &Event, told: Told) {
         self.retired.extend(match event {
             Event::Deopt(deopt) => Some(deopt.code),
@@ -67,6 +73,10 @@ impl History {
         let place = || {
             let mut last = (None, 0);
             let lines = function.spans.iter().chain([&function.span]).map(|span| {
+                // A file's first line is not where its prologue comes from.
+                if function.id.index.0 == 0 && *span == function.span {
+                    return 0;
+                }
                 if last.0 != Some(span.start) {
                     let place = self.place_for(key, *span);
                     last = (

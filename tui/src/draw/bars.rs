@@ -1,22 +1,32 @@
 //! The first rows, which say what the script is doing, and the last, which is the command line or a list of keys.
 
-use hotstep_messages::StopReason;
+use hotstep_messages::{Stop, StopReason};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
-use crate::keys::HINTS;
+use crate::complete::complete;
+use crate::keys;
 use crate::model::{Model, State};
+use crate::prompt::{Menu, Purpose};
 use crate::text::{Pen, width, wrap};
 use crate::theme;
-use crate::view::View;
+use crate::view::{Pane, Target, View};
 
 const EXPLANATION_ROWS: usize = 3;
+const MENU_ROWS: usize = 6;
 
 fn explanation(model: &Model, area: Rect) -> Vec<String> {
-    let State::Stopped(stop) = &model.state else {
+    let Some(stop) = model.stop() else {
         return Vec::new();
     };
-    let text = stop.explanation().join("\n");
+    // Displays are among the variables.
+    let displays = Vec::new();
+    let text = Stop {
+        displays,
+        ..stop.clone()
+    }
+    .explanation()
+    .join("\n");
     text.lines()
         .flat_map(|line| wrap(line, area.width.into()))
         .take(EXPLANATION_ROWS)
@@ -32,7 +42,8 @@ pub fn status(buffer: &mut Buffer, area: Rect, model: &Model) {
     let mut rows = area.rows();
     let mut pen = Pen::new(buffer, rows.next().unwrap_or_default());
     match &model.state {
-        State::Running => {
+        State::Starting => {}
+        _ if model.is_running() => {
             pen.write(" running ", theme::BADGE)
                 .write(" Ctrl-C interrupts", theme::FAINT);
         }
@@ -66,33 +77,96 @@ pub fn status(buffer: &mut Buffer, area: Rect, model: &Model) {
     }
 }
 
-/// Returns the place of the command line's cursor.
-pub fn last_row(buffer: &mut Buffer, row: Rect, model: &Model, view: &View) -> Option<Position> {
-    let mut pen = Pen::new(buffer, row);
-    let columns = usize::from(row.width);
-    if let Some(input) = &view.prompt.input {
-        let before: String = input.value().chars().take(input.cursor()).collect();
-        let cursor = width(&before);
-        // The colon takes a cell, and so does the cursor.
-        let scroll = cursor.saturating_sub(columns.saturating_sub(2));
-        pen.write(":", theme::FOCUS);
-        pen.rest(scroll).write(input.value(), theme::PLAIN);
-        return Some(Position::new(row.x + 1 + (cursor - scroll) as u16, row.y));
+/// Gets ready what the text in the last row needs.
+pub fn prepare(model: &Model, view: &mut View) {
+    if matches!(view.prompt.menu, Menu::Wanted) {
+        let found = complete(&view.prompt.before_cursor(), model);
+        if !model.has_wants() || model.is_busy() {
+            view.prompt.offer(found);
+        }
     }
-    let hints = if model.is_busy() {
-        &[("Ctrl-C", "interrupt"), ("q", "quit")]
-    } else {
-        HINTS
-    };
-    let mut used = 0;
-    for (key, action) in hints {
-        if used + key.len() + 1 + action.len() > columns {
+    // A search must not miss what has not been read ahead yet.
+    if let Some(file) = view.source.file()
+        && view.focus == Pane::Source
+        && (view.prompt.text_for(Purpose::Search).is_some() || !view.sought.is_empty())
+        && let Some(missing) = model.document(file).and_then(|it| it.first_missing())
+    {
+        model.line(file, missing);
+    }
+}
+
+/// Returns the place of the command line's cursor.
+pub fn last_row(
+    buffer: &mut Buffer,
+    row: Rect,
+    model: &Model,
+    view: &mut View,
+) -> Option<Position> {
+    if let Menu::Open(found, chosen) = &view.prompt.menu {
+        menu(buffer, row, &found.words, *chosen);
+    }
+    let mut pen = Pen::new(buffer, row);
+    if let Some(input) = &view.prompt.input {
+        let (room, cursor) = (
+            pen.write(view.prompt.purpose.label(), theme::FOCUS).room(),
+            width(&view.prompt.before_cursor()),
+        );
+        // The cursor takes a cell, and so may an ellipsis.
+        let scroll = cursor.saturating_sub(room.width.saturating_sub(2).into());
+        pen.rest(scroll).write(input.value(), theme::PLAIN);
+        return Some(Position::new(room.x + (cursor - scroll) as u16, row.y));
+    }
+    if let Some(why) = &view.complaint {
+        pen.write(&format!("error: {why}"), theme::ERROR);
+        return None;
+    }
+    if model.is_busy() {
+        pen.write("Ctrl-C", theme::FOCUS)
+            .write(" interrupt  ", theme::FAINT);
+    }
+    if view.cover.is_some() {
+        pen.write("↑↓ PgUp PgDn", theme::FOCUS)
+            .write(" scroll  ", theme::FAINT);
+    }
+    for key in keys::hints(model, view).chars().filter_map(keys::find) {
+        if key.hint.len() + 2 > pen.room().width.into() {
             break;
         }
-        pen.pad_to(used)
-            .write(key, theme::FOCUS)
-            .write(&format!(" {action}"), theme::FAINT);
-        used += key.len() + action.len() + 3;
+        let letter = pen.button(&key.key.to_string(), theme::FOCUS);
+        let area = letter.union(pen.button(&format!(" {}", key.hint), theme::FAINT));
+        view.targets.push((area, Target::Key(key.key)));
+        pen.space();
+        pen.space();
     }
     None
+}
+
+/// The words that Tab goes through, in columns over the rows above `below`.
+fn menu(buffer: &mut Buffer, below: Rect, words: &[String], chosen: Option<usize>) {
+    let column = words.iter().map(|it| width(it) + 2).max().unwrap_or(1);
+    let per_row = (usize::from(below.width) / column).max(1);
+    let height = words
+        .len()
+        .div_ceil(per_row)
+        .min(MENU_ROWS)
+        .min(below.y.into());
+    let first = (chosen.unwrap_or(0) / per_row + 1).saturating_sub(height) * per_row;
+    let area = Rect {
+        y: below.y - height as u16,
+        height: height as u16,
+        ..below
+    };
+    let mut words = words.iter().enumerate().skip(first);
+    for row in area.rows() {
+        Pen::new(buffer, row).write(&" ".repeat(row.width.into()), theme::CURSOR);
+        let mut pen = Pen::new(buffer, row);
+        for (place, (index, word)) in words.by_ref().take(per_row).enumerate() {
+            let style = if Some(index) == chosen {
+                theme::POINTED.bold()
+            } else {
+                theme::CURSOR
+            };
+            pen.pad_to(place * column + 1).write(word, style);
+        }
+    }
 }

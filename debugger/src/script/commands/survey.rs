@@ -91,7 +91,7 @@ impl Dialogue<'_, '_> {
                     tier,
                     isa,
                     lines,
-                } = listings.disassemble(catalog, code, around, Some(lines))
+                } = listings.disassemble(catalog, self.engine(), code, around, Some(lines))
                 else {
                     unreachable!("that is a listing's reply");
                 };
