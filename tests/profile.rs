@@ -174,6 +174,72 @@ fn a_builtin_is_named_and_charged_to_the_line_that_called_it() {
 }
 
 #[test]
+fn a_pattern_is_a_callee_of_the_builtin_that_matches_it() {
+    let text = r"var text = 'lorem a@b ipsum '.repeat(500);
+        function work() { return /([a-z]+)@([a-z]+)\.com/.test(text); }";
+    let name = r"RegExp /([a-z]+)@([a-z]+)\.com/";
+    let profile = sampled(text, &[], |it| own(it, name));
+    assert!(
+        total(&profile, "test").min(on_line(&profile, 2)) >= own(&profile, name),
+        "{profile}"
+    );
+}
+
+#[test]
+fn eval_code_is_named_if_it_is_sampled_and_otherwise_not_traced() {
+    let text = HASHING.replace("function work", "function inner");
+    let text = format!("(0, eval)({text:?}); function work() {{ inner(); }}");
+    assert_eq!(
+        sampled(&text, &[], |it| own(it, "mix"))["lines"][0]["file"],
+        "<eval>"
+    );
+    let script = Script::new(
+        "for (var i = 0; i < 2000; i++) eval(`${i} // ${Math.random()} ${Math.random()}`);",
+    );
+    script
+        .finish(&["profile", "--rate", "1", "-o", "t.hst"])
+        .succeeded();
+    let with_evals = fs::metadata(script.folder().join("t.hst")).unwrap().len();
+    assert!(with_evals < 2000 * 15, "{with_evals}");
+}
+
+#[test]
+fn a_bundle_is_reported_as_its_original_or_else_the_report_says_why_not() {
+    let fixture =
+        |name: &str| fs::read_to_string(project_file(&format!("sourcemap/tests/{name}"))).unwrap();
+    let script = Script::new(fixture("shapes.min.js"));
+    let profile = || {
+        script
+            .finish(&["profile", "-o", "t.hst", "--tier", "eager"])
+            .succeeded()
+    };
+    let note = || {
+        rows(&json(&script), "notes")
+            .last()
+            .map_or(String::new(), Value::to_string)
+    };
+    profile();
+    assert!(note().contains("a.js is shown as generated code: cannot read the source map"));
+
+    let map = script.folder().join("shapes.min.js.map");
+    fs::write(&map, fixture("shapes.min.js.map")).unwrap();
+    fs::write(script.path(), format!("0;\n{}", fixture("shapes.min.js"))).unwrap();
+    profile();
+    assert!(note().contains("is stale"));
+
+    fs::write(script.path(), fixture("shapes.min.js")).unwrap();
+    profile();
+    fs::remove_file(map).unwrap();
+    let timeline = report(&script, &["--format", "perfetto", "t.hst"])
+        .succeeded()
+        .stdout;
+    assert!(
+        timeline.contains(r#""detail":"totalArea""#) && !note().contains("source map"),
+        "{timeline}"
+    );
+}
+
+#[test]
 fn stacks_continue_through_rust_and_through_builtins_written_in_javascript() {
     let text = format!(
         "{}\nfunction work() {{ [1].forEach(function () {{ JSON.stringify({{ toJSON: inner }}); }}); }}",
@@ -660,4 +726,77 @@ for (var i = 0, kept = [0, 0, 0, 0]; i < 1e6; i++) one(kept, i), three(kept, i);
         profile["lines"][0]["line"] == 2 && run.stderr.contains("MiB were allocated"),
         "{run:?}"
     );
+}
+
+/// `hotstep WORDS REDIRECTION`, in the script's folder.
+fn redirected(script: &Script, words: &str) -> Finished {
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-c", &format!("\"$@\" {words}"), "sh"])
+        .args(command_line());
+    Finished::of(shell.current_dir(script.folder()))
+}
+
+#[test]
+fn a_full_disk_is_an_error_and_a_closed_pipe_is_none() {
+    let script = Script::new("process.exitCode = 3;");
+    for words in [
+        "profile -o t.hst a.js 2> /dev/full",
+        "profile -o /dev/full a.js",
+    ] {
+        assert_eq!(redirected(&script, words).status, Some(3), "{words}");
+    }
+    for words in [
+        "report t.hst",
+        "report --format pprof t.hst",
+        "manual",
+        "completions zsh",
+    ] {
+        let run = redirected(&script, &format!("{words} > /dev/full"));
+        assert!(
+            run.status == Some(1) && run.stderr.contains("No space left"),
+            "{run:?}"
+        );
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = hotstep();
+        command
+            .args(words.split(' '))
+            .current_dir(script.folder())
+            .stdout(writer);
+        assert_eq!(Finished::of(&mut command).succeeded().stderr, "");
+    }
+    assert_eq!(
+        redirected(&script, "report none.hst 2> /dev/full").status,
+        Some(1)
+    );
+}
+
+#[test]
+fn a_folder_that_takes_no_trace_is_refused_before_the_script_runs() {
+    let script = Script::new("console.log('ran')");
+    // Not even root can create a file there.
+    let run = Finished::of(script.command(&["profile"]).current_dir("/proc"));
+    assert_eq!((run.status, run.stdout.as_str()), (Some(1), ""));
+    assert!(
+        run.stderr.contains("in the current folder (see -o)"),
+        "{run:?}"
+    );
+}
+
+#[test]
+fn the_man_page_and_the_completions_know_every_command() {
+    let said = |words: &[&str]| Finished::of(hotstep().args(words)).succeeded().stdout;
+    let page = said(&["manual"]);
+    assert!(
+        page.contains(".TH hotstep 1")
+            && page.contains("HOTSTEP PROFILE")
+            && page.contains(r"\-\-alloc")
+    );
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(
+            said(&["completions", shell]).contains("cpuprofile"),
+            "{shell}"
+        );
+    }
 }

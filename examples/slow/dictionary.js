@@ -1,13 +1,8 @@
-// Finding: dictionary object. Deleting properties has turned the settings into a hash table.
+// Finding: dictionary object. Properties that come and go have turned the settings into a hash table.
 // With the argument `fixed`, they are set to undefined instead.
 const fixed = process.argv[2] === "fixed";
 
-const drafts = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
-const settings = { a: 0, b: 0, c: 0, d: 0, e: 0, f: 0, g: 0, h: 0, i: 0, j: 0, scale: 3 };
-for (const draft of drafts) {
-  if (fixed) settings[draft] = undefined;
-  else delete settings[draft];
-}
+const settings = { scale: 3 };
 
 function scaled(count) {
   let sum = 0;
@@ -18,5 +13,15 @@ function scaled(count) {
 }
 
 let total = 0;
-for (let turn = 0; turn < 10000; turn++) total += scaled(1000);
+for (let turn = 0; turn < 150000; turn++) {
+  settings.first = turn;
+  settings.last = turn + 60;
+  total += scaled(60);
+  if (fixed) {
+    settings.first = settings.last = undefined;
+  } else {
+    delete settings.first;
+    delete settings.last;
+  }
+}
 console.log(total);

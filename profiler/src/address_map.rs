@@ -1,6 +1,7 @@
 //! Ranges of addresses with a meaning each, where a new range displaces those that it overlaps.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 #[derive(Clone)]
 pub(crate) struct AddressMap<T> {
@@ -17,16 +18,16 @@ impl<T> Default for AddressMap<T> {
 }
 
 impl<T> AddressMap<T> {
-    /// Returns whether any range was displaced.
-    pub fn insert(&mut self, start: u64, size: u64, meaning: T) -> bool {
-        let count = self.ranges.len();
+    /// Returns the extent of the ranges that were displaced, if any were.
+    pub fn insert(&mut self, start: u64, size: u64, meaning: T) -> Option<Range<u64>> {
+        let mut displaced: Option<Range<u64>> = None;
         let end = start.saturating_add(size);
         while let Some((&old_start, &(old_end, _))) = self.ranges.range(..end).next_back()
             && old_end > start
         {
             self.ranges.remove(&old_start);
+            displaced = Some(old_start..displaced.map_or(old_end, |later| later.end));
         }
-        let displaced = self.ranges.len() < count;
         if start < end {
             self.ranges.insert(start, (end, meaning));
         }

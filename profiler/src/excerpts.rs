@@ -27,11 +27,24 @@ impl Excerpts {
     /// Returns whether it takes the place of other code.
     pub fn add_code(&mut self, code: &Rc<CodeRecord>) -> bool {
         let entry = (code.clone(), FxHashSet::default());
-        let has_displaced = self.code.insert(code.address, code.size.into(), entry);
+        let has_displaced = self
+            .code
+            .insert(code.address, code.size.into(), entry)
+            .is_some();
         if has_displaced {
             self.covered = FxHashSet::default();
         }
         has_displaced
+    }
+
+    pub fn remove_code(&mut self, code: &CodeRecord) {
+        if self
+            .code
+            .remove(code.address)
+            .is_some_and(|(_, chosen)| !chosen.is_empty())
+        {
+            self.covered = FxHashSet::default();
+        }
     }
 
     /// The generated code at an address, and the offset into it.
@@ -49,6 +62,10 @@ impl Excerpts {
             self.covered.remove(&address);
             return;
         };
+        // Stubs and patterns have no positions to cut at, and are small.
+        if code.positions.is_empty() && chosen.insert(0) {
+            self.due.push((code.clone(), 0..code.size));
+        }
         let (positions, offset) = (&code.positions, offset as u32);
         let count_before = |end: u32| positions.partition_point(|(at, _)| at.0 < end);
         for near in [offset.saturating_sub(MARGIN), offset, offset + MARGIN] {

@@ -85,7 +85,14 @@ impl Recorder {
 
     fn emit_excerpts(&mut self) {
         for (code, range) in std::mem::take(&mut self.stacks.excerpts.due) {
-            self.emit(self.translator.excerpt(&code, range));
+            self.translator.excerpt(&code, range);
+        }
+        self.emit_translated();
+    }
+
+    fn emit_translated(&mut self) {
+        for record in self.translator.take() {
+            self.emit(record);
         }
     }
 
@@ -94,6 +101,7 @@ impl Recorder {
         self.drain();
         match event {
             Event::CodeInstalled(code) => self.stacks.add_code(code),
+            Event::Freed(freed) => (freed.codes.iter()).for_each(|it| self.stacks.remove_code(it)),
             Event::SlowSite(site) => {
                 if let SlowCause::Megamorphic(shapes) = &site.cause {
                     let calls = shapes.iter().map(|(_, origin)| origin.wrapping_sub(1));
@@ -103,15 +111,9 @@ impl Recorder {
             }
             _ => {}
         }
-        let record = self.translator.translate(event);
-        self.emit(record);
-        if let Event::SourceLoaded(source) = event
-            && let Some(record) = self
-                .translator
-                .source_map(source, hotstep_sourcemap::read_file)
-        {
-            self.emit(record);
-        }
+        self.translator
+            .translate(event, hotstep_sourcemap::read_file);
+        self.emit_translated();
     }
 
     /// Empties the handler's buffer, and flushes the trace if that is due.

@@ -40,6 +40,11 @@ impl Stacks {
         }
     }
 
+    pub fn remove_code(&mut self, code: &CodeRecord) {
+        self.excerpts.remove_code(code);
+        self.previous.clear();
+    }
+
     /// Adds to `names`, and to the excerpts that are due, what must come before the sample.
     pub fn complete(
         &mut self,

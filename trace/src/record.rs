@@ -190,6 +190,8 @@ pub enum CodeKind {
     Stubs,
     Baseline,
     Optimized,
+    /// A regular expression. It has one entry in [`Code::stubs`], which names it.
+    Pattern,
 }
 
 /// An expression or statement of the function in one frame.

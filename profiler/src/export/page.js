@@ -189,4 +189,4 @@ byId("reset").onclick = () => zoom(nodes[0]);
 showFindings();
 showTimeline();
 search();
-if (hot.length) showFocus(hot[0][0]);
+if (hot.length) showFocus((hot.find(([id]) => functions[id].line && details.has(id)) ?? hot[0])[0]);

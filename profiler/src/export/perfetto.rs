@@ -3,7 +3,7 @@
 //! A slice lasts for as long as successive samples have its frame, so its ends are estimates.
 
 use crate::Profile;
-use crate::report::write_json;
+use crate::report::{to_json, write_json};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 
@@ -58,15 +58,24 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         }
         last = time;
     }
+    // There are several slices for each sample, so what they say of a function is encoded once.
+    let openings = profile.functions.iter().map(|function| {
+        let args = json!({"file": function.file, "line": function.line});
+        let fields =
+            to_json(&json!({"ph": "X", "name": function.name, "pid": 1, "tid": 1, "args": args}));
+        let fields = fields.strip_suffix("}\n").expect("it is an object");
+        format!(",\n{fields},\"ts\":")
+    });
+    let openings: Vec<_> = openings.collect();
+    let mut event = Vec::new();
     for (node, start, end) in slices {
-        let function = &profile.functions[tree.nodes[node].frame.function];
-        emit(
-            out,
-            json!({
-                "ph": "X", "cat": "sample", "name": function.name, "pid": 1, "tid": 1, "ts": start, "dur": end - start,
-                "args": {"file": function.file, "line": function.line},
-            }),
-        )?;
+        event.clear();
+        event.extend(openings[tree.nodes[node].frame.function].as_bytes());
+        serde_json::to_writer(&mut event, &start)?;
+        event.extend(b",\"dur\":");
+        serde_json::to_writer(&mut event, &(end - start))?;
+        event.push(b'}');
+        out.write_all(&event)?;
     }
     for moment in &profile.moments {
         emit(

@@ -137,7 +137,7 @@ pub fn profile_other(
     };
     let spool = capture.finish();
     let mut resolver = resolve::Resolver::new(origin);
-    start.notes.extend(resolver.find_symbols(spool.read()?));
+    resolver.find_symbols(spool.read()?);
     start.notes.extend(
         spool
             .error

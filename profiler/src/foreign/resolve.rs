@@ -8,6 +8,7 @@ use super::jit_symbols::JitSymbols;
 use crate::address_map::AddressMap;
 use crate::perf_files::perf_map_path;
 use crate::recorder::{Sink, since};
+use crate::report::UNNAMED_CODE;
 use crate::sampling::signals::wall_time;
 use crate::symbols::Table;
 use hotstep_trace::{Activity, Foreign, Micros, Record, Sample, Samples};
@@ -18,9 +19,6 @@ use std::path::Path;
 use std::rc::Rc;
 
 const BATCH: usize = 1000;
-const NO_SYMBOLS: &str = "generated code has no names: run node with --perf-prof or --perf-basic-prof, \
-    jsc with --useJITDump=1, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, \
-    python with -X perf, or hotstep with --jitdump";
 
 #[derive(Clone)]
 struct Mapping {
@@ -104,8 +102,8 @@ impl Resolver {
         since(self.origin, wall_time())
     }
 
-    /// Opens the jitdump or perf map of each process that made code. Returns a note if none has one.
-    pub fn find_symbols(&mut self, entries: impl Iterator<Item = Entry>) -> Option<String> {
+    /// Opens the jitdump or perf map of each process that made code.
+    pub fn find_symbols(&mut self, entries: impl Iterator<Item = Entry>) {
         let mut generators = FxHashSet::default();
         for entry in entries {
             let Entry::Mapped { pid, path, .. } = entry else {
@@ -129,7 +127,6 @@ impl Resolver {
                     .or_insert_with(|| JitSymbols::from_map(map));
             }
         }
-        (self.jits.is_empty() && !generators.is_empty()).then(|| NO_SYMBOLS.to_owned())
     }
 
     pub fn run(&mut self, entries: impl Iterator<Item = Entry>, sink: &mut Sink) {
@@ -211,7 +208,7 @@ impl Resolver {
         }
         let (mapping, offset) = self.mappings.get(&pid)?.get(address)?;
         let Some(path) = &mapping.path else {
-            return Some(self.names.named("(generated code)".to_owned(), true));
+            return Some(self.names.named(UNNAMED_CODE.to_owned(), true));
         };
         let offset = mapping.offset.wrapping_add(offset);
         Some(

@@ -1,8 +1,9 @@
 //! The pages of `report --tui`, as rows of text that fit a terminal. It draws nothing itself.
 
+use super::occasion::{Occasion, Topic};
 use super::profile::part_of;
 use super::terminal::{head, width};
-use super::{Area, Profile, Tree};
+use super::{Area, Focus, Profile, Tree};
 
 /// Branches of the call tree with under a thousandth of the samples are left out.
 const LEAST_SHARE: u64 = 1000;
@@ -53,6 +54,34 @@ impl Browser {
         rows.into_iter()
             .map(|(text, link)| (head(&text, columns), link))
             .collect()
+    }
+
+    /// When what a row of [`Browser::page`] shows happened, if it shows such a thing.
+    pub fn occasion(
+        &self,
+        page: usize,
+        chosen: Option<usize>,
+        columns: usize,
+        row: usize,
+    ) -> Option<Occasion> {
+        let (report, rows) = (&self.profile.report, self.page(page, chosen, columns));
+        let topic = match page {
+            0 => report.to_page(columns).topics.remove(&row)?,
+            1..Browser::FUNCTION_PAGE => Topic::Function(rows.get(row)?.1?),
+            Browser::FUNCTION_PAGE => {
+                let focus = self.focus(chosen)?;
+                let topic = report.focus_page(&focus, columns).topics.remove(&row);
+                topic.unwrap_or(Topic::Function(focus.function))
+            }
+            // The timeline ends with a row for each moment.
+            _ => Topic::Moment(
+                self.profile
+                    .moments
+                    .len()
+                    .checked_sub(rows.get(row..)?.len().max(1))?,
+            ),
+        };
+        self.profile.occasion(&topic)
     }
 
     fn rows(&self, rows: impl Iterator<Item = (usize, u64, u64, usize)>) -> Vec<Row> {
@@ -131,12 +160,15 @@ impl Browser {
         rows.into_iter().map(|(row, _)| row).collect()
     }
 
-    fn function(&self, chosen: Option<usize>, columns: usize) -> Vec<Row> {
+    fn focus(&self, chosen: Option<usize>) -> Option<Focus> {
         let chosen = chosen.or_else(|| self.tree.hot_list().first().map(|row| row.0));
         let found = self.profile.focus(|function| Some(function) == chosen);
-        found.first().map_or(Vec::new(), |focus| {
-            self.profile.report.focus_rows(focus, columns)
-        })
+        found.into_iter().next()
+    }
+
+    fn function(&self, chosen: Option<usize>, columns: usize) -> Vec<Row> {
+        let rows = |focus| self.profile.report.focus_rows(&focus, columns);
+        self.focus(chosen).map_or(Vec::new(), rows)
     }
 
     fn timeline(&self, columns: usize) -> Vec<Row> {

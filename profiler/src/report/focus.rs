@@ -301,10 +301,10 @@ impl Profile {
                 gap,
             });
         }
-        let tier = if code.kind == CodeKind::Optimized {
-            "optimized"
-        } else {
-            "baseline"
+        let tier = match code.kind {
+            CodeKind::Optimized => "optimized",
+            CodeKind::Baseline => "baseline",
+            CodeKind::Stubs | CodeKind::Pattern => "compiled",
         };
         Listing {
             name: format!("{} [{tier}]", self.program.root_name(code)),

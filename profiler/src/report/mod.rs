@@ -6,6 +6,7 @@ mod files;
 mod findings;
 mod focus;
 mod json;
+mod occasion;
 mod page;
 mod profile;
 mod program;
@@ -19,6 +20,7 @@ pub use diff::{Change, Diff};
 pub use focus::{CallRow, Focus, InstructionRow, Listing, SourceRow};
 pub use json::to_json;
 pub(crate) use json::write_json;
+pub use occasion::Occasion;
 pub use profile::{Definition, Moment, Profile, TimedSample};
 pub(crate) use program::Interner;
 pub(crate) use tally::Tally;
@@ -31,6 +33,9 @@ use std::io::Read;
 
 /// The most characters of a line that a report holds: minified code has megabytes in one.
 const LINE_LIMIT: usize = 200;
+
+/// What stands for the code of another JIT that its symbols do not cover.
+pub(crate) const UNNAMED_CODE: &str = "(generated code)";
 
 /// The start of some source, on one line.
 fn excerpt(text: &str) -> String {

@@ -1,5 +1,8 @@
 //! Lines, paragraphs and tables. No line is wider than asked, and nothing from a script reaches it raw.
 
+use std::collections::BTreeMap;
+
+use super::occasion::Topic;
 use super::terminal::{head, printable, tail, width};
 
 /// Below this the tables would have no room for names.
@@ -17,6 +20,8 @@ pub(super) enum Column {
 
 pub(super) struct Page {
     pub text: String,
+    /// By the index of the line.
+    pub topics: BTreeMap<usize, Topic>,
     columns: usize,
 }
 
@@ -24,6 +29,7 @@ impl Page {
     pub fn new(columns: usize) -> Page {
         Page {
             text: String::new(),
+            topics: BTreeMap::new(),
             columns: columns.max(MIN_COLUMNS),
         }
     }
@@ -43,6 +49,12 @@ impl Page {
             line = line + &piece + " ";
         }
         self.line(line.trim_end());
+    }
+
+    /// Says what each of the last lines is about.
+    pub fn about(&mut self, topics: impl ExactSizeIterator<Item = Topic>) {
+        let first = self.text.lines().count() - topics.len();
+        self.topics.extend((first..).zip(topics));
     }
 
     pub fn paragraph(&mut self, text: &str) {

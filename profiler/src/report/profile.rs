@@ -44,6 +44,9 @@ pub struct Moment {
     /// `optimized`, `deopt`, `invalidated` or `collection`.
     pub kind: &'static str,
     pub text: String,
+    /// Where, if it is a deopt.
+    #[serde(skip)]
+    pub(super) deopt: Option<super::occasion::Place>,
 }
 
 /// What a [`Tally`] keeps for a profile.
@@ -65,6 +68,7 @@ impl Details {
     }
 
     pub fn observe(&mut self, program: &Program, time: Micros, record: &Record) {
+        let mut at = None;
         let (kind, text) = match record {
             Record::Code(code) if code.kind == CodeKind::Optimized => {
                 ("optimized", program.root_name(code).to_owned())
@@ -72,7 +76,9 @@ impl Details {
             Record::Deopt(deopt) => {
                 let function = program.function(deopt.function).0;
                 let (file, span) = program.origin(deopt.function, deopt.span);
-                let place = program.files[file].describe(span.start);
+                let (file, start) = (&program.files[file], span.start);
+                let (place, position) = (file.describe(start), file.position(start));
+                at = Some((file.name().to_owned(), position.line, position.column));
                 (
                     "deopt",
                     format!("{} at {place}: {}", program.name(function), deopt.reason),
@@ -91,7 +97,12 @@ impl Details {
             }
             _ => return,
         };
-        self.moments.push(Moment { time, kind, text });
+        self.moments.push(Moment {
+            time,
+            kind,
+            text,
+            deopt: at,
+        });
     }
 }
 

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::hash::Hash;
-use std::ops::Range;
+use std::rc::Rc;
 
 /// What the engine puts between a shape and its file and line.
 const MADE_AT: &str = "made at ";
@@ -97,8 +97,10 @@ pub(super) struct Instruction {
 #[derive(Clone)]
 pub(super) struct Place {
     pub area: Area,
-    /// For [`Program::steps`]. Empty in stubs and the runtime.
-    steps: Range<usize>,
+    /// The functions here, innermost first. Empty in stubs, patterns and the runtime.
+    pub steps: Rc<[Step]>,
+    /// What stands for the regular expression whose code this is.
+    pub pattern: Option<FunctionId>,
     /// The innermost of each that is not a builtin's.
     pub line: Option<LineId>,
     pub expression: Option<ExpressionId>,
@@ -132,7 +134,6 @@ pub(super) struct Program {
     excerpts: BTreeMap<(CodeIndex, u32), Excerpt>,
     regions: AddressMap<Region>,
     places: FxHashMap<u64, Place>,
-    steps: Vec<Step>,
 }
 
 impl Program {
@@ -264,11 +265,6 @@ impl Program {
         self.files[file].describe(byte)
     }
 
-    /// The functions at a place, innermost first.
-    pub fn steps(&self, place: &Place) -> &[Step] {
-        &self.steps[place.steps.clone()]
-    }
-
     pub fn add_source(&mut self, trace::Source { kind, name, text }: trace::Source) {
         let file = self.files.add(kind, name, text);
         self.traced_sources.push(file);
@@ -303,10 +299,12 @@ impl Program {
         &self.codes[index.index()]
     }
 
-    /// The name of the function that some code was compiled for.
-    pub fn root_name(&self, code: &Code) -> &str {
-        let root = code.frames.first();
-        root.map_or("", |root| self.name(self.function(root.function).0))
+    /// The name of the function or pattern that some code was compiled for.
+    pub fn root_name<'a>(&'a self, code: &'a Code) -> &'a str {
+        match code.frames.first() {
+            Some(root) => self.name(self.function(root.function).0),
+            None => code.stubs.first().map_or("", |(_, name)| name),
+        }
     }
 
     pub fn add_excerpt(&mut self, excerpt: Excerpt) {
@@ -355,8 +353,9 @@ impl Program {
     }
 
     fn add_region(&mut self, address: u64, size: u64, region: Region) {
-        if self.regions.insert(address, size, region) {
-            self.places = FxHashMap::default();
+        if let Some(displaced) = self.regions.insert(address, size, region) {
+            self.places
+                .retain(|address, _| !displaced.contains(address));
         }
     }
 
@@ -364,10 +363,11 @@ impl Program {
         if let Some(place) = self.places.get(&address) {
             return place.clone();
         }
-        let first = self.steps.len();
+        let mut steps = Vec::new();
         let mut place = Place {
             area: Area::Runtime,
-            steps: first..first,
+            steps: Rc::default(),
+            pattern: None,
             line: None,
             expression: None,
             native: None,
@@ -387,7 +387,7 @@ impl Program {
             Some((&Region::Foreign(area, function, ref lines), offset)) => {
                 place.area = area;
                 let line = entry_at(lines, offset as u32).copied();
-                self.steps.push(Step {
+                steps.push(Step {
                     function,
                     line,
                     expression: None,
@@ -399,9 +399,24 @@ impl Program {
                     CodeKind::Stubs => Area::Stubs,
                     CodeKind::Baseline => Area::Baseline,
                     CodeKind::Optimized => Area::Optimized,
+                    CodeKind::Pattern => Area::Builtins,
                 };
-                place.native =
-                    entry_at(&code.stubs, offset).and_then(|name| native(format!("stub {name}")));
+                match entry_at(&code.stubs, offset) {
+                    Some(name) if code.kind == CodeKind::Pattern => {
+                        let function = FunctionId(self.functions.number(Function {
+                            name: name.clone(),
+                            home: Home::None,
+                        }));
+                        place.pattern = Some(function);
+                        place.instruction = Some(Instruction {
+                            code: index,
+                            offset,
+                            function,
+                        });
+                        place.native = native(name.clone());
+                    }
+                    name => place.native = name.and_then(|name| native(format!("stub {name}"))),
+                }
                 let excerpt = self
                     .excerpts
                     .range((index, 0)..=(index, offset))
@@ -423,7 +438,7 @@ impl Program {
                         step.line = Some(LineId(self.lines.number((file, line))));
                         step.expression = Some(ExpressionId(self.expressions.number((file, span))));
                     }
-                    if self.steps.len() == first {
+                    if steps.is_empty() {
                         place.instruction = Some(Instruction {
                             code: index,
                             offset,
@@ -432,14 +447,14 @@ impl Program {
                         place.is_prologue = frame.call.is_none()
                             && self.generated_extent(function) == Some((file, at.span));
                     }
-                    self.steps.push(step);
+                    steps.push(step);
                     position = frame.call;
                 }
             }
         }
-        place.steps.end = self.steps.len();
-        place.line = self.steps[first..].iter().find_map(|step| step.line);
-        place.expression = self.steps[first..].iter().find_map(|step| step.expression);
+        place.line = steps.iter().find_map(|step| step.line);
+        place.expression = steps.iter().find_map(|step| step.expression);
+        place.steps = steps.into();
         self.places.insert(address, place.clone());
         place
     }

@@ -9,12 +9,18 @@ use super::program::{ExpressionId, FunctionId, Instruction, LineId, Place, Progr
 use super::tree::Frame;
 use super::{
     Area, AreaRow, CounterRow, Definition, DeoptRow, ExpressionRow, FunctionRow, LineRow,
-    NativeRow, Report, excerpt,
+    NativeRow, Report, UNNAMED_CODE, excerpt,
 };
 use crate::sampling::ALLOCATED_BYTES;
 use hotstep_trace::{Activity, Ending, Isa, Micros, Record, Sample, Start};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+
+const NO_SYMBOLS: &str = "generated code has no names: run node with --perf-prof or --perf-basic-prof, \
+    jsc with --useJITDump=1, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, \
+    python with -X perf, or hotstep with --jitdump";
+const LATE_SYMBOLS: &str = "some generated code has no names: a JIT may hold back the end of its jitdump \
+    until it exits, so give a running node --perf-basic-prof instead";
 
 #[derive(Clone, Default)]
 struct Counts {
@@ -222,7 +228,7 @@ impl Tally {
         blame.line = place.line.or(blame.line);
         blame.expression = place.expression.or(blame.expression);
         blame.instruction = place.instruction.or(blame.instruction);
-        for step in self.program.steps(&place).iter().rev() {
+        for step in place.steps.iter().rev() {
             self.tables
                 .update(step, |counts| counts.enter(self.samples));
             blame.function = Some(step.function);
@@ -243,7 +249,7 @@ impl Tally {
 
     fn pop_to(&mut self, depth: usize) {
         for (place, _) in self.stack.drain(depth..) {
-            for step in self.program.steps(&place) {
+            for step in place.steps.iter() {
                 self.tables
                     .update(step, |counts| counts.leave(self.samples));
             }
@@ -271,9 +277,12 @@ impl Tally {
         };
         *self.areas.entry(area).or_default() += 1;
         self.evidence.count(area, blame);
-        let counts = entry(&mut self.tables.functions, function.0);
-        counts.own += 1;
-        counts.total += u64::from(counts.depth == 0);
+        // A pattern is a callee of the builtin that matches it.
+        for function in [function].into_iter().chain(place.pattern) {
+            let counts = entry(&mut self.tables.functions, function.0);
+            counts.total += u64::from(counts.depth == 0);
+        }
+        self.tables.functions[place.pattern.unwrap_or(function).0].own += 1;
         // Which line happens to trigger a compilation says nothing about that line.
         let has_place = !matches!(area, Area::Compiler | Area::Profiler);
         if let Some(line) = blame.line.filter(|_| has_place) {
@@ -292,16 +301,14 @@ impl Tally {
             ..
         }) = &mut self.details
         {
-            let node = match blame.function == Some(function) {
-                true => blame.node,
-                false => tree.child(
-                    blame.node,
-                    Frame {
-                        function: function.0,
-                        line: 0,
-                    },
-                ),
-            };
+            let below = Some(function).filter(|_| blame.function != Some(function));
+            let node = below
+                .into_iter()
+                .chain(place.pattern)
+                .fold(blame.node, |node, function| {
+                    let function = function.0;
+                    tree.child(node, Frame { function, line: 0 })
+                });
             tree.count(node, 1);
             samples.push(TimedSample {
                 time: sample.time,
@@ -356,6 +363,21 @@ impl Tally {
         let notes = self.program.files.notes(is_listed);
         report.notes.extend(notes);
         report
+            .notes
+            .extend(self.missing_symbols(&report).map(String::from));
+        report
+    }
+
+    /// How to get the names of another JIT's code, if none or too few are known.
+    fn missing_symbols(&self, report: &Report) -> Option<&'static str> {
+        let mut rows = report.functions.iter();
+        let unnamed = rows.find(|row| self.foreign && row.name == UNNAMED_CODE)?;
+        match self.areas.get(&Area::Generated) {
+            Some(&generated) if generated > unnamed.own => {
+                (unnamed.own * 50 > self.samples).then_some(LATE_SYMBOLS)
+            }
+            _ => Some(NO_SYMBOLS),
+        }
     }
 
     fn function_rows(&self) -> impl Iterator<Item = FunctionRow> {

@@ -1,12 +1,14 @@
 //! Reports as text.
 
 use super::browser::Row;
+use super::occasion::Topic;
 use super::page::{
     Column::{Number, Path, Text},
     Page,
 };
-use super::{CallRow, Focus, Report, last_part};
+use super::{CallRow, Focus, Report, SourceRow, last_part};
 use crate::sampling::ALLOCATED_BYTES;
+use std::iter::repeat_n;
 
 const FINDINGS: usize = 5;
 const FUNCTION_ROWS: usize = 15;
@@ -18,6 +20,10 @@ const DEOPT_ROWS: usize = 10;
 impl Report {
     /// The hottest entries of each list, for a terminal that is `columns` wide.
     pub fn to_text(&self, columns: usize) -> String {
+        self.to_page(columns).text
+    }
+
+    pub(super) fn to_page(&self, columns: usize) -> Page {
         let mut page = Page::new(columns);
         self.summarize(&mut page);
         self.list_findings(&mut page);
@@ -42,6 +48,8 @@ impl Report {
             ("where", Path),
         ];
         page.table("Hot functions", columns, functions, FUNCTION_ROWS);
+        let shown = self.functions.iter().take(FUNCTION_ROWS);
+        page.about(shown.map(|row| Topic::Line(row.file.clone(), row.line)));
 
         let lines = self.lines.iter().map(|row| {
             let place = format!("{}:{}", self.short_name(&row.file), row.line);
@@ -53,6 +61,8 @@ impl Report {
             lines,
             LINE_ROWS,
         );
+        let shown = self.lines.iter().take(LINE_ROWS);
+        page.about(shown.map(|row| Topic::Line(row.file.clone(), row.line)));
 
         let expressions = self.expressions.iter().map(|row| {
             let place = format!("{}:{}:{}", self.short_name(&row.file), row.line, row.column);
@@ -60,6 +70,8 @@ impl Report {
         });
         let columns = [("self", Number), ("where", Path), ("expression", Text)];
         page.table("Hot expressions", columns, expressions, EXPRESSION_ROWS);
+        let shown = self.expressions.iter().take(EXPRESSION_ROWS);
+        page.about(shown.map(|row| Topic::Line(row.file.clone(), row.line)));
 
         let natives = self
             .natives
@@ -88,10 +100,12 @@ impl Report {
             ("where", Path),
         ];
         page.table("Deopts", columns, deopts, DEOPT_ROWS);
+        let shown = self.deopts.iter().take(DEOPT_ROWS);
+        page.about(shown.map(|row| Topic::Deopt((row.file.clone(), row.line, row.column))));
         if self.deopts.is_empty() && !self.foreign {
             page.text += "\nNo deopts.\n";
         }
-        page.text
+        page
     }
 
     /// One function in depth, for a terminal that is `columns` wide.
@@ -104,7 +118,17 @@ impl Report {
 
     /// Its lines, those of callers and callees with that function.
     pub(super) fn focus_rows(&self, focus: &Focus, columns: usize) -> Vec<Row> {
-        let (mut page, mut links) = (Page::new(columns), Vec::new());
+        let Page { text, topics, .. } = self.focus_page(focus, columns);
+        let link = |index| match topics.get(&index) {
+            Some(&Topic::Function(function)) => Some(function),
+            _ => None,
+        };
+        let lines = text.lines().map(String::from);
+        lines.zip((0..).map(link)).collect()
+    }
+
+    pub(super) fn focus_page(&self, focus: &Focus, columns: usize) -> Page {
+        let mut page = Page::new(columns);
         let (own, total) = (self.share(focus.own), self.share(focus.total));
         page.paragraph(&format!(
             "{}: {own} self, {total} total",
@@ -114,9 +138,8 @@ impl Report {
             let row = |row: &CallRow| [self.share(row.total), row.definition.label()];
             let columns = [("total", Number), ("function", Text)];
             page.table(title, columns, rows.iter().map(row), FUNCTION_ROWS);
-            let shown = &rows[..rows.len().min(FUNCTION_ROWS)];
-            links.resize(page.text.lines().count() - shown.len(), None);
-            links.extend(shown.iter().map(|row| Some(row.function)));
+            let shown = rows.iter().take(FUNCTION_ROWS);
+            page.about(shown.map(|row| Topic::Function(row.function)));
         }
         let share = |count| {
             if count == 0 {
@@ -141,6 +164,8 @@ impl Report {
             ("source", Text),
         ];
         page.table("Source", columns, lines, usize::MAX);
+        let line = |row: &SourceRow| Topic::Line(focus.definition.file.clone(), row.line);
+        page.about(focus.source.iter().map(line));
         for code in &focus.code {
             let mut rows = Vec::new();
             for row in &code.instructions {
@@ -167,8 +192,7 @@ impl Report {
             ];
             page.table(&title, columns, rows.into_iter(), usize::MAX);
         }
-        let links = links.into_iter().chain(std::iter::repeat(None));
-        page.text.lines().map(String::from).zip(links).collect()
+        page
     }
 
     /// What was sampled and how, in sentences. They are not yet fit for a terminal.
@@ -237,6 +261,7 @@ impl Report {
         let title = "Findings, by estimated cost";
         page.title(title, self.findings.len(), FINDINGS);
         for (number, finding) in (1..).zip(self.findings.iter().take(FINDINGS)) {
+            let before = page.text.lines().count();
             let place = format!(
                 "{}:{}:{}",
                 self.short_name(&finding.file),
@@ -259,6 +284,9 @@ impl Report {
                 ["Change:"].into_iter().chain(finding.advice.split(' ')),
                 INDENT,
             );
+            let place = (finding.file.clone(), finding.line, finding.column);
+            let count = page.text.lines().count() - before;
+            page.about(repeat_n(Topic::Finding(finding.kind, place), count));
         }
     }
 
