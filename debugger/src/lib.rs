@@ -38,6 +38,19 @@ pub struct Settings {
     pub screen: Option<Screen>,
 }
 
+/// A session for a front end of the caller's own. Its first messages end with the stop at the script's entry.
+///
+/// The process must have no other thread, since it forks. The session takes over its signals.
+pub fn start(program: Program, options: Options) -> io::Result<impl hotstep_messages::Session> {
+    let launch = Launch {
+        program,
+        options,
+        sends_jit_events: false,
+        breakpoints: Vec::new(),
+    };
+    Client::start(launch, true)
+}
+
 /// Debugs a program, and returns the exit status. The process must have no other thread, since it forks.
 ///
 /// A batch's status says whether a command failed. Otherwise, and if it never began, it is the script's.
