@@ -9,4 +9,5 @@ function work(rounds, n) {
 }
 for (let i = 0; i < 1000; i++) work(100, 1);
 console.log('ready');
-while (!require('fs').existsSync('stop')) work(500, 2000);
+// Rounds of one length would keep step with the sampler.
+while (!require('fs').existsSync('stop')) work(50, 1500 + ((Math.random() * 1000) | 0));
