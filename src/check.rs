@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use hotstep_debugger::{Verdict, check};
+use hotstep_debugger::{Extent, Verdict, check};
 
 use crate::Outcome;
 use crate::script::ScriptArgs;
@@ -14,13 +14,28 @@ pub struct Check {
     /// Where to write a recording if the tiers differ [default: a new file, named after the script]
     #[arg(short, long, value_name = "TRACE")]
     output: Option<PathBuf>,
+    /// Also compare the callers' frames, and the first values in each object
+    #[arg(long)]
+    deep: bool,
+    /// End the script after so many calls and loop iterations
+    #[arg(long, value_name = "N")]
+    ticks: Option<u64>,
     #[command(flatten)]
     script: ScriptArgs,
 }
 
 impl Check {
     pub fn execute(self) -> Outcome {
-        let verdict = check(&self.script.program()?, self.script.options(), self.output)?;
+        let extent = Extent {
+            is_deep: self.deep,
+            ticks: self.ticks,
+        };
+        let verdict = check(
+            &self.script.program()?,
+            self.script.options(),
+            extent,
+            self.output,
+        )?;
         // Standard output is the script's. The status tells the verdict even if this cannot.
         let _ = writeln!(io::stderr(), "{verdict}");
         Ok(matches!(verdict, Verdict::Differs(..)).into())

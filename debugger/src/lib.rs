@@ -20,7 +20,7 @@ use std::io::{self, ErrorKind, IsTerminal};
 use hotstep_engine::{Options, Program};
 use hotstep_messages::Screen;
 
-pub use crate::check::{Verdict, check};
+pub use crate::check::{Extent, Verdict, check};
 use crate::client::Client;
 pub use crate::dap::serve_dap;
 use crate::line::LineMode;

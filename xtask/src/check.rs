@@ -1,8 +1,8 @@
 //! Octane as a test: does each benchmark get the right answer?
 
-use crate::Result;
 use crate::engine::{Engine, Target};
 use crate::octane::{self, Benchmark, Work};
+use crate::{Result, oracle};
 
 /// Enough for the slowest stress mode under qemu. Only a hang should reach it.
 const TIME_LIMIT_SECONDS: u32 = 1200;
@@ -55,7 +55,7 @@ fn same_numbers(printed: &str, reference: &str) -> Result<()> {
 }
 
 /// Every tier and stress mode, on this machine's ISA and on AArch64.
-pub fn full(deopt_every: u32) -> Result<bool> {
+pub fn full(deopt_every: u32, test262: &oracle::Test262) -> Result<bool> {
     let every = deopt_every.to_string();
     let modes: [(Work, &[&str]); 4] = [
         (Work::Fixed, &["--tier", "baseline"]),
@@ -75,6 +75,10 @@ pub fn full(deopt_every: u32) -> Result<bool> {
             if !octane(&engine.with_options(options), &octane::select(&[])?, work)? {
                 failed.push(title);
             }
+        }
+        println!("\n{isa} oracle");
+        if !oracle::run(&engine, 1..41, 1_000_000, test262)? {
+            failed.push(format!("{isa} oracle"));
         }
     }
     if !failed.is_empty() {

@@ -3,17 +3,26 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod bench_debug;
 mod bench_profile;
+mod bench_record;
 mod board;
 mod builtins;
 mod check;
+mod dap;
 mod dist;
 mod engine;
+mod exports;
 mod fuzz;
 mod guest;
 mod octane;
+mod optimizer;
+mod oracle;
 mod profiling;
 mod project;
+mod regexps;
+mod replay;
+mod screen;
 mod test262;
 
 use std::path::PathBuf;
@@ -71,12 +80,41 @@ enum Task {
         #[command(flatten)]
         hotstep: Hotstep,
     },
+    /// Time a dozen programs in modern style beside node, and compare their results
+    Modern {
+        /// Programs to run [default: all]
+        names: Vec<String>,
+        #[command(flatten)]
+        hotstep: Hotstep,
+    },
+    /// Check that the optimizer's time is near linear, up to 100,000 operations
+    CompileTime(Hotstep),
+    /// Check that no deopt keeps repeating in Octane, the modern programs or the npm programs
+    DeoptLoops(Hotstep),
+    /// Count the instructions of hot loops on x86-64 and on AArch64
+    LoopSizes(Hotstep),
     /// Run generated programs in every tier, and compare their results
     Fuzz {
         /// The first seed
         #[arg(long, default_value_t = 1)]
         first: u32,
         #[arg(long, default_value_t = 200)]
+        count: u32,
+        /// Go on for so long, in place of a count
+        #[arg(long, conflicts_with = "count")]
+        minutes: Option<u32>,
+        /// Run the AArch64 build
+        #[arg(long)]
+        arm: bool,
+        #[command(flatten)]
+        hotstep: Hotstep,
+    },
+    /// Run generated regular expressions beside node, and compare what they find
+    Regexps {
+        /// The first seed
+        #[arg(long, default_value_t = 1)]
+        first: u32,
+        #[arg(long, default_value_t = 4000)]
         count: u32,
         /// Run the AArch64 build
         #[arg(long)]
@@ -134,6 +172,8 @@ enum Task {
     },
     /// Profile a known split of work among inlined functions: as root, as a plain user, and up to a Ctrl-C
     Truth(Binary),
+    /// Open the HTML, SVG and pprof exports in Chromium, xmllint and pprof
+    Exports(Binary),
     /// Profile Octane, and count the samples that lack a name
     Names {
         /// Do only the work that each check needs
@@ -142,12 +182,71 @@ enum Task {
         #[command(flatten)]
         hotstep: Binary,
     },
-    /// Run Octane's checks in every tier and stress mode, on both ISAs
+    /// Record on each ISA and replay on the other: the scripts of tests/recorded, Octane and the npm programs
+    Replay {
+        /// Shorten Octane, and leave the npm programs out
+        #[arg(long)]
+        short: bool,
+        /// Only the scripts
+        #[arg(long, conflicts_with = "short")]
+        scripts: bool,
+        #[command(flatten)]
+        binaries: Binaries,
+    },
+    /// Measure what recording costs, and how long it takes to go back in a long run
+    BenchRecord {
+        /// Benchmarks to run [default: all]
+        names: Vec<String>,
+        /// Run each so many times, and keep the fastest
+        #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+        runs: u32,
+        /// The length of the long run
+        #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+        seconds: u32,
+        #[command(flatten)]
+        hotstep: Binary,
+    },
+    /// Time the debugger's screen, from a key to its last byte, in large programs
+    BenchScreen(Binary),
+    /// Draw the README's picture, from the debugger's screen
+    Picture(Binary),
+    /// Test `hotstep dap` with VS Code's test client
+    Dap(Binary),
+    /// Measure what breakpoints, conditions, watchpoints, a launch and a step cost, beside node's inspector
+    BenchDebug {
+        /// Benchmarks of Octane to run [default: all]
+        names: Vec<String>,
+        /// Run each so many times, and keep the fastest
+        #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+        runs: u32,
+        #[command(flatten)]
+        hotstep: Binary,
+    },
+    /// Compare every variable at every stop point with the baseline's: generated programs, Octane and test262
+    Oracle {
+        /// The first seed
+        #[arg(long, default_value_t = 1)]
+        first: u32,
+        /// How many programs to generate
+        #[arg(long, default_value_t = 40)]
+        count: u32,
+        /// End each run after so many calls and loop iterations
+        #[arg(long, default_value_t = 1_000_000)]
+        ticks: u64,
+        /// Run the AArch64 build
+        #[arg(long)]
+        arm: bool,
+        #[command(flatten)]
+        test262: oracle::Test262,
+        #[command(flatten)]
+        hotstep: Binary,
+    },
+    /// Run Octane's checks in every tier and stress mode, and the oracle, on both ISAs
     Full {
         #[arg(long, value_name = "N", default_value_t = 10_007)]
         deopt_every: u32,
-    },
-}
+#[command(flatten)]
+test262: oracle::Test262, }, }
 
 #[derive(Args)]
 struct Hotstep {
@@ -233,13 +332,21 @@ fn run(task: Task) -> Result<bool> {
             &filter.unwrap_or_default(),
             runs,
         ),
-        Task::Programs { names, hotstep } => bench::programs(hotstep.engine(Target::Host)?, &names),
+        Task::Programs { names, hotstep } => bench::programs(hotstep.engine(Target::Host)?, bench::npm_programs()?, &names),
+        Task::Modern { names, hotstep } => bench::programs(hotstep.engine(Target::Host)?, optimizer::modern()?, &names),
+        Task::CompileTime(hotstep) => optimizer::compile_time(&hotstep.engine(Target::Host)?),
+        Task::DeoptLoops(hotstep) => optimizer::deopt_loops(&hotstep.engine(Target::Host)?),
+        Task::LoopSizes(hotstep) => optimizer::instruction_counts(&hotstep.engine(Target::Host)?),
         Task::Fuzz {
+            first, count, minutes, arm, hotstep, } => fuzz::run(
+            &hotstep.engine(if arm { Target::Aarch64 } else { Target::Host })?,
+            first, count, minutes.map(|minutes| std::time::Duration::from_secs(60 * u64::from(minutes))),),
+        Task::Regexps {
             first,
             count,
             arm,
             hotstep,
-        } => fuzz::run(
+        } => regexps::run(
             &hotstep.engine(if arm { Target::Aarch64 } else { Target::Host })?,
             first,
             count,
@@ -284,12 +391,36 @@ fn run(task: Task) -> Result<bool> {
             let benchmarks = octane::select(&names)?;
             bench_profile::run(&hotstep.engine()?, &benchmarks, runs)
         }
+        Task::Exports(hotstep) => exports::check(&hotstep.engine()?),
         Task::Truth(hotstep) => profiling::truth(&hotstep.path()?),
         Task::Names { short, hotstep } => profiling::names(
             &hotstep.engine()?,
             if short { Work::Short } else { Work::Fixed },
         ),
-        Task::Full { deopt_every } => check::full(deopt_every),
+        Task::Replay {
+            short,
+            scripts,
+            mut binaries,
+        } => {
+            let arm = Engine::hotstep(Target::Aarch64, Some(binaries.arm()?))?;
+            let work = if short { Work::Short } else { Work::Fixed };
+            replay::run(&binaries.host.engine()?, &arm, (!scripts).then_some(work))
+        }
+        Task::BenchRecord {
+            names,
+            runs,
+            seconds,
+            hotstep,
+        } => bench_record::run(&hotstep.engine()?, &octane::select(&names)?, runs, seconds),
+        Task::BenchScreen(hotstep) => screen::bench(&std::path::absolute(hotstep.path()?)?),
+        Task::Picture(hotstep) => screen::picture(&std::path::absolute(hotstep.path()?)?),
+        Task::Dap(hotstep) => dap::check(&hotstep.path()?),
+        Task::BenchDebug { names, runs, hotstep } => {
+ bench_debug::run(&std::path::absolute(hotstep.path()?)?, &octane::select(&names)?, runs) }
+ Task::Oracle { first, count, ticks, arm, test262, hotstep } => {
+ let target = if arm { Target::Aarch64 } else { Target::Host };
+ oracle::run(&Engine::hotstep(target, hotstep.hotstep)?, first..first.saturating_add(count), ticks, &test262) }
+ Task::Full { deopt_every, test262 } => check::full(deopt_every, &test262),
     }
 }
 

@@ -260,7 +260,7 @@ impl Suite {
                 || !run
                     .output
                     .lines()
-                    .filter(|line| !line.starts_with("[tiers] "))
+                    .filter(|line| !line.starts_with("[tiers] ") && !crate::oracle::is_agreement(line))
                     .eq(["passed"])
             {
                 return Err(format!("{mode}: {}", run.summary()).into());

@@ -81,8 +81,22 @@ fn describe(task: &Task, stride: u64) -> io::Result<Vec<Seen>> {
     Ok(all)
 }
 
+/// How much of a run is compared.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    /// The callers' frames too, and the first values in each object.
+    pub is_deep: bool,
+    /// Only so many calls and loop iterations.
+    pub ticks: Option<u64>,
+}
+
 /// The process must have no other thread. If the runs differ, their inputs are saved to `output` or to a new trace.
-pub fn check(program: &Program, options: Options, output: Option<PathBuf>) -> io::Result<Verdict> {
+pub fn check(
+    program: &Program,
+    options: Options,
+    extent: Extent,
+    output: Option<PathBuf>,
+) -> io::Result<Verdict> {
     signals::install();
     signals::die_of_control_c();
     let optimized = Options {
@@ -98,7 +112,8 @@ pub fn check(program: &Program, options: Options, output: Option<PathBuf>) -> io
         },
         tape: Tape::new()?,
         is_first: true,
-        horizon: u64::MAX,
+        is_deep: extent.is_deep,
+        horizon: extent.ticks.unwrap_or(u64::MAX),
         described: None,
     };
     let (mut expected, ending) = digests(&first, None)?;
@@ -116,7 +131,7 @@ pub fn check(program: &Program, options: Options, output: Option<PathBuf>) -> io
     let replay = |options| Task {
         options: with_spare_heap(options),
         is_first: false,
-        horizon: overflow.unwrap_or(u64::MAX),
+        horizon: overflow.unwrap_or(first.horizon),
         ..first.clone()
     };
     let (baseline, second) = (replay(first.options), replay(optimized));

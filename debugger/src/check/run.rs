@@ -12,9 +12,9 @@ use std::rc::Rc;
 use hotstep_bytecode::SourceId;
 use hotstep_engine::{
     Engine, Host, HostError, Inspector, Observer, Options, Program, Reply, Request, StopFilter,
-    StopPoint, Stream, SystemHost, Variables, inspect_briefly,
+    StopPoint, Stream, SystemHost, Variables, VirtualFrame, inspect_briefly,
 };
-use hotstep_messages::{Content, Excerpt, Frame, Moment, Phase};
+use hotstep_messages::{Content, Excerpt, Frame, Moment, Phase, SlotKind};
 use hotstep_records::Tier;
 use hotstep_replay::{Journal, Journaled, Position, Tape, World};
 use hotstep_trace::Tick;
@@ -26,6 +26,8 @@ use crate::script::moments::moment_at;
 use crate::{process, wire};
 
 pub const STRIDE: u64 = 4096;
+/// Of a deep check. A frame further out was compared when it was nearer, and is again.
+const MOST_FRAMES: usize = 32;
 
 #[derive(Serialize, Deserialize)]
 pub enum News {
@@ -60,6 +62,7 @@ pub struct Task {
     pub tape: Tape,
     /// The first run meets the real system, and fills the tape.
     pub is_first: bool,
+    pub is_deep: bool,
     /// Nothing from this tick on is compared.
     pub horizon: u64,
     /// The numbers of the stop points to describe. The run ends after them.
@@ -96,14 +99,30 @@ impl Witness {
     }
 }
 
-fn see(inspector: &mut Inspector) -> Seen {
+fn compared_frames(
+    inspector: &Inspector,
+    is_deep: bool,
+) -> impl Iterator<Item = VirtualFrame> + use<> {
+    let visible = inspector.frames().filter(|frame| !frame.is_builtin());
+    visible.take(if is_deep { MOST_FRAMES } else { 1 })
+}
+
+fn see(inspector: &mut Inspector, is_deep: bool) -> Seen {
     let frame = inspector.frames().next().expect("a site is in a frame");
-    let slots = describe::slots(inspector, &frame, false, inspect_briefly, None);
+    let mut variables = Vec::new();
+    for (depth, frame) in compared_frames(inspector, is_deep).enumerate() {
+        let mut slots = describe::slots(inspector, &frame, false, inspect_briefly, None);
+        slots.retain(|it| it.kind != SlotKind::Stack);
+        variables.extend(slots.into_iter().map(|it| match depth {
+            0 => (it.name, it.content),
+            _ => (format!("{} of frame {depth}", it.name), it.content),
+        }));
+    }
     Seen {
         moment: moment_at(inspector, Phase::Statement),
         frame: describe::frame(&frame),
         excerpt: describe::excerpt(frame.source(), frame.span()),
-        variables: slots.into_iter().map(|it| (it.name, it.content)).collect(),
+        variables,
     }
 }
 
@@ -121,7 +140,7 @@ impl Observer for Witness {
             if number >= described.end || inspector.clock() >= self.task.horizon {
                 process::exit(0);
             } else if number >= described.start {
-                self.tell(News::Seen(Box::new(see(inspector))));
+                self.tell(News::Seen(Box::new(see(inspector, self.task.is_deep))));
             }
             return;
         }
@@ -132,17 +151,19 @@ impl Observer for Witness {
         let frame = inspector.frames().next().expect("a site is in a frame");
         let optimized = &self.optimized_stop_points;
         optimized.set(optimized.get() + u64::from(frame.tier() == Tier::Optimized));
-        let point = StopPoint {
-            function: frame.function(),
-            offset: frame.offset().expect("a site is at an operation"),
-        };
         let (mut known, hasher) = (self.variables.borrow_mut(), &mut *self.hasher.borrow_mut());
-        (inspector.clock(), frame.span().start).hash(hasher);
-        let variables = known.entry(point).or_insert_with(|| Variables::of(&frame));
-        inspector.digest(&frame, variables, hasher);
+        for frame in compared_frames(inspector, self.task.is_deep) {
+            let point = StopPoint {
+                function: frame.function(),
+                offset: frame.offset().expect("a site or a call is at an operation"),
+            };
+            (inspector.clock(), frame.span().start).hash(hasher);
+            let variables = known.entry(point).or_insert_with(|| Variables::of(&frame));
+            inspector.digest(&frame, variables, self.task.is_deep, hasher);
+        }
         if (number + 1).is_multiple_of(STRIDE) {
             // What is inside objects is too slow to look at each time, but a wrong value there tends to stay.
-            for (_, content) in see(inspector).variables {
+            for (_, content) in see(inspector, self.task.is_deep).variables {
                 content.to_string().hash(hasher);
             }
             self.tell(News::Digest(hasher.finish()));

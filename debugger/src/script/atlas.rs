@@ -34,6 +34,8 @@ pub struct Atlas {
 /// The line of each of a function's operations in one text, and last that of its prologue. It is 0 in another text.
 pub struct Lines(Vec<u32>);
 
+type Placed<'a> = FxHashMap<FunctionId, (&'a FunctionRecord, Rc<Lines>)>;
+
 impl Lines {
     pub fn of(&self, offset: Option<BytecodeOffset>) -> u32 {
         self.0[offset.map_or(self.0.len() - 1, |it| it.0 as usize)]
@@ -94,54 +96,24 @@ impl History {
             .clone()
     }
 
-    /// Calls `visit` for each stretch of the code that was made of these lines, with its line and its operation's span.
-    fn stretches(
-        &self,
-        code: &CodeRecord,
-        key: SourceKey,
-        lines: &Range<u32>,
-        mut visit: impl FnMut(Range<u64>, u32, Span),
-    ) {
+    /// The functions that have been compiled and have an operation on these lines.
+    fn functions_on(&self, key: SourceKey, lines: &Range<u32>) -> Placed<'_> {
         let script = sources::script_of(key);
-        let may_hold = |function: &&FunctionRecord| {
-            let source = self.catalog.source(script).filter(|_| script.0 == key.0);
-            source.is_none_or(|it| {
-                it.line_of(function.span.start) < lines.end
-                    && it.line_of(function.span.end) >= lines.start
-            })
-        };
-        let function = |id: FunctionId| {
-            (id.source == script)
-                .then(|| self.catalog.function(id))?
-                .filter(may_hold)
-        };
-        if code.frames.iter().all(|it| function(it.function).is_none()) {
-            return;
-        }
-        let frames = code
-            .frames
-            .iter()
-            .map(|it| function(it.function).map(|it| (it, self.lines(it, key))));
-        let frames: Vec<_> = frames.collect();
-        let ends = code
-            .positions
-            .iter()
-            .skip(1)
-            .map(|(at, _)| at.0)
-            .chain([code.size]);
-        for (&(start, origin), end) in code.positions.iter().zip(ends) {
-            if let Some((function, placed)) = &frames[origin.frame.0 as usize]
-                && lines.contains(&placed.of(origin.offset))
-                && start.0 < end
-            {
-                let addresses = code.address + u64::from(start.0)..code.address + u64::from(end);
-                visit(
-                    addresses,
-                    placed.of(origin.offset),
-                    function.span_at(origin.offset),
-                );
-            }
-        }
+        // An original's lines may be anywhere in its script.
+        let text = self.catalog.source(script).filter(|_| script.0 == key.0);
+        let start_of = |line| Some(text?.line_span(line)?.start);
+        let (start, end) = (
+            start_of(lines.start).unwrap_or(0),
+            start_of(lines.end).unwrap_or(u32::MAX),
+        );
+        let near = self
+            .catalog
+            .functions()
+            .filter(|it| it.id.source == script && it.span.start < end && it.span.end >= start);
+        let placed = near.map(|it| (it.id, (it, self.lines(it, key))));
+        placed
+            .filter(|(_, (_, placed))| placed.0.iter().any(|it| lines.contains(it)))
+            .collect()
     }
 
     /// The code that is still entered, or that `running` is; oldest first.
@@ -159,8 +131,9 @@ impl History {
         running: Option<CodeId>,
     ) -> Vec<LineCode> {
         let mut margin = vec![LineCode::default(); lines.len()];
+        let functions = self.functions_on(key, &lines);
         for code in self.live_codes(running) {
-            self.stretches(code, key, &lines, |_, line, _| {
+            stretches(code, &functions, &lines, |_, line, _| {
                 let tier = &mut margin[(line - lines.start) as usize].tier;
                 if *tier != Some(Tier::Optimized) {
                     *tier = Some(describe::tier(code));
@@ -184,28 +157,65 @@ impl History {
         running: Option<CodeId>,
     ) -> Vec<Range<u64>> {
         let mut best = (None, Vec::new());
+        let lines = line..line.saturating_add(1);
+        let functions = self.functions_on(key, &lines);
         for code in self.live_codes(running) {
-            self.stretches(
-                code,
-                key,
-                &(line..line.saturating_add(1)),
-                |addresses, _, span| {
-                    let span = self.place_for(key, span).span;
-                    let holds = offset.is_some_and(|it| (span.start..span.end).contains(&it));
-                    // The shortest span that holds the column wins. Without one, all of the line is as good.
-                    let fit = holds.then(|| std::cmp::Reverse(span.end - span.start));
-                    let rank = Some((fit, Some(code.id) == running, code.id.0));
-                    if rank > best.0 {
-                        best = (rank, Vec::new());
-                    }
-                    match best.1.last_mut() {
-                        _ if rank < best.0 => {}
-                        Some(Range { end, .. }) if *end == addresses.start => *end = addresses.end,
-                        _ => best.1.push(addresses),
-                    }
-                },
-            );
+            stretches(code, &functions, &lines, |addresses, _, span| {
+                let span = self.place_for(key, span).span;
+                let holds = offset.is_some_and(|it| (span.start..span.end).contains(&it));
+                // The shortest span that holds the column wins. Without one, all of the line is as good.
+                let fit = holds.then(|| std::cmp::Reverse(span.end - span.start));
+                let rank = Some((fit, Some(code.id) == running, code.id.0));
+                if rank > best.0 {
+                    best = (rank, Vec::new());
+                }
+                match best.1.last_mut() {
+                    _ if rank < best.0 => {}
+                    Some(Range { end, .. }) if *end == addresses.start => *end = addresses.end,
+                    _ => best.1.push(addresses),
+                }
+            });
         }
         best.1
+    }
+}
+
+/// Calls `visit` for each stretch of the code that was made of these lines, with its line and its operation's span.
+fn stretches(
+    code: &CodeRecord,
+    functions: &Placed,
+    lines: &Range<u32>,
+    mut visit: impl FnMut(Range<u64>, u32, Span),
+) {
+    if !code
+        .frames
+        .iter()
+        .any(|it| functions.contains_key(&it.function))
+    {
+        return;
+    }
+    let ends = code
+        .positions
+        .iter()
+        .skip(1)
+        .map(|(at, _)| at.0)
+        .chain([code.size]);
+    let frames: Vec<_> = code
+        .frames
+        .iter()
+        .map(|it| functions.get(&it.function))
+        .collect();
+    for (&(start, origin), end) in code.positions.iter().zip(ends) {
+        if let Some((function, placed)) = frames[origin.frame.0 as usize]
+            && lines.contains(&placed.of(origin.offset))
+            && start.0 < end
+        {
+            let addresses = code.address + u64::from(start.0)..code.address + u64::from(end);
+            visit(
+                addresses,
+                placed.of(origin.offset),
+                function.span_at(origin.offset),
+            );
+        }
     }
 }

@@ -207,7 +207,7 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                 let History {
                     catalog, listings, ..
                 } = &mut *self.history.borrow_mut();
-                Ok(listings.disassemble(catalog, frame.code(), frame.pc(), around))
+                Ok(listings.disassemble(catalog, self.engine(), frame.code(), frame.pc(), around))
             }
             Command::DisasmAt(pc) => self.disassemble(pc),
             Command::Deopts => Ok(Reply::Deopts {
@@ -248,13 +248,18 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
         Ok(paused.or(self.remains.as_mut()).ok_or(ENDED)?)
     }
 
+    fn engine(&self) -> Option<&Inspector<'vm>> {
+        let paused = self.paused.as_ref().map(|it| &*it.inspector);
+        paused.or(self.remains.as_deref())
+    }
+
     fn disassemble(&self, pc: u64) -> Answer {
         let History {
             catalog, listings, ..
         } = &mut *self.history.borrow_mut();
         let code = machine::code_at(catalog, pc)?;
         code.tier().ok_or_else(|| format!("{pc:#x} is in a stub"))?;
-        Ok(listings.disassemble(catalog, code, pc, None))
+        Ok(listings.disassemble(catalog, self.engine(), code, pc, None))
     }
 
     fn landing(&mut self) -> Answer {

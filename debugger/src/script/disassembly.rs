@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use hotstep_engine::Inspector;
 use hotstep_listing::{Catalog, Detail, Line, LineKind};
 use hotstep_messages::{CodeLine, CodeLineKind, Reply};
 use hotstep_records::{CodeId, CodeRecord};
@@ -15,13 +16,21 @@ const KEPT_LISTINGS: usize = 16;
 pub struct Listings(VecDeque<(CodeId, Vec<Line>)>);
 
 impl Listings {
-    fn lines(&mut self, catalog: &Catalog, code: &CodeRecord) -> &[Line] {
+    fn lines(
+        &mut self,
+        catalog: &Catalog,
+        inspector: Option<&Inspector>,
+        code: &CodeRecord,
+    ) -> &[Line] {
         let known = self.0.iter().position(|(id, _)| *id == code.id);
         let listing = known.and_then(|index| self.0.remove(index));
-        self.0.push_front(
-            listing
-                .unwrap_or_else(|| (code.id, hotstep_listing::lines(catalog, code, Detail::Full))),
-        );
+        self.0.push_front(listing.unwrap_or_else(|| {
+            let commented = inspector.and_then(|it| it.with_comments(code.id));
+            (
+                code.id,
+                hotstep_listing::lines(catalog, commented.as_ref().unwrap_or(code), Detail::Full),
+            )
+        }));
         self.0.truncate(KEPT_LISTINGS);
         &self.0[0].1
     }
@@ -29,10 +38,11 @@ impl Listings {
     pub fn instruction(
         &mut self,
         catalog: &Catalog,
+        inspector: &Inspector,
         code: &CodeRecord,
         pc: u64,
     ) -> Option<CodeLine> {
-        match self.disassemble(catalog, code, pc, Some(0)) {
+        match self.disassemble(catalog, Some(inspector), code, pc, Some(0)) {
             Reply::Disasm { mut lines, .. } => lines.pop(),
             _ => None,
         }
@@ -42,11 +52,12 @@ impl Listings {
     pub fn disassemble(
         &mut self,
         catalog: &Catalog,
+        inspector: Option<&Inspector>,
         code: &CodeRecord,
         pc: u64,
         around: Option<usize>,
     ) -> Reply {
-        let all = self.lines(catalog, code);
+        let all = self.lines(catalog, inspector, code);
         let address = |line: &Line| code.address + u64::from(line.at.0);
         // An instruction is the last of the lines at its address.
         let (up_to_pc, after) = all.split_at(all.partition_point(|line| address(line) <= pc));

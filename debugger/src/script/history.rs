@@ -7,7 +7,8 @@ use hotstep_bytecode::{BytecodeOffset, FunctionId, Source, SourceId, SourceKind,
 use hotstep_listing::Catalog;
 use hotstep_messages::{DeoptSite, JitEvent, JitEventKind, Position};
 use hotstep_records::{
-    CodeId, CodeKind, CodeRecord, Deopt, DeoptReason, Event, FunctionRecord, SlowCause, SlowSite,
+    CodeId, CodeKind, CodeRecord, Deopt, DeoptReason, Event, Freed, FunctionRecord, SlowCause,
+    SlowSite,
 };
 use rustc_hash::FxHashMap;
 
@@ -98,6 +99,10 @@ impl History {
                 self.note(function, "invalidated", None, cause.clone());
                 (JitEventKind::Invalidated, function, None, cause.clone())
             }
+            Event::Freed(freed) => {
+                self.forget(freed);
+                return None;
+            }
             Event::Declined { function, why } => {
                 self.note(*function, "declined", None, why.clone());
                 (JitEventKind::Declined, *function, None, why.clone())
@@ -116,6 +121,16 @@ impl History {
         let told = (kind, function, span, detail);
         self.atlas.note(event, told.clone());
         is_followed.then(|| self.tell(told))
+    }
+
+    fn forget(&mut self, freed: &Freed) {
+        self.catalog.forget(freed);
+        self.atlas.forget(freed);
+        freed.sources.iter().for_each(|&id| self.sources.forget(id));
+        self.changes.retain(|id, _| !freed.has_source(id.source));
+        (self.deopt_indices).retain(|(id, ..), _| !freed.has_source(id.source));
+        self.refusals.retain(|&id, _| !freed.has_code(id));
+        self.optimized.retain(|&id, _| !freed.has_code(id));
     }
 
     pub fn recent_events(&self) -> Vec<JitEvent> {

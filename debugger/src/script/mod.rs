@@ -68,7 +68,7 @@ pub fn serve(launch: Launch, socket: UnixStream) -> ! {
     let options = Options {
         observable: true,
         details: true,
-        comments: true, slow_sites: true,
+        comments: true, late_comments: true, slow_sites: true,
         ..options
     };
     let code = match Engine::new(options, host, Some(debugger.clone())) {

@@ -5,7 +5,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
-use hotstep_bytecode::{Source, SourceId, Span};
+use hotstep_bytecode::{Source, SourceId, SourceKind, Span};
 use hotstep_messages::{Position, SourceKey, file_name};
 use hotstep_sourcemap::{MapData, OriginalIndex, Problem, SourceMap};
 use rustc_hash::FxHashMap;
@@ -29,10 +29,20 @@ struct Script {
     function_names: RefCell<FxHashMap<u32, Option<String>>>,
 }
 
+impl Script {
+    fn new(source: Rc<Source>) -> Rc<Script> {
+        Rc::new(Script {
+            source,
+            map: OnceCell::new(),
+            has_told_problem: Cell::new(false),
+            function_names: RefCell::default(),
+        })
+    }
+}
+
 pub struct Sources {
     find_map: FindMap,
-    /// By `SourceId`.
-    scripts: RefCell<Vec<Rc<Script>>>,
+    scripts: RefCell<FxHashMap<SourceId, Rc<Script>>>,
 }
 
 /// A part of a text that the user reads.
@@ -83,18 +93,20 @@ impl Sources {
         }
     }
 
-    /// They come in the order of their numbers.
     pub fn add(&self, source: &Rc<Source>) {
-        self.scripts.borrow_mut().push(Rc::new(Script {
-            source: source.clone(),
-            map: OnceCell::new(),
-            has_told_problem: Cell::new(false),
-            function_names: RefCell::default(),
-        }));
+        let script = Script::new(source.clone());
+        self.scripts.borrow_mut().insert(source.id, script);
+    }
+
+    pub fn forget(&self, id: SourceId) {
+        self.scripts.borrow_mut().remove(&id);
     }
 
     fn script(&self, id: SourceId) -> Rc<Script> {
-        self.scripts.borrow()[id.0 as usize].clone()
+        let kept = self.scripts.borrow().get(&id).cloned();
+        // Of `eval` code that has been freed, nothing is known any more.
+        let blank = || Source::new(id, SourceKind::Eval, "<eval>".to_owned(), String::new());
+        kept.unwrap_or_else(|| Script::new(Rc::new(blank())))
     }
 
     fn found_map(&self, id: SourceId) -> Option<Result<Rc<SourceMap>, Problem>> {
@@ -141,7 +153,7 @@ impl Sources {
     pub fn text(&self, key: SourceKey) -> Result<Rc<Source>, String> {
         let script = script_of(key).0;
         let index = (script != key.0).then_some(key.0 % (1 << INDEX_BITS));
-        let script = self.scripts.borrow().get(script as usize).cloned();
+        let script = self.scripts.borrow().get(&SourceId(script)).cloned();
         let text = script.and_then(|script| match index {
             None => Some(script.source.clone()),
             Some(index) => {

@@ -213,7 +213,7 @@ impl Debugger {
                 let History {
                     catalog, listings, ..
                 } = &mut *self.history.borrow_mut();
-                listings.instruction(catalog, it.code(), it.pc())
+                listings.instruction(catalog, inspector, it.code(), it.pc())
             });
         self.link.announce(Event::Stopped(Box::new(Stop {
             reason,

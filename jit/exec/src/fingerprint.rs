@@ -3,8 +3,8 @@
 use std::hash::{Hash, Hasher};
 
 use hotstep_bytecode::{Home, Slot};
-use hotstep_layout::Value;
-use hotstep_runtime::{Context, ValueExt};
+use hotstep_layout::{CellKind, Value};
+use hotstep_runtime::{Context, JsObject, ValueExt};
 use rustc_hash::FxHashSet;
 
 use crate::inspector::visible_variables;
@@ -12,6 +12,8 @@ use crate::{Inspector, VirtualFrame};
 
 /// A longer string counts only by its length, so that one which grows in a loop is not read at each step.
 const LONGEST_STRING: usize = 64;
+
+const FIRST_VALUES: usize = 8;
 
 /// Where the variables are that a function declares or mentions, at one of its stop points.
 pub struct Variables(Vec<(Home, u32)>);
@@ -33,11 +35,12 @@ impl Variables {
 }
 
 impl Inspector<'_> {
-    /// An object counts only by its kind, and an array by its length.
+    /// An object counts only by its kind and an array by its length, or with `is_deep`, by its first values too.
     pub fn digest(
         &mut self,
         frame: &VirtualFrame,
         variables: &Variables,
+        is_deep: bool,
         hasher: &mut impl Hasher,
     ) {
         let context = self.jit.read(self.vm, frame, Slot::CONTEXT);
@@ -55,6 +58,25 @@ impl Inspector<'_> {
                     .map(|cell| cell.get(0)),
             };
             self.digest_value(value.unwrap_or(Value::EMPTY), hasher);
+            if let Some(object) = value.and_then(Value::as_object).filter(|_| is_deep) {
+                self.digest_contents(object, hasher);
+            }
+        }
+    }
+
+    fn digest_contents(&mut self, object: JsObject, hasher: &mut impl Hasher) {
+        if let Some(items) = object.dense_elements(self.vm) {
+            (items.iter().take(FIRST_VALUES)).for_each(|it| self.digest_value(it.get(), hasher));
+        } else if object.kind() == CellKind::Object && !self.vm.shape_is_dictionary(object.shape())
+        {
+            for (_, slot) in self
+                .vm
+                .shape_properties(object.shape())
+                .into_iter()
+                .take(FIRST_VALUES)
+            {
+                self.digest_value(object.read_slot(slot), hasher);
+            }
         }
     }
 

@@ -236,7 +236,9 @@ impl Jit {
             let compile = |options, stubs| {
                 hotstep_baseline::compile(function.prepared(), function.owner, options, stubs)
             };
-            let (compiled, entries) = compile(self.code_options, self.stubs());
+            let mut options = self.code_options;
+            options.comments &= !self.options.late_comments;
+            let (compiled, entries) = compile(options, self.stubs());
             let foreign = self
                 .foreign
                 .get()

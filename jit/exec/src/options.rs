@@ -28,6 +28,8 @@ pub struct Options {
     pub slow_sites: bool,
     /// Code records hold comments.
     pub comments: bool,
+    /// Those of baseline code do not after all, since few are read: see [`crate::Inspector::with_comments`].
+    pub late_comments: bool,
     /// The ISA of the code in events, if not this machine's. It is for listings: addresses and exits are not the real ones.
     pub recorded_isa: Option<Isa>,
     /// Make every Nth guard that runs fail.

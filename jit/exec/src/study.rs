@@ -7,7 +7,7 @@ use hotstep_bytecode::{Bytecode, FunctionId, Op, Span};
 use hotstep_feedback::{Action, Case, Seen, Site, Types};
 use hotstep_layout::{ShapeId, Value};
 use hotstep_optimizer::{Draft, GraphLine, Pass};
-use hotstep_records::{CodeId, Tier};
+use hotstep_records::{CodeId, CodeRecord, Tier};
 use hotstep_runtime::ValueExt;
 
 use crate::function::Function;
@@ -79,6 +79,21 @@ impl Inspector<'_> {
         let drafts = self.jit.drafts.0.borrow();
         let (_, draft) = drafts.0.iter().find(|(id, _)| *id == code)?;
         Some(draft.lines(passes))
+    }
+
+    /// The record of baseline code, with the comments that [`crate::Options::late_comments`] has left out.
+    pub fn with_comments(&self, id: CodeId) -> Option<CodeRecord> {
+        let code = self.jit.code.borrow().find(id)?.clone();
+        let is_baseline = code.record.tier() == Some(Tier::Baseline);
+        let function = code.functions.first().filter(|_| is_baseline)?;
+        let (options, stubs) = (self.jit.code_options, self.jit.stubs());
+        // Baseline code depends on no feedback, so it comes out the same.
+        let (again, _) =
+            hotstep_baseline::compile(function.prepared(), function.owner, options, stubs);
+        Some(CodeRecord {
+            comments: again.record.comments,
+            ..(*code.record).clone()
+        })
     }
 
     /// Whether the function has run or not.
