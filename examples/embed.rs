@@ -6,6 +6,7 @@ use std::cell::Cell;
 use std::error::Error;
 use std::rc::Rc;
 
+use hotstep_debugger::Launch;
 use hotstep_engine::{Engine, Observer, Options, Program, SystemHost};
 use hotstep_messages::{Command, Event, Message, Motion, Session};
 
@@ -45,7 +46,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("status {status}, {} deopts", deopts.0.get());
 
     // A session starts at the script's first statement. Commands and messages are plain data.
-    let mut session = hotstep_debugger::start(program, Options::default())?;
+    let mut session = hotstep_debugger::start(Launch::of_program(program, Options::default(), ""))?;
     let mut last = answer(&mut session);
     while let Message::Event(Event::Stopped(_)) = last {
         session.send(Command::Resume(Motion::Continue));

@@ -9,7 +9,7 @@ pub struct Dap {}
 
 impl Dap {
     pub fn execute(self) -> Outcome {
-        hotstep_debugger::serve_dap()?;
+        hotstep_debugger::serve_dap(crate::BUILD)?;
         Ok(0)
     }
 }

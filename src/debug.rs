@@ -3,13 +3,30 @@
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Args, FromArgMatches};
-use hotstep_debugger::{Settings, Startup};
+use hotstep_debugger::{Launch, Settings, Startup};
 
 use crate::Outcome;
 use crate::script::ScriptArgs;
 
 #[derive(Args)]
 pub struct Debug {
+    #[command(flatten)]
+    session: SessionArgs,
+    #[command(flatten)]
+    script: ScriptArgs,
+}
+
+impl Debug {
+    pub fn execute(self) -> Outcome {
+        let (program, options) = (self.script.program()?, self.script.options());
+        self.session
+            .debug(Launch::of_program(program, options, crate::BUILD))
+    }
+}
+
+/// What `replay` takes too.
+#[derive(Args)]
+pub struct SessionArgs {
     #[command(flatten)]
     startup: InOrder,
     /// Quit after the last of those commands; the status is 1 if any failed
@@ -21,23 +38,21 @@ pub struct Debug {
     /// Use line mode on a terminal too
     #[arg(long)]
     no_tui: bool,
-    #[command(flatten)]
-    script: ScriptArgs,
+    /// The memory for the copies of the script that going back starts from
+    #[arg(long, value_name = "MIB", default_value_t = (Launch::CHECKPOINT_BYTES >> 20) as u32)]
+    checkpoint_memory: u32,
 }
 
-impl Debug {
-    pub fn execute(self) -> Outcome {
+impl SessionArgs {
+    pub fn debug(self, mut launch: Launch) -> Outcome {
+        launch.checkpoint_bytes = u64::from(self.checkpoint_memory) << 20;
         let settings = Settings {
             startup: self.startup.0,
             batch: self.batch,
             json: self.json,
             screen: (!self.no_tui).then_some(hotstep_tui::DEBUGGER),
         };
-        Ok(hotstep_debugger::debug(
-            self.script.program()?,
-            self.script.options(),
-            settings,
-        )?)
+        Ok(hotstep_debugger::debug(launch, settings)?)
     }
 }
 

@@ -4,16 +4,20 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use hotstep_debugger::{Launch, play_edited};
 use hotstep_replay::{Overrides, Played, Recording, play};
 
 use crate::Outcome;
+use crate::debug::SessionArgs;
 use crate::script::Tier;
 
 #[derive(Args)]
 pub struct Replay {
     /// Play it through, and print the script's output
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["commands", "files", "batch", "json", "no_tui"])]
     run: bool,
+    #[command(flatten)]
+    session: SessionArgs,
     /// When to optimize [default: as recorded]
     #[arg(long, value_enum, help_heading = "Engine")]
     tier: Option<Tier>,
@@ -31,7 +35,11 @@ impl Replay {
             trace_deopt: self.trace_deopt,
         };
         let recording = Recording::open(&self.trace, crate::BUILD, overrides)?;
-        Err(play(recording, finish).into())
+        match (self.run, recording.edits.is_empty()) {
+            (false, _) => self.session.debug(Launch::of_recording(recording)?),
+            (true, false) => finish(play_edited(recording)?),
+            (true, true) => Err(play(recording, finish).into()),
+        }
     }
 }
 

@@ -7,9 +7,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use hotstep_debugger::{Launch, Settings, Startup};
 use hotstep_profiler::{
-    self as profiler, Browser, Diff, Export, Profile, ReadError, printable, to_json,
+    self as profiler, Browser, Diff, Export, Occasion, Profile, ReadError, printable, to_json,
 };
+use hotstep_replay::{Contents, Overrides, Recording};
 use hotstep_tui::Pages;
 use terminal_size::{Width, terminal_size_of};
 
@@ -73,7 +75,10 @@ pub struct Report {
     /// Browse the profile on the terminal
     #[arg(long, group = "view", conflicts_with_all = ["format", "output"])]
     tui: bool,
-    /// A trace from `hotstep profile`, on any machine
+    /// List the inputs that a recording holds: files, variables and the rest
+    #[arg(long, group = "view", conflicts_with = "format")]
+    contents: bool,
+    /// A trace from `hotstep profile` or `hotstep record`, on any machine
     trace: PathBuf,
 }
 
@@ -110,10 +115,36 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
     identity(a).is_some() && identity(a) == identity(b)
 }
 
+/// Opens the debugger's screen on a recording, at the time when a row of its report happened.
+fn debug(trace: &Path, occasion: Option<Occasion>) -> Result<(), Box<dyn std::error::Error>> {
+    let recording = Recording::open(trace, crate::BUILD, Overrides::default())?;
+    let goto = |time| format!("goto {}", recording.tick_before(time).0);
+    let commands = match occasion.ok_or("this row has no place in the run")? {
+        Occasion::Deopt(number) => vec![format!("goto deopt {number}")],
+        Occasion::Time(time) => vec![goto(time)],
+        Occasion::Line { time, file, line } => {
+            let stop = format!("break {file}:{line}");
+            vec![goto(time), stop, "continue".to_owned(), "delete".to_owned()]
+        }
+    };
+    let settings = Settings {
+        startup: commands.into_iter().map(Startup::Command).collect(),
+        batch: false,
+        json: false,
+        screen: Some(hotstep_tui::DEBUGGER),
+    };
+    hotstep_debugger::debug(Launch::of_recording(recording)?, settings)?;
+    Ok(())
+}
+
 impl Report {
     pub fn execute(self) -> Outcome {
         if self.tui {
             return self.browse();
+        }
+        if self.contents {
+            let recording = Recording::open(&self.trace, crate::BUILD, Overrides::default())?;
+            return self.write(|out| write!(out, "{}", Contents::of(&recording)));
         }
         let Some(export) = self.format.export() else {
             let text = self.text()?;
@@ -139,6 +170,10 @@ impl Report {
             titles: &Browser::PAGES,
             opened: Browser::FUNCTION_PAGE,
             rows: &|page, chosen, columns| browser.page(page, chosen, columns),
+            debug: &|row| {
+                let occasion = browser.occasion(row.page, row.chosen, row.columns, row.row);
+                debug(&self.trace, occasion).map_err(|error| error.to_string())
+            },
         })?;
         Ok(0)
     }

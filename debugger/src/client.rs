@@ -1,4 +1,4 @@
-//! The front end's side of a session. It starts the script's process, and goes on answering if that dies.
+//! The front end's side of a session. It starts the director, which stands for the script's process, and goes on answering if that dies.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -8,11 +8,13 @@ use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use hotstep_messages::{
-    Breakpoint, Command, Event, Exit, FileChoice, Location, Message, Reply, Session, Stream,
+    Breakpoint, Command, Event, Exit, FileChoice, Location, Message, Reply, Session, StopReason,
+    Stream,
 };
 
 use crate::process::{self, Child, signals};
-use crate::script::{self, Launch};
+use crate::script::Launch;
+use crate::time;
 use crate::wire::{self, Inbox};
 
 pub struct Client {
@@ -53,7 +55,7 @@ impl ScriptProcess {
             }
             process::redirect(libc::STDOUT_FILENO, far_diagnostics.as_fd());
             process::redirect(libc::STDERR_FILENO, far_diagnostics.as_fd());
-            script::serve(launch, far_socket);
+            time::direct(launch, far_socket);
         })?;
         drop(far_diagnostics);
         let (socket, diagnostics) = near_ends.expect("only the child closes them");
@@ -144,6 +146,10 @@ impl Client {
         self.awaits_answer &= !message.ends_command();
         match &message {
             Message::Event(Event::Exited(exit)) => self.exit = Some(exit.clone()),
+            // The user has gone back from the end.
+            Message::Event(Event::Stopped(stop)) if stop.reason != StopReason::End => {
+                self.exit = None
+            }
             Message::Reply(Reply::Break(it) | Reply::Log(it)) => {
                 let location = self
                     .location
@@ -153,7 +159,9 @@ impl Client {
                     .breakpoints
                     .extend(location.map(|location| (it.clone(), Some(location))));
             }
-            Message::Reply(Reply::Catch(it) | Reply::Skip(it) | Reply::Display { breakpoint: it, .. }) => {
+            Message::Reply(
+                Reply::Catch(it) | Reply::Skip(it) | Reply::Display { breakpoint: it, .. },
+            ) => {
                 self.launch
                     .breakpoints
                     .retain(|(known, _)| known.id != it.id);

@@ -1,32 +1,35 @@
 //! Debugging sessions, the line-mode front end, and the adapters for editors and gdb.
 //!
-//! The script runs in a child process (`script`), which answers the typed commands of [`hotstep_messages`]. The parent
-//! owns the terminal. Its `client` is the one session that every front end talks to.
+//! The script runs in another process (`script`), which answers the typed commands of [`hotstep_messages`], and of which
+//! a director (`time`) keeps copies to go back to. This process owns the terminal. Its `client` is the one session that
+//! every front end talks to.
 
 #![deny(unsafe_code)]
 
 mod check;
 mod client;
 mod dap;
+mod edited;
 mod line;
 #[allow(unsafe_code)]
 mod process;
 mod script;
 mod startup;
+mod time;
 mod wire;
 
 use std::io::{self, ErrorKind, IsTerminal};
 
-use hotstep_engine::{Options, Program};
 use hotstep_messages::Screen;
 
 pub use crate::check::{Extent, Verdict, check};
 use crate::client::Client;
 pub use crate::dap::serve_dap;
+pub use crate::edited::play_edited;
 use crate::line::LineMode;
 pub use crate::process::gdb::GdbAnnouncer;
 use crate::process::signals;
-use crate::script::Launch;
+pub use crate::script::Launch;
 pub use crate::startup::Startup;
 
 pub struct Settings {
@@ -41,20 +44,14 @@ pub struct Settings {
 /// A session for a front end of the caller's own. Its first messages end with the stop at the script's entry.
 ///
 /// The process must have no other thread, since it forks. The session takes over its signals.
-pub fn start(program: Program, options: Options) -> io::Result<impl hotstep_messages::Session> {
-    let launch = Launch {
-        program,
-        options,
-        sends_jit_events: false,
-        breakpoints: Vec::new(),
-    };
+pub fn start(launch: Launch) -> io::Result<impl hotstep_messages::Session> {
     Client::start(launch, true)
 }
 
-/// Debugs a program, and returns the exit status. The process must have no other thread, since it forks.
+/// Debugs a program or a recording, and returns the exit status. The process must have no other thread, since it forks.
 ///
 /// A batch's status says whether a command failed. Otherwise, and if it never began, it is the script's.
-pub fn debug(program: Program, options: Options, settings: Settings) -> io::Result<i32> {
+pub fn debug(mut launch: Launch, settings: Settings) -> io::Result<i32> {
     let Settings {
         startup,
         batch,
@@ -66,12 +63,7 @@ pub fn debug(program: Program, options: Options, settings: Settings) -> io::Resu
     let can_draw = is_interactive && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
     let screen = screen.filter(|_| can_draw);
 
-    let launch = Launch {
-        program,
-        options,
-        sends_jit_events: screen.is_some(),
-        breakpoints: Vec::new(),
-    };
+    launch.sends_jit_events = screen.is_some();
     let mut client = Client::start(launch, batch)?;
     let has_begun = client.has_begun();
     let script_status = |client: &Client| client.exit().map_or(0, |exit| exit.code);

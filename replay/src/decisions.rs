@@ -3,18 +3,17 @@
 use std::rc::Rc;
 
 use hotstep_bytecode::{FunctionId, Source, SourceId};
-use hotstep_records::{CodeId, CodeKind, Event, FunctionRecord};
+use hotstep_records::{CodeKind, Event, FunctionRecord};
 use hotstep_trace::{Decision, DecisionKind, Tick};
 use rustc_hash::FxHashMap;
 
-use crate::{Halt, Recording};
+use crate::Recording;
 
-/// It must see every event of a run.
+/// It must see every event of a run. That code is given up is no decision: dead code may have been freed before.
 #[derive(Default)]
 pub struct Chronicler {
     sources: FxHashMap<SourceId, Rc<Source>>,
     functions: FxHashMap<FunctionId, Rc<FunctionRecord>>,
-    optimized: FxHashMap<CodeId, FunctionId>,
 }
 
 impl Chronicler {
@@ -33,7 +32,6 @@ impl Chronicler {
                     return None;
                 };
                 let id = code.function()?;
-                self.optimized.insert(code.id, id);
                 let place = tables.osr_entry.map_or("", |_| "in a loop, ");
                 let detail = format!("{place}{} inlined", code.frames.len() - 1);
                 (DecisionKind::Optimized, id, None, detail)
@@ -43,10 +41,7 @@ impl Chronicler {
                 self.functions.retain(|id, _| !freed.has_source(id.source));
                 return None;
             }
-            Event::CodeInvalidated { code, .. } => {
-                let id = self.optimized.remove(code)?;
-                (DecisionKind::Invalidated, id, None, String::new())
-            }
+
             Event::Declined { function, why } => {
                 (DecisionKind::Declined, *function, None, why.clone())
             }
@@ -80,7 +75,6 @@ pub fn describe_decision(decision: &Decision) -> String {
     let verb = match decision.kind {
         DecisionKind::Optimized => "optimizes",
         DecisionKind::Declined => "declines",
-        DecisionKind::Invalidated => "gives up the code of",
         DecisionKind::Deopt => "deoptimizes",
     };
     let Decision { line, column, .. } = decision;
@@ -92,7 +86,7 @@ pub fn describe_decision(decision: &Decision) -> String {
 
 pub enum Verdict {
     /// The build and the options are the recording's, so this is a fault.
-    Diverged(Halt),
+    Diverged(Tick, String),
     /// They are not. Nothing more is compared.
     Differs(String),
 }
@@ -126,7 +120,7 @@ impl Umpire {
         });
         let how = format!("the JIT {now}, but in the recording it {then}");
         Some(match recording.difference {
-            None => Verdict::Diverged(Halt::Diverged { tick, how }),
+            None => Verdict::Diverged(tick, how),
             Some(cause) => Verdict::Differs(format!(
                 "{cause}, so its decisions differ from tick {} on: {how}",
                 tick.0

@@ -28,7 +28,7 @@ pub trait World {
 
     /// Whether the question is no part of the run, and so goes past the log.
     fn is_aside(&self, asker: Asker) -> bool {
-        asker == Asker::Tool
+        asker.is_tool
     }
 
     /// A live run is about to wait for the outside, or has been seen by it: a good time for the log to be safe.
@@ -80,8 +80,6 @@ enum Mode {
     Writing(Batch),
     /// With the tick at which the recorded run ended, unless it may go on live.
     Following(Cursor, Option<Tick>),
-    /// The world answers, and nothing is kept.
-    Off,
 }
 
 /// The log's state, which the host shares with the tool that owns the run.
@@ -109,20 +107,12 @@ impl Journal {
         self.mode.replace(Mode::Following(cursor, end));
     }
 
-    pub fn switch_off(&self) {
-        self.mode.replace(Mode::Off);
-    }
-
     /// That of the next input, while it follows a tape.
     pub fn position(&self) -> Option<Position> {
         match &*self.mode.borrow() {
             Mode::Following(cursor, _) => Some(cursor.position),
-            Mode::Writing(_) | Mode::Off => None,
+            Mode::Writing(_) => None,
         }
-    }
-
-    pub fn is_off(&self) -> bool {
-        matches!(*self.mode.borrow(), Mode::Off)
     }
 
     /// Hands on the inputs so far. In a signal handler it may have to leave them.
@@ -280,9 +270,7 @@ impl<W: World> Journaled<W> {
         match self.journal.look_up(&question, fits) {
             Some(Ok(answer)) => return answer,
             Some(Err(Halt::Spent)) if self.world.takes_over() => {
-                if !self.journal.is_off() {
-                    self.journal.mode.replace(Mode::Writing(Batch::default()));
-                }
+                self.journal.mode.replace(Mode::Writing(Batch::default()));
             }
             Some(Err(halt)) => {
                 self.journal.halt(halt);
@@ -409,8 +397,8 @@ impl<W: World> Host for Journaled<W> {
 
     fn attend(&mut self, asker: Asker) {
         self.is_aside = self.world.is_aside(asker);
-        if let Asker::Script { clock } = asker {
-            self.journal.clock.set(Tick(clock));
+        if !self.is_aside {
+            self.journal.clock.set(Tick(asker.clock));
         }
     }
 

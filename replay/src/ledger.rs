@@ -38,6 +38,21 @@ impl Ledger {
         ledger
     }
 
+    /// All that the script has read of it.
+    pub fn standard_input(tape: &Tape) -> Vec<u8> {
+        let reads = tape
+            .entries()
+            .filter_map(|entry| match (entry.question, entry.answer) {
+                (Question::System { verb, numbers, .. }, Answer::Bytes(bytes))
+                    if (verb == READ || verb == READ_REST) && numbers.first() == Some(&0) =>
+                {
+                    Some(bytes.repeat(entry.count as usize))
+                }
+                _ => None,
+            });
+        reads.flatten().collect()
+    }
+
     pub(crate) fn follow(&mut self, entry: &Entry) {
         let Question::System {
             verb,

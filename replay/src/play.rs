@@ -116,7 +116,7 @@ impl Player {
 
     fn judge(&self, tick: Tick, decision: Option<&Decision>) {
         match self.umpire.borrow_mut().judge(tick, decision) {
-            Some(Verdict::Diverged(halt)) => self.halt(tick, halt),
+            Some(Verdict::Diverged(tick, how)) => self.halt(tick, Halt::Diverged { tick, how }),
             Some(Verdict::Differs(note)) => drop(writeln!(io::stderr(), "hotstep: {note}")),
             None => {}
         }

@@ -188,6 +188,11 @@ impl Recording {
         Program::recorded(self.header.path.clone(), self.header.argv.clone())
     }
 
+    /// Whether the replay's JIT must decide as the recorded one did.
+    pub fn binds_the_jit(&self) -> bool {
+        self.difference.is_none()
+    }
+
     /// Whether the run went on past the end of the trace, or would have but for a signal.
     pub fn is_cut(&self) -> bool {
         !matches!(self.finish, Finish::Exited(_))

@@ -21,8 +21,21 @@ pub struct Session {
 impl Session {
     /// Returns at the stop at `entry`.
     pub fn start(options: &[&str], script: &Path) -> Session {
-        let mut command = hotstep();
-        command.args(["debug", "--json"]).args(options).arg(script);
+        Session::open(
+            hotstep()
+                .args(["debug", "--json"])
+                .args(options)
+                .arg(script),
+            "entry",
+        )
+    }
+
+    /// Returns at the stop at `start`.
+    pub fn replay(trace: &Path) -> Session {
+        Session::open(hotstep().args(["replay", "--json"]).arg(trace), "start")
+    }
+
+    fn open(command: &mut std::process::Command, reason: &str) -> Session {
         let mut process = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -35,7 +48,7 @@ impl Session {
             output: String::new(),
         };
         let entry = session.answer();
-        assert_eq!(entry["reason"], "entry", "{entry} after {}", session.output);
+        assert_eq!(entry["reason"], reason, "{entry} after {}", session.output);
         session
     }
 

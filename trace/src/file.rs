@@ -1,15 +1,17 @@
 //! Creates the file for a new trace, without destroying anything that the user did not name.
 
 use crate::container::MAGIC;
-use std::fs::{File, OpenOptions};
+use std::fs::{File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-/// A trace holds source text, so it is its owner's alone.
+/// A trace holds source text and perhaps inputs, so it is its owner's alone.
+const MODE: u32 = 0o600;
+
 fn options() -> OpenOptions {
     let mut options = OpenOptions::new();
-    options.write(true).mode(0o600);
+    options.write(true).mode(MODE);
     options
 }
 
@@ -26,7 +28,12 @@ pub fn create(path: &Path) -> io::Result<File> {
             return Err(io::Error::new(ErrorKind::AlreadyExists, problem));
         }
     }
-    options().create(true).truncate(true).open(path)
+    let file = options().create(true).truncate(true).open(path)?;
+    // One that existed has kept its mode. Some file systems have none, and a device's is not ours to change.
+    if file.metadata()?.is_file() {
+        let _ = file.set_permissions(Permissions::from_mode(MODE));
+    }
+    Ok(file)
 }
 
 /// Creates the first of `NAME.hst`, `NAME-2.hst`, `NAME-3.hst` and so on that does not exist in

@@ -121,7 +121,6 @@ pub struct Decision {
 pub enum DecisionKind {
     Optimized,
     Declined,
-    Invalidated,
     Deopt,
 }
 

@@ -1,11 +1,21 @@
 //! Octane's fixed work and the npm programs, timed: one process a benchmark, its CPU time and its peak memory.
 
+use std::path::PathBuf;
+
 use crate::engine::{Engine, Finished};
 use crate::octane::{self, Benchmark, Work};
+use crate::optimizer::Workload;
 use crate::{Result, project};
 
 /// An empty script takes about a millisecond, so one run says little.
 const EMPTY_RUNS: u32 = 20;
+
+pub const PROGRAMS: [&str; 6] = ["typescript", "acorn", "marked", "lodash", "js-yaml", "pako"];
+
+/// It takes the folder of the npm programs, and the name of one.
+pub fn programs_script() -> Result<PathBuf> {
+    project::generate_text("programs.cjs", include_str!("../js/programs.cjs"))
+}
 
 #[derive(Clone, Copy)]
 struct Cost {
@@ -16,19 +26,19 @@ struct Cost {
 /// A cost for each engine, or none where it failed.
 type Row = Vec<Option<Cost>>;
 
-/// Prints the table, and says whether every run of hotstep passed its checks.
-pub fn run(hotstep: Engine, benchmarks: &[&Benchmark], tiers: bool, runs: u32) -> Result<bool> {
-    let engines = if tiers {
-        both_tiers(&hotstep)
-    } else {
-        with_peers(hotstep)
-    };
-    print_header(&engines);
+fn octane_rows(engines: &[Engine], benchmarks: &[&Benchmark], runs: u32) -> Result<Vec<Row>> {
+    print_header(engines);
     let mut rows = Vec::new();
     for benchmark in benchmarks {
         let script = benchmark.script(Work::Fixed)?;
-        rows.push(measure(benchmark.name, &engines, runs, |engine| {
-            let run = engine.run_script(&script)?;
+        rows.push(measure(benchmark.name, engines, runs, |engine| {
+            let mut run = engine.run_script(&script)?;
+            // A report may follow the script's output.
+            run.output.truncate(
+                run.output
+                    .find("passed\n\n")
+                    .map_or(run.output.len(), |at| at + 6),
+            );
             octane::verdict(&run)?;
             Ok(run)
         }));
@@ -37,7 +47,23 @@ pub fn run(hotstep: Engine, benchmarks: &[&Benchmark], tiers: bool, runs: u32) -
         .map(|column| geometric_mean(rows.iter().map(|row| row[column])))
         .collect();
     print_row("geometric mean", &means);
+    Ok(rows)
+}
 
+/// Prints a table of the first engine against the others, and says whether every run passed its checks.
+pub fn compare(engines: &[Engine], benchmarks: &[&Benchmark], runs: u32) -> Result<bool> {
+    let rows = octane_rows(engines, benchmarks, runs)?;
+    Ok(rows.iter().flatten().all(Option::is_some))
+}
+
+/// Prints the table, and says whether every run of hotstep passed its checks.
+pub fn run(hotstep: Engine, benchmarks: &[&Benchmark], tiers: bool, runs: u32) -> Result<bool> {
+    let engines = if tiers {
+        both_tiers(&hotstep)
+    } else {
+        with_peers(hotstep)
+    };
+    let mut rows = octane_rows(&engines, benchmarks, runs)?;
     let empty = project::generate_text("octane/empty.js", "")?;
     rows.push(measure("empty script", &engines, EMPTY_RUNS, |engine| {
         let run = engine.run(&[&empty])?;
@@ -53,30 +79,32 @@ pub fn run(hotstep: Engine, benchmarks: &[&Benchmark], tiers: bool, runs: u32) -
         .all(|row| row[..ours].iter().all(Option::is_some)))
 }
 
-/// As [`run`], for the npm programs. A result that is not node's is a failure.
-pub fn programs(hotstep: Engine, names: &[String]) -> Result<bool> {
-    const ALL: [&str; 6] = ["typescript", "acorn", "marked", "lodash", "js-yaml", "pako"];
-    if let Some(unknown) = names.iter().find(|name| !ALL.contains(&name.as_str())) {
-        return Err(format!(
-            "no program is named {unknown}: there are {}",
-            ALL.join(", ")
-        )
-        .into());
+pub fn npm_programs() -> Result<Vec<Workload>> {
+    let (script, modules) = (programs_script()?, project::programs()?);
+    let arguments = |name: &str| vec![script.clone().into(), modules.clone().into(), name.into()];
+    Ok(PROGRAMS
+        .map(|name| (name.to_owned(), arguments(name)))
+        .into())
+}
+
+/// As [`run`], for those of `all` that are named, or for all. A result that is not node's is a failure.
+pub fn programs(hotstep: Engine, all: Vec<Workload>, names: &[String]) -> Result<bool> {
+    let known: Vec<_> = all.iter().map(|(name, _)| name.as_str()).collect();
+    if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
+        let known = known.join(", ");
+        return Err(format!("no program is named {unknown}: there are {known}").into());
     }
-    let script = project::generate_text("programs.cjs", include_str!("../js/programs.cjs"))?;
-    let (modules, (node, version)) = (project::programs()?, Engine::node()?);
+    let (node, version) = Engine::node()?;
     println!("node {version}");
     let engines = [hotstep, node];
     print_header(&engines);
     let mut rows = Vec::new();
-    for name in ALL
-        .into_iter()
-        .filter(|&name| names.is_empty() || names.iter().any(|wanted| wanted == name))
+    for (name, arguments) in
+        (all.iter()).filter(|(name, _)| names.is_empty() || names.contains(name))
     {
-        let arguments = [script.as_os_str(), modules.as_os_str(), name.as_ref()];
-        let expected = engines[1].run(&arguments)?;
+        let expected = engines[1].run(arguments)?;
         rows.push(measure(name, &engines, 1, |engine| {
-            let run = engine.run(&arguments)?;
+            let run = engine.run(arguments)?;
             if run.status.success() && run.output == expected.output {
                 Ok(run)
             } else {

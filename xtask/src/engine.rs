@@ -129,6 +129,19 @@ impl Engine {
         engine
     }
 
+    pub fn in_folder(&self, folder: &Path) -> Engine {
+        let mut engine = self.clone();
+        let prefix = ["env".into(), "--chdir".into(), folder.into()];
+        engine.command.splice(..0, prefix);
+        engine
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]);
+        command
+    }
+
     /// Runs a classic script in the global scope.
     pub fn run_script(&self, script: &Path) -> Result<Finished> {
         if self.runs_modules {
@@ -140,8 +153,8 @@ impl Engine {
 
     pub fn run(&self, arguments: &[impl AsRef<OsStr>]) -> Result<Finished> {
         let (mut reader, writer) = io::pipe()?;
-        let mut child = Command::new(&self.command[0])
-            .args(&self.command[1..])
+        let mut child = self
+            .command()
             .args(arguments)
             .stdin(Stdio::null())
             .stdout(writer.try_clone()?)

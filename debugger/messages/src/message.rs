@@ -189,6 +189,9 @@ pub struct Stop {
     pub reason: StopReason,
     /// Names this point of the run.
     pub moment: String,
+    /// At the end: the status with which the replay would exit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<i32>,
     /// None if an interrupt found the event loop waiting.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub frame: Option<Frame>,

@@ -69,6 +69,23 @@ impl Moment {
         Moment::frameless(tick, Phase::End)
     }
 
+    /// Whether they are the same, but that the start is also the first statement.
+    pub fn is_beside(self, other: Moment) -> bool {
+        let plain = |it: Moment| match it.phase {
+            Phase::Entry => Moment {
+                phase: Phase::Statement,
+                ..it
+            },
+            _ => it,
+        };
+        plain(self) == plain(other)
+    }
+
+    /// Whether a replay is sure to meet it. An interrupt or a trap can stop code where nothing else does.
+    pub fn can_be_reached(self) -> bool {
+        !matches!(self.phase, Phase::Instruction | Phase::Poll)
+    }
+
     fn frameless(tick: u64, phase: Phase) -> Moment {
         let (depth, offset) = (0, 0);
         Moment {

@@ -36,7 +36,13 @@ impl Message {
 fn stop_lines(stop: &Stop) -> Vec<String> {
     let mut lines = match stop.frame.as_ref().zip(stop.excerpt.as_ref()) {
         Some((frame, excerpt)) => place_lines(stop, frame, excerpt),
-        None if stop.reason == StopReason::End => vec!["Stopped at the end of the run".to_owned()],
+        None if stop.reason == StopReason::End => {
+            let code = stop.code.map(|code| format!(", with code {code}"));
+            vec![format!(
+                "Stopped at the end of the run{}",
+                code.unwrap_or_default()
+            )]
+        }
         None => vec![format!(
             "Stopped ({}) while the event loop waits",
             stop.cause()

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use hotstep_engine::{Options, Program, Tiering};
 use hotstep_messages::{Command, Event, Message, Motion};
+use hotstep_replay::{Overrides, Recording};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -15,6 +16,7 @@ use crate::script::Launch;
 #[serde(rename_all = "camelCase")]
 pub struct LaunchArguments {
     program: Option<PathBuf>,
+    trace: Option<PathBuf>,
     #[serde(default)]
     args: Vec<String>,
     cwd: Option<PathBuf>,
@@ -25,6 +27,38 @@ pub struct LaunchArguments {
     tier: Option<String>,
     #[serde(default)]
     skip_files: Vec<String>,
+}
+
+impl LaunchArguments {
+    fn subject(&self, build: &'static str) -> Answer<Launch> {
+        let tiering = self.tier.as_deref().map(|tier| match tier {
+            "auto" => Ok(Tiering::Auto),
+            "baseline" => Ok(Tiering::Baseline),
+            "eager" => Ok(Tiering::Eager),
+            other => Err(format!("`tier` is baseline, auto or eager, not `{other}`")),
+        });
+        let tiering = tiering.transpose()?;
+        match (&self.program, &self.trace) {
+            (Some(program), None) => {
+                let program = Program::new(program, &self.args).map_err(|it| it.to_string())?;
+                let options = Options {
+                    tiering: tiering.unwrap_or(Tiering::Auto),
+                    ..Options::default()
+                };
+                Ok(Launch::of_program(program, options, build))
+            }
+            (None, Some(trace)) => {
+                let overrides = Overrides {
+                    tiering,
+                    ..Overrides::default()
+                };
+                let launch =
+                    Recording::open(trace, build, overrides).and_then(Launch::of_recording);
+                launch.map_err(|error| error.to_string())
+            }
+            _ => Err("either `program` or `trace` is needed".to_owned()),
+        }
+    }
 }
 
 impl Adapter {
@@ -61,29 +95,12 @@ impl Adapter {
         if self.client.is_some() {
             return Err("a script has been launched already".to_owned());
         }
-        let tiering = match arguments.tier.as_deref() {
-            None | Some("auto") => Tiering::Auto,
-            Some("baseline") => Tiering::Baseline,
-            Some("eager") => Tiering::Eager,
-            Some(other) => return Err(format!("`tier` is baseline, auto or eager, not `{other}`")),
-        };
         if let Some(folder) = &arguments.cwd {
             std::env::set_current_dir(folder)
                 .map_err(|error| format!("cannot enter {}: {error}", folder.display()))?;
         }
-        let launch = Launch {
-            program: Program::new(
-                arguments.program.as_ref().ok_or("`program` is missing")?,
-                &arguments.args,
-            )
-            .map_err(|error| error.to_string())?,
-            options: Options {
-                tiering,
-                ..Options::default()
-            },
-            sends_jit_events: false,
-            breakpoints: Vec::new(),
-        };
+        let launch = arguments.subject(self.build)?;
+        self.is_replay = launch.recording.is_some();
         self.client = Some(
             Client::start(launch, false)
                 .map_err(|error| format!("cannot start the script: {error}"))?,

@@ -46,6 +46,8 @@ macro_rules! expect_reply {
 use expect_reply as expect;
 
 struct Adapter {
+    /// See [`crate::Launch::of_program`].
+    build: &'static str,
     transport: Transport,
     /// `None` before `launch`.
     client: Option<Client>,
@@ -74,8 +76,9 @@ struct Adapter {
 }
 
 /// Serves one editor on the standard streams, until it disconnects. The process must have no other thread.
-pub fn serve_dap() -> io::Result<()> {
+pub fn serve_dap(build: &'static str) -> io::Result<()> {
     let mut adapter = Adapter {
+        build,
         transport: Transport::new()?,
         client: None,
         backlog: VecDeque::new(),

@@ -1,9 +1,11 @@
 //! Processes, made by `fork` alone. All of this crate's `unsafe` is in this folder.
 //!
-//! They form a chain: the front end, the script's process, and at times a throwaway copy of that. Each is
-//! single-threaded and has at most one child, which it ends and waits for before it ends itself. If it is killed
-//! outright, the kernel tells the child, which does the same.
+//! The front end has one child, the director, whose `family` are the copies of the script's process. Each of those has
+//! at times a throwaway copy of its own. All are single-threaded. A parent ends a [`Child`] and waits for it before it
+//! ends itself; if it is killed outright, the kernel tells the child, which does the same.
 
+pub mod channel;
+pub mod family;
 pub mod gdb;
 pub mod signals;
 
@@ -66,22 +68,25 @@ pub fn exit(code: i32) -> ! {
 impl Child {
     /// Waits for the process to end by itself.
     pub fn wait(mut self) -> Exit {
-        let status = reap(
+        exit_of(reap(
             self.pid
                 .take()
                 .expect("only `wait` and `drop` take the pid"),
-        );
-        if !libc::WIFSIGNALED(status) {
-            return Exit {
-                code: libc::WEXITSTATUS(status),
-                signal: None,
-            };
-        }
-        let signal = libc::WTERMSIG(status);
-        Exit {
-            code: 128 + signal,
-            signal: Some(signals::name(signal)),
-        }
+        ))
+    }
+}
+
+pub fn exit_of(status: libc::c_int) -> Exit {
+    if !libc::WIFSIGNALED(status) {
+        return Exit {
+            code: libc::WEXITSTATUS(status),
+            signal: None,
+        };
+    }
+    let signal = libc::WTERMSIG(status);
+    Exit {
+        code: 128 + signal,
+        signal: Some(signals::name(signal)),
     }
 }
 

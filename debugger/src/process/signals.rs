@@ -2,7 +2,7 @@
 //!
 //! A signal that ends a process first gives the terminal back and ends the process's child.
 //!
-//! Ctrl-C is the front end's to handle. It passes it to the script's process with the number of the command in
+//! Ctrl-C is the front end's to handle. It passes it through the director to the script's process with the number of the command in
 //! progress, so that one that comes late cannot hit the next command, and one that comes early is not lost.
 
 use std::ffi::c_void;
@@ -16,7 +16,12 @@ use hotstep_engine::{Engine, Interrupt, Program};
 use libc::c_int;
 
 const INTERRUPT: c_int = libc::SIGUSR1;
+pub(super) const FATAL: [c_int; 3] = [libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
 
+/// In the director, the process that the user sees. 0 for none.
+static RELAY: AtomicI32 = AtomicI32::new(0);
+static HEEDS_TIMER: AtomicBool = AtomicBool::new(false);
+static HAS_TIMED_OUT: AtomicBool = AtomicBool::new(false);
 /// 0 for none.
 static CHILD: AtomicI32 = AtomicI32::new(0);
 /// The commands sent or received so far. Starting the script is the first.
@@ -31,7 +36,7 @@ type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
 /// For the front end, before it forks. Children inherit the handlers.
 pub fn install() {
-    for signal in [libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
+    for signal in FATAL {
         handle(signal, on_fatal);
     }
     handle(libc::SIGINT, on_control_c);
@@ -40,7 +45,7 @@ pub fn install() {
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
 }
 
-fn handle(signal: c_int, handler: Handler) {
+pub(super) fn handle(signal: c_int, handler: Handler) {
     // SAFETY: zeros are a valid `sigaction`, and each handler here does only what is safe in one.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
@@ -91,14 +96,48 @@ extern "C" fn on_fatal(signal: c_int, _: *mut libc::siginfo_t, _: *mut c_void) {
             libc::write(libc::STDOUT_FILENO, reset.as_ptr().cast(), reset.len());
         }
     }
+    end_child();
+    die_of(signal);
+}
+
+/// Safe in a signal handler.
+pub(super) fn end_child() {
     if let Some(pid) = child() {
         super::terminate(pid);
     }
-    // SAFETY: no pointers are passed. The signal is blocked here, and ends the process when the handler returns.
+}
+
+/// Safe in a signal handler.
+pub(super) fn die_of(signal: c_int) {
+    // SAFETY: zeros are a valid set, and the pointer is to a local.
     unsafe {
+        let mut set = std::mem::zeroed();
+        libc::sigaddset(&mut set, signal);
         libc::signal(signal, libc::SIG_DFL);
         libc::raise(signal);
+        libc::sigprocmask(libc::SIG_UNBLOCK, &set, ptr::null_mut());
     }
+}
+
+/// For a copy that the director has forked.
+pub(super) fn become_copy() {
+    RELAY.store(0, Relaxed);
+    FATAL
+        .into_iter()
+        .for_each(|signal| handle(signal, on_fatal));
+}
+
+pub fn relay_interrupts_to(pid: super::family::Pid) {
+    RELAY.store(pid.0, Relaxed);
+}
+
+pub fn command_number() -> usize {
+    COMMAND.load(Relaxed)
+}
+
+/// For a process that takes over a command which another has received.
+pub fn set_command_number(number: usize) {
+    COMMAND.store(number, Relaxed);
 }
 
 /// Both sides call this once for each command, so that their numbers agree.
@@ -108,9 +147,13 @@ pub fn begin_command() {
 
 /// For the front end. Safe in a signal handler.
 pub fn interrupt_child() {
-    if let Some(pid) = child() {
-        let sival_ptr = ptr::without_provenance_mut(COMMAND.load(Relaxed));
-        // SAFETY: the pointer is only a number, and the pid is that of a child that has not been waited for.
+    send_interrupt(CHILD.load(Relaxed), COMMAND.load(Relaxed));
+}
+
+fn send_interrupt(pid: libc::pid_t, command: usize) {
+    if pid != 0 {
+        let sival_ptr = ptr::without_provenance_mut(command);
+        // SAFETY: the pointer is only a number, and the pid is that of a process that has not been waited for.
         unsafe { libc::sigqueue(pid, INTERRUPT, libc::sigval { sival_ptr }) };
     }
 }
@@ -130,6 +173,30 @@ extern "C" fn on_interrupt(_: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
     // SAFETY: with `SA_SIGINFO` the kernel passes a valid `info`, and any bits are a valid number.
     let command = unsafe { (*info).si_value() }.sival_ptr.addr();
     INTERRUPTED_COMMAND.store(command, Relaxed);
+    send_interrupt(RELAY.load(Relaxed), command);
+    interrupt_engine();
+}
+
+/// The timer must not disturb a script that is stopped, or that steps by instructions.
+pub fn heed_timer(heeds: bool) {
+    HEEDS_TIMER.store(heeds, Relaxed);
+}
+
+/// Safe in a signal handler.
+pub(super) fn note_timer() {
+    if HEEDS_TIMER.load(Relaxed) {
+        HAS_TIMED_OUT.store(true, Relaxed);
+        interrupt_engine();
+    }
+}
+
+/// Whether the timer has fired since this was last asked.
+pub fn take_timer() -> bool {
+    HAS_TIMED_OUT.swap(false, Relaxed)
+}
+
+/// Safe in a signal handler.
+pub fn interrupt_engine() {
     if let Some(engine) = ENGINE.get() {
         // SAFETY: `run_interruptibly` never drops the engine.
         unsafe { engine.request() };

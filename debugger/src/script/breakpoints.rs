@@ -10,6 +10,7 @@ use hotstep_messages::{Breakpoint, BreakpointId, BreakpointKind, Piece, pieces};
 use super::places::Target;
 use super::skip;
 use super::sources::Sources;
+use super::travel::saved::Trail;
 use super::watch::Watch;
 
 pub struct Entry {
@@ -18,8 +19,9 @@ pub struct Entry {
     pub gate: Rc<Gate>,
     /// A logpoint's text: each expression after the words before it, and the last words.
     pub template: Vec<(String, Option<Rc<Formula>>)>,
-    /// `None` once it has ended.
+    /// `None` once it has ended, and while it waits for its variables.
     pub watch: Option<Watch>,
+    pub trail: Option<Trail>,
     /// What the gate's count started from.
     lent: u64,
     target: Option<Target>,
@@ -60,10 +62,15 @@ impl Entry {
             lent: 0,
             template,
             watch: None,
+            trail: None,
             target,
             points: Vec::new(),
             shown,
         }
+    }
+
+    pub fn target(&self) -> Option<&Target> {
+        self.target.as_ref()
     }
 
     /// Counts a hit, and says whether it is to be acted on.
@@ -124,6 +131,20 @@ impl Entry {
 }
 
 impl Breakpoints {
+    /// None yet, with so many numbers used.
+    pub fn after(made: u32) -> Breakpoints {
+        let entries = Vec::new();
+        Breakpoints { entries, made }
+    }
+
+    pub fn made(&self) -> u32 {
+        self.made
+    }
+
+    pub fn all(&mut self) -> impl Iterator<Item = &mut Entry> {
+        self.entries.iter_mut()
+    }
+
     /// With the next number, which [`Breakpoints::keep`] uses up.
     pub fn blank(&self, kind: BreakpointKind) -> Breakpoint {
         Breakpoint {

@@ -1,6 +1,7 @@
 //! Answers commands while the script stands still, and after it has ended.
 
 mod survey;
+mod time;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -10,7 +11,7 @@ use hotstep_engine::{Formula, Inspector, VirtualFrame};
 use hotstep_engine::{inspect, inspect_briefly};
 use hotstep_messages::{
     Aspect, Breakpoint, BreakpointKind, Command, Content, FileChoice, FrameChoice, Location,
-    Member, Motion, Reply, SourceKey, SourceLine, pieces, shortened,
+    Member, Motion, Phase, Reply, SourceKey, SourceLine, pieces, shortened,
 };
 
 use super::breakpoints::{Breakpoints, Entry};
@@ -21,7 +22,6 @@ use super::link::Link;
 use super::objects::Objects;
 use super::places::{self, FilePattern, Target};
 use super::sources::{Place, Sources};
-use super::watch::Watch;
 use super::{machine, stepping, study, triggers};
 
 const LISTED_LINES: u32 = 10;
@@ -36,6 +36,7 @@ pub struct Paused<'a, 'vm> {
     /// The visible ones. There are none while the event loop waits.
     pub frames: &'a [VirtualFrame],
     pub selected: usize,
+    pub phase: Phase,
     /// The first frame is about to run an operation whose guard has failed.
     pub is_at_guard: bool,
     /// The innermost machine frame is about to become baseline frames.
@@ -50,7 +51,7 @@ pub struct Dialogue<'a, 'vm> {
     /// Never borrowed while a value is read, since that can cause a collection, which is an event.
     history: &'a RefCell<History>,
     sources: Rc<Sources>,
-    /// Once the script has ended, if the engine is still there.
+    /// Once the script has ended.
     remains: Option<&'a mut Inspector<'vm>>,
     breakpoints: &'a mut Breakpoints,
     /// `None` once the script has ended.
@@ -78,7 +79,8 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
         }
     }
 
-    pub fn after_end(self, remains: Option<&'a mut Inspector<'vm>>) -> Self {
+    pub fn after_end(self, remains: &'a mut Inspector<'vm>) -> Self {
+        let remains = Some(remains);
         Dialogue { remains, ..self }
     }
 
@@ -87,6 +89,17 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
         loop {
             match (self.link.next_command(), &self.paused) {
                 (Command::Resume(motion), Some(paused)) => return (motion, paused.selected),
+                // A replay stops at its end again.
+                (Command::Resume(motion), None)
+                    if self.link.log.shared.launch.recording.is_some() =>
+                {
+                    return (motion, 0);
+                }
+                (Command::Time(command), _) => {
+                    if let Err(error) = self.ask_director(command, false) {
+                        self.link.send(&Err(error).into());
+                    }
+                }
                 (command, _) => self.link.send(&self.answer(command).into()),
             }
         }
@@ -99,10 +112,7 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                 condition,
                 log,
             } => self.add_breakpoint(&location, condition, log),
-            Command::Catch(kind) => {
-                self.paused()?;
-                Ok(Reply::Catch(self.breakpoints.catch(kind)))
-            }
+            Command::Catch(kind) => Ok(Reply::Catch(self.breakpoints.catch(kind))),
             Command::Watch(expression) => self.add_watch(expression),
             Command::Display(expression) => {
                 check_syntax("that", &expression)?;
@@ -131,7 +141,7 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
             Command::Breakpoints => Ok(Reply::Breakpoints {
                 breakpoints: self.breakpoints.list(),
             }),
-            Command::Resume(_) | Command::Time(_) => Err(ENDED.to_owned()),
+            Command::Resume(_) => Err(ENDED.to_owned()),
             Command::Backtrace(limit) => {
                 let sources = self.sources.clone();
                 let Paused {
@@ -164,7 +174,7 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                 })
             }
             Command::Set { target, expression } => {
-                let value = self.evaluator()?.set(&target, &expression)?;
+                let value = self.edit(&target, &expression)?;
                 let frames = self
                     .paused()?
                     .frames
@@ -233,8 +243,8 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
             Command::Study(location, aspect) => self.study(&location, aspect),
             Command::Landing => self.landing(),
             Command::Survey(question) => self.survey(question).map(|found| Reply::Survey { found }),
-            Command::Help(_) | Command::Quit | Command::Restart => {
-                unreachable!("the front end's side answers these")
+            Command::Help(_) | Command::Quit | Command::Restart | Command::Time(_) => {
+                unreachable!("the front end's side and the director answer these")
             }
         }
     }
@@ -484,32 +494,12 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
             self.paused()?.inspector.check_pc(pc)?;
         }
         let mut entry = Entry::new(shown, Some(self.target(location)?));
-        entry.bind_all(&self.sources.clone(), self.paused()?.inspector)?;
-        Ok(reply(self.breakpoints.keep(entry)))
-    }
-
-    fn add_watch(&mut self, expression: String) -> Answer {
-        check_syntax("that", &expression)?;
-        let (link, paused) = (self.link, self.paused()?);
-        let watch = Watch::new(
-            link,
-            paused.inspector,
-            &paused.frames[paused.selected..],
-            &expression,
-        )?;
-        let value = watch.shown().to_owned();
-        let mut entry = Entry::new(
-            Breakpoint {
-                text: Some(expression),
-                ..self.breakpoints.blank(BreakpointKind::Watch)
-            },
-            None,
-        );
-        entry.watch = Some(watch);
-        Ok(Reply::Watch {
-            breakpoint: self.breakpoints.keep(entry),
-            value,
-        })
+        entry.bind_all(&self.sources.clone(), self.inspector()?)?;
+        let kept = self.breakpoints.keep(entry);
+        if kind == BreakpointKind::Log {
+            self.list_past_hits(&kept);
+        }
+        Ok(reply(kept))
     }
 
     /// The source and line that a location names, be there a statement or not.

@@ -95,7 +95,16 @@ impl Evaluator<'_, '_> {
     }
 
     /// Gives the new value. It is tried in a copy first, so that one that throws or never ends changes nothing.
-    pub fn set(&mut self, target: &str, expression: &str) -> Result<String, String> {
+    /// `commit` is then given the assignment to make.
+    pub fn set(
+        &mut self,
+        target: &str,
+        expression: &str,
+        commit: impl FnOnce(
+            &mut Inspector,
+            &dyn Fn(&mut Inspector) -> Result<String, String>,
+        ) -> Result<String, String>,
+    ) -> Result<String, String> {
         let Names::Frame(frame) = self.names else {
             unreachable!("only a frame's variables are set");
         };
@@ -116,7 +125,7 @@ impl Evaluator<'_, '_> {
                 .map(|value| inspect(inspector.vm(), value))
         };
         self.in_copy(assign)?;
-        assign(self.inspector)
+        commit(self.inspector, &assign)
     }
 
     pub fn run<T: Serialize + DeserializeOwned>(

@@ -22,63 +22,126 @@ mod sources;
 mod stepping;
 mod stops;
 mod study;
+mod travel;
 mod triggers;
 mod watch;
+mod world;
 
-use std::os::unix::net::UnixStream;
+use std::io;
 use std::rc::Rc;
 
-use hotstep_engine::{self as engine, Engine, Host, HostError, Options, Program, SystemHost};
-use hotstep_messages::{Breakpoint, Event, FileChoice, Location, Stream};
+use hotstep_engine::{Engine, Options, Program};
+use hotstep_messages::{Breakpoint, FileChoice, Location, Moment};
+use hotstep_replay::{Journaled, Position, Recording};
+use hotstep_sourcemap::Problem;
 
 use self::breakpoints::{Breakpoints, Entry};
-use self::confinement::Confinement;
-use self::foresight::Fate;
 use self::link::Link;
 use self::places::{FilePattern, Target};
+use self::sources::FindMap;
 use self::stops::Debugger;
-use crate::process::signals;
+use self::travel::log::Log;
+pub(crate) use self::travel::log::Shared;
+pub(crate) use self::travel::saved::SavedPlan;
+pub(crate) use self::triggers::Cause;
+use self::world::Outside;
+use crate::process::channel::Channel;
+use crate::process::{self, signals};
+use crate::time::protocol::{Errand, Job};
 
+/// What to debug.
 #[derive(Clone)]
 pub struct Launch {
-    pub program: Program,
-    pub options: Options,
-    pub sends_jit_events: bool,
+    /// What checkpoints may take beyond the script's own memory.
+    pub checkpoint_bytes: u64,
+    pub(crate) program: Program,
+    pub(crate) options: Options,
+    pub(crate) recording: Option<Rc<Recording>>,
+    pub(crate) build: &'static str,
+    pub(crate) sends_jit_events: bool,
     /// Those of an earlier run, each with a place that names its file.
-    pub breakpoints: Vec<(Breakpoint, Option<Location>)>,
+    pub(crate) breakpoints: Vec<(Breakpoint, Option<Location>)>,
 }
 
-pub fn serve(launch: Launch, socket: UnixStream) -> ! {
-    let Launch {
-        program,
-        options,
-        sends_jit_events,
-        breakpoints,
-    } = launch;
-    let link = Rc::new(Link::new(socket));
-    let debugger = Rc::new(Debugger::new(
-        link.clone(),
-        restored(breakpoints), sources::maps_on_disk(), sends_jit_events,
-    ));
-    let host = Box::new(ForwardingHost {
-        system: SystemHost::new(&program),
-        confinement: Confinement::default(),
-        link,
-    });
+impl Launch {
+    /// With the script and the system, it suits a board of 1 GB.
+    pub const CHECKPOINT_BYTES: u64 = 256 << 20;
+
+    /// A recording that is saved from it names this `build`. If that is empty, no replay compares the JIT's decisions.
+    pub fn of_program(program: Program, options: Options, build: &'static str) -> Launch {
+        Launch {
+            checkpoint_bytes: Launch::CHECKPOINT_BYTES,
+            program,
+            options,
+            recording: None,
+            build,
+            sends_jit_events: false,
+            breakpoints: Vec::new(),
+        }
+    }
+
+    pub fn of_recording(recording: Recording) -> io::Result<Launch> {
+        for edit in &recording.edits {
+            let malformed = |why| {
+                io::Error::new(
+                    io::ErrorKind::InvalidData,
+                    format!("the recording is malformed: {why}"),
+                )
+            };
+            edit.moment
+                .parse::<Moment>()
+                .map_err(|why| malformed(why.escape_debug().to_string()))?;
+        }
+        let launch = Launch::of_program(recording.program(), recording.options, "");
+        let recording = Some(Rc::new(recording));
+        Ok(Launch {
+            recording,
+            ..launch
+        })
+    }
+
+    fn find_map(&self) -> FindMap {
+        let Some(recording) = self.recording.clone() else {
+            return sources::maps_on_disk();
+        };
+        Box::new(move |script| {
+            let (_, map) = recording
+                .source_maps
+                .iter()
+                .find(|it| it.0 == script.name)?;
+            Some(map.clone().map(Into::into).map_err(Problem::Missing))
+        })
+    }
+}
+
+/// Runs the script from its beginning, for `job`. `channel` leads to the director.
+pub(crate) fn serve(shared: Rc<Shared>, channel: Channel, job: Job) -> ! {
+    let (launch, log) = (&shared.launch, Log::new(shared.clone(), channel));
+    let is_first = matches!(job.errand, Errand::Begin);
+    if !is_first || launch.recording.is_some() {
+        log.follow(&job, Position::default());
+    }
+    let link = Rc::new(Link::new(log));
+    link.mute(!is_first);
+    let breakpoints = restored(launch.breakpoints.clone());
+    let debugger = Debugger::new(link.clone(), breakpoints, launch.find_map(), job);
+    let host = Journaled::new(link.log.journal.clone(), Outside::new(link));
     let options = Options {
         observable: true,
         details: true,
-        comments: true, late_comments: true, slow_sites: true,
-        ..options
+        comments: true,
+        late_comments: true,
+        slow_sites: true,
+        ..launch.options
     };
-    let code = match Engine::new(options, host, Some(debugger.clone())) {
-        Ok(engine) => signals::run_interruptibly(engine, &program),
-        Err(error) => {
-            eprintln!("hotstep: cannot start the engine: {error}");
-            1
-        }
-    };
-    debugger.outlive_script(code, None)
+    match Engine::new(options, Box::new(host), Some(Rc::new(debugger))) {
+        Ok(engine) => unreachable!(
+            "{} went unreported",
+            signals::run_interruptibly(engine, &launch.program)
+        ),
+        Err(error) => eprintln!("hotstep: cannot start the engine: {error}"),
+    }
+    process::exit(1)
 }
 
 /// They are all pending, until their sources are loaded again.
@@ -107,59 +170,4 @@ fn restored(earlier: Vec<(Breakpoint, Option<Location>)>) -> Breakpoints {
         ));
     }
     breakpoints
-}
-
-/// The real system, except that output becomes messages, and so stays in order with the stops.
-struct ForwardingHost {
-    system: SystemHost,
-    confinement: Confinement,
-    link: Rc<Link>,
-}
-
-impl Host for ForwardingHost {
-    fn ask(&mut self, request: engine::Request) -> Result<engine::Reply, HostError> {
-        if let Some(trial) = &*self.link.trial.borrow() {
-            trial.asking(&request);
-        }
-        match self.link.is_cut() {
-            true => self
-                .confinement
-                .ask(request, |request| self.system.ask(request)),
-            false => self.system.ask(request),
-        }
-    }
-
-    fn now(&mut self) -> f64 {
-        self.system.now()
-    }
-
-    fn time_zone_offset(&mut self, utc: f64) -> f64 {
-        self.system.time_zone_offset(utc)
-    }
-
-    fn random_seed(&mut self) -> u64 {
-        self.system.random_seed()
-    }
-
-    fn read_file(&mut self, path: &str) -> Result<Vec<u8>, HostError> {
-        // Reading a pipe would take what the script is to get.
-        self.link.end_trial(Fate::Unknown);
-        self.system.read_file(path)
-    }
-
-    fn argv(&mut self) -> Vec<String> {
-        self.system.argv()
-    }
-
-    fn write(&mut self, stream: engine::Stream, bytes: &[u8]) -> Result<(), HostError> {
-        let stream = match stream {
-            engine::Stream::Stdout => Stream::Stdout,
-            engine::Stream::Stderr => Stream::Stderr,
-        };
-        self.link.announce(Event::Output {
-            stream,
-            text: String::from_utf8_lossy(bytes).into_owned(),
-        });
-        Ok(())
-    }
 }

@@ -8,10 +8,12 @@ use hotstep_messages::{SourceKey, file_name};
 use hotstep_records::CodeId;
 use hotstep_sourcemap::OriginalIndex;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::sources::{Place, Sources};
 
 /// A location with nothing left that depends on the selected frame.
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Target {
     Line {
         file: FilePattern,
@@ -19,7 +21,8 @@ pub enum Target {
         column: Option<u32>,
     },
     Function(String),
-    /// One instruction, which may be the stop site of one copy of a statement.
+    /// One instruction, which may be the stop site of one copy of a statement. It means nothing in another process.
+    #[serde(skip)]
     Pc {
         pc: u64,
         code: CodeId,
@@ -29,6 +32,7 @@ pub enum Target {
     },
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub enum FilePattern {
     Loaded(SourceKey),
     Named {

@@ -124,6 +124,16 @@ impl Goal {
         })
     }
 
+    /// For a look at the past of the activations that `calls` lead to.
+    pub fn retraced(calls: Vec<(FunctionId, Option<BytecodeOffset>)>, meets_guards: bool) -> Goal {
+        let coroutines = Vec::new();
+        let frames = Frames { calls, coroutines };
+        Goal::Within {
+            frames,
+            meets_guards,
+        }
+    }
+
     /// Adds the sites at which it may be reached.
     pub fn arm(&self, inspector: &Inspector, filter: &mut StopFilter) {
         match self {

@@ -6,9 +6,11 @@ use std::rc::Rc;
 use hotstep_bytecode::{FunctionId, Op, SourceId};
 use hotstep_engine::{Inspector, Observer, StopFilter, Value, VirtualFrame};
 use hotstep_messages::{
-    BreakpointKind, DeoptCause, Event, Exit, Motion, SourceKey, Stop, StopReason,
+    BreakpointKind, DeoptCause, Displayed, Event, Moment, Motion, Phase, SourceKey, Stop,
+    StopReason,
 };
 use hotstep_records::{self as records, Deopt, DeoptKind};
+use hotstep_trace::Tick;
 
 use super::breakpoints::Breakpoints;
 use super::commands::{Dialogue, Paused};
@@ -17,25 +19,28 @@ use super::evaluate::{Evaluator, Names, describe_thrown};
 use super::foresight::{self, Fate};
 use super::history::History;
 use super::link::Link;
+use super::moments::moment_at;
 use super::objects::Objects;
 use super::skip;
 use super::sources::{FindMap, Sources};
 use super::stepping::{Goal, is_in_visible_code, visible_frames};
+use super::travel::Travel;
 use super::triggers::Cause;
 use crate::process::signals;
+use crate::time::protocol::Job;
 
 pub struct Debugger {
-    link: Rc<Link>,
-    sends_jit_events: bool,
-    sources: Rc<Sources>,
-    history: RefCell<History>,
+    pub(super) link: Rc<Link>,
+    pub(super) sources: Rc<Sources>,
+    pub(super) history: RefCell<History>,
     plan: RefCell<Plan>,
 }
 
 /// All that decides where the script stops next.
-struct Plan {
-    breakpoints: Breakpoints,
-    goal: Goal,
+pub struct Plan {
+    pub breakpoints: Breakpoints,
+    pub goal: Goal,
+    pub travel: Travel,
     /// The user has stepped on from a deopt, whose baseline frames are the next thing to see.
     awaits_rebuilt_frames: bool,
     /// An interrupt came where there was nothing to see, and is for the next statement.
@@ -50,89 +55,82 @@ struct Plan {
 
 type Sighting = (u64, FunctionId, SourceKey, u32);
 
-/// What the engine is doing at a stop.
-#[derive(Clone, Copy)]
-enum Phase {
-    Entry,
-    Site,
-    Deopting(DeoptKind),
-    Deopted(DeoptKind),
-    Poll,
-    Throwing,
-    Instruction,
-}
-
-impl Phase {
-    /// Orders the stops that can happen at one operation of one activation between two ticks.
-    fn rank(self) -> u8 {
-        match self {
-            Phase::Entry => 0,
-            Phase::Site => 1,
-            Phase::Deopting(DeoptKind::Eager) => 2,
-            Phase::Deopted(DeoptKind::Eager) => 3,
-            Phase::Poll => 4,
-            Phase::Deopting(DeoptKind::Lazy) => 5,
-            Phase::Deopted(DeoptKind::Lazy) => 6,
-            Phase::Throwing => 7,
-            Phase::Instruction => 8,
-        }
-    }
-}
-
 impl Plan {
-    fn arm(&mut self, inspector: &mut Inspector) {
-        let mut filter = StopFilter {
-            all: self.is_interrupting,
-            debugger_statements: true,
-            ..StopFilter::default()
-        };
-        self.breakpoints.arm(inspector, &mut filter);
-        self.goal.arm(inspector, &mut filter);
-        if self.is_interrupting {
-            filter.skipped.clear();
-        }
-        inspector.set_stop_filter(filter);
-    }
-}
-
-impl Debugger {
-    pub fn new(
-        link: Rc<Link>,
-        breakpoints: Breakpoints,
-        find_map: FindMap,
-        sends_jit_events: bool,
-    ) -> Debugger {
-        let sources = Rc::new(Sources::new(find_map));
-        let goal = Goal::Anywhere(StopReason::Entry);
-        let plan = Plan {
+    pub fn new(breakpoints: Breakpoints, travel: Travel) -> Plan {
+        Plan {
             breakpoints,
-            goal,
+            goal: Goal::Anywhere(StopReason::Entry),
+            travel,
             awaits_rebuilt_frames: false,
             is_interrupting: false,
             unwinding: None,
             fatal: None,
             left: None,
-        };
+        }
+    }
+}
+
+/// Before a deopt and after it.
+fn phases(deopt: &Deopt) -> (Phase, Phase) {
+    match deopt.kind {
+        DeoptKind::Eager => (Phase::Guard, Phase::Rebuilt),
+        DeoptKind::Lazy => (Phase::Return, Phase::Returned),
+    }
+}
+
+fn deopt_cause(deopt: &Deopt) -> Cause {
+    let kind = match deopt.kind {
+        DeoptKind::Eager => "eager",
+        DeoptKind::Lazy => "lazy",
+    };
+    Cause {
+        deopt: Some(DeoptCause {
+            reason: deopt.reason.name().to_owned(),
+            kind: kind.to_owned(),
+            detail: deopt.detail.clone(),
+        }),
+        ..StopReason::Deopt.into()
+    }
+}
+
+fn exception_cause(inspector: &mut Inspector, exception: Value) -> Cause {
+    Cause {
+        exception: Some(describe_thrown(inspector, exception)),
+        ..StopReason::Exception.into()
+    }
+}
+
+fn poll_phase(inspector: &Inspector) -> Phase {
+    let innermost = inspector.frames().next().filter(|it| !it.is_builtin());
+    match innermost.and_then(|it| it.op()) {
+        Some(Op::JumpLoop(_) | Op::LoopHeader) => Phase::Loop,
+        _ => Phase::Poll,
+    }
+}
+
+impl Debugger {
+    pub fn new(link: Rc<Link>, breakpoints: Breakpoints, find_map: FindMap, job: Job) -> Debugger {
+        let sources = Rc::new(Sources::new(find_map));
         Debugger {
             link,
-            sends_jit_events,
             history: RefCell::new(History::new(sources.clone())),
             sources,
-            plan: RefCell::new(plan),
+            plan: RefCell::new(Plan::new(breakpoints, Travel::new(job))),
         }
     }
 
-    /// Says that the script has ended, and answers what can still be asked until the front end goes.
-    pub fn outlive_script(&self, code: i32, inspector: Option<&mut Inspector>) -> ! {
-        self.link.end_trial(Fate::Handled);
-        // The system keeps only the low byte of a status.
-        let code = code & 0xff;
-        self.link
-            .announce(Event::Exited(Exit { code, signal: None }));
-        let breakpoints = &mut self.plan.borrow_mut().breakpoints;
-        let dialogue = Dialogue::new(&self.link, &self.history, breakpoints, None);
-        dialogue.after_end(inspector).until_resumed();
-        unreachable!("a script that has ended is never resumed");
+    pub(super) fn arm(&self, plan: &mut Plan, inspector: &mut Inspector) {
+        let mut filter = StopFilter {
+            debugger_statements: plan.travel.heeds_debugger(),
+            ..StopFilter::default()
+        };
+        plan.breakpoints.arm(inspector, &mut filter);
+        plan.goal.arm(inspector, &mut filter);
+        self.arm_travel(plan, inspector, &mut filter);
+        if plan.is_interrupting {
+            filter.open_all();
+        }
+        inspector.set_stop_filter(filter);
     }
 
     fn sighting(&self, inspector: &Inspector, frame: &VirtualFrame) -> Sighting {
@@ -159,7 +157,7 @@ impl Debugger {
     }
 
     /// `None` in a throwaway copy of the process, and while `set` runs its expression.
-    fn plan(&self) -> Option<RefMut<'_, Plan>> {
+    pub(super) fn plan(&self) -> Option<RefMut<'_, Plan>> {
         self.plan
             .try_borrow_mut()
             .ok()
@@ -168,98 +166,71 @@ impl Debugger {
 
     /// Returns how the user goes on, once the sites are armed for that. Library code that the event loop called has no
     /// frame to stop in, so only an interrupt stops there.
-    fn stop(
+    pub(super) fn stop(
+        &self,
+        plan: &mut Plan,
+        inspector: &mut Inspector,
+        mut cause: Cause,
+        phase: Phase,
+    ) -> Option<Motion> {
+        let innermost = visible_frames(inspector).next();
+        if innermost.is_none() && cause.reason != StopReason::Interrupt {
+            return None;
+        }
+        plan.is_interrupting = false;
+        plan.left = innermost
+            .filter(|_| phase == Phase::Statement)
+            .map(|it| self.sighting(inspector, &it));
+        let now = moment_at(inspector, phase);
+        let motion = self.intercept(plan, inspector, now, &mut cause);
+        let motion = motion.unwrap_or_else(|| self.converse(plan, inspector, cause, now));
+        let is_deopting = matches!(phase, Phase::Guard | Phase::Return);
+        plan.awaits_rebuilt_frames = is_deopting && matches!(motion, Motion::Step | Motion::Next);
+        plan.unwinding = (plan.unwinding).map(|(thrown, then)| {
+            (
+                thrown,
+                if phase == Phase::Throw {
+                    inspector.clock()
+                } else {
+                    then
+                },
+            )
+        });
+        Some(motion)
+    }
+
+    /// Shows a stop to the user, and answers commands until one lets the script go on.
+    fn converse(
         &self,
         plan: &mut Plan,
         inspector: &mut Inspector,
         cause: Cause,
-        phase: Phase,
-    ) -> Option<Motion> {
-        let frames: Vec<_> = visible_frames(inspector).collect();
-        let frame = frames.first();
-        if frame.is_none() && cause.reason != StopReason::Interrupt {
-            return None;
-        }
-        plan.is_interrupting = false;
-        let offset = frame
-            .and_then(|frame| frame.offset())
-            .map_or(0, |offset| offset.0);
-        let Cause {
-            reason,
-            breakpoint,
-            deopt,
-            exception,
-            changes,
-            note,
-        } = cause;
+        now: Moment,
+    ) -> Motion {
+        signals::heed_timer(false);
+        let (frames, phase): (Vec<_>, _) = (visible_frames(inspector).collect(), now.phase);
         let mut evaluator = Evaluator {
             link: &self.link,
             inspector,
-            names: Names::Frame(frame),
+            names: Names::Frame(frames.first()),
         };
         // The interrupt that caused this stop must not end their evaluation too.
         signals::forget_interrupt();
         let displays = plan.breakpoints.displays(&mut evaluator);
-        plan.left = frame
-            .filter(|_| matches!(phase, Phase::Site))
-            .map(|it| self.sighting(inspector, it));
-        let problem = frame.and_then(|it| self.sources.untold_problem(it.source().id));
-        let place = frame.map(|it| self.sources.place(it.source().id, it.span()));
-        let instruction = inspector
-            .frames()
-            .next()
-            .filter(|it| it.is_at_instruction())
-            .and_then(|it| {
-                let History {
-                    catalog, listings, ..
-                } = &mut *self.history.borrow_mut();
-                listings.instruction(catalog, inspector, it.code(), it.pc())
-            });
-        self.link.announce(Event::Stopped(Box::new(Stop {
-            reason,
-            moment: format!(
-                "{}.{}.{offset}.{}",
-                inspector.clock(),
-                frames.len(),
-                phase.rank()
-            ),
-            frame: frame.map(|it| self.sources.frame(it)),
-            deopt,
-            exception,
-            changes,
-            breakpoint,
-            note: note
-                .into_iter()
-                .chain(problem)
-                .reduce(|a, b| format!("{a}; {b}")),
-            displays,
-            instruction,
-            excerpt: place.map(|it| describe::excerpt(&it.source, it.span)),
-        })));
-        let is_at_guard = matches!(
-            phase,
-            Phase::Deopting(DeoptKind::Eager) | Phase::Deopted(DeoptKind::Eager)
-        ) && is_in_visible_code(inspector);
-        let has_saved_registers = match phase {
-            Phase::Throwing => false,
-            // Otherwise it is the callee's prologue that polled.
-            Phase::Poll => matches!(
-                inspector.frames().next().and_then(|it| it.op()),
-                Some(Op::JumpLoop(_) | Op::LoopHeader)
-            ),
-            Phase::Entry
-            | Phase::Site
-            | Phase::Instruction
-            | Phase::Deopting(_)
-            | Phase::Deopted(_) => true,
-        };
+        if phase == Phase::Entry {
+            self.link.log.tell(|news| news.reached = Some(now));
+        }
+        self.announce_stop(frames.first(), inspector, cause, now, displays);
         let paused = Paused {
+            is_at_guard: matches!(phase, Phase::Guard | Phase::Rebuilt)
+                && is_in_visible_code(inspector),
+            is_deopting: matches!(phase, Phase::Guard | Phase::Return),
+            // Any other poll is a callee's prologue's, or a builtin's.
+            has_saved_registers: !matches!(phase, Phase::Throw | Phase::Poll | Phase::End),
             inspector,
             frames: &frames,
             selected: 0,
-            is_at_guard,
-            is_deopting: matches!(phase, Phase::Deopting(_)),
-            has_saved_registers,
+            phase,
             objects: Objects::default(),
         };
         let dialogue = Dialogue::new(
@@ -272,33 +243,74 @@ impl Debugger {
         if let Some(goal) = Goal::of(motion, inspector, &frames, selected) {
             plan.goal = goal;
         }
-        plan.arm(inspector);
-        Some(motion)
+        self.arm(plan, inspector);
+        signals::heed_timer(motion != Motion::Instruction);
+        motion
+    }
+
+    pub(super) fn announce_stop(
+        &self,
+        frame: Option<&VirtualFrame>,
+        inspector: &Inspector,
+        cause: Cause,
+        now: Moment,
+        displays: Vec<Displayed>,
+    ) {
+        let problem = frame.and_then(|it| self.sources.untold_problem(it.source().id));
+        let place = frame.map(|it| self.sources.place(it.source().id, it.span()));
+        let trapped = inspector
+            .frames()
+            .next()
+            .filter(|it| it.is_at_instruction());
+        let instruction = trapped.and_then(|it| {
+            let History {
+                catalog, listings, ..
+            } = &mut *self.history.borrow_mut();
+            listings.instruction(catalog, inspector, it.code(), it.pc())
+        });
+        let notes = cause.note.into_iter().chain(problem);
+        self.link.announce(Event::Stopped(Box::new(Stop {
+            reason: cause.reason,
+            moment: now.to_string(),
+            code: cause.code,
+            frame: frame.map(|it| self.sources.frame(it)),
+            deopt: cause.deopt,
+            exception: cause.exception,
+            changes: cause.changes,
+            breakpoint: cause.breakpoint,
+            note: notes.reduce(|a, b| format!("{a}; {b}")),
+            displays,
+            instruction,
+            excerpt: place.map(|it| describe::excerpt(&it.source, it.span)),
+        })));
     }
 }
 
 impl Observer for Debugger {
-    fn event(&self, event: &records::Event) {
-        if !self.link.is_cut()
-            && let Some(event) = self
-                .history
-                .borrow_mut()
-                .observe(event, self.sends_jit_events)
-        {
+    fn event_at(&self, clock: u64, event: &records::Event) {
+        if self.link.is_cut() {
+            return;
+        }
+        let is_followed = self.link.log.shared.launch.sends_jit_events;
+        if let Some(event) = self.history.borrow_mut().observe(event, is_followed) {
             self.link.announce(Event::Jit(event));
         }
+        self.heed(self.link.log.observe(Tick(clock), event));
     }
 
     fn source_ready(&self, inspector: &mut Inspector, source: SourceId) {
         if let Some(mut plan) = self.plan() {
             plan.breakpoints
                 .bind_new_source(&self.sources, inspector, &inspector.source(source));
-            plan.arm(inspector);
+            self.embark(&mut plan, inspector);
+            self.arm(&mut plan, inspector);
+            self.keep_pace(&mut plan, inspector, false);
         }
     }
 
     fn stop_site(&self, inspector: &mut Inspector) {
-        let Some(mut plan) = self.plan() else {
+        let Some(mut plan) = self.meet(inspector, Phase::Statement, |_| StopReason::Step.into())
+        else {
             return;
         };
         let frame = inspector
@@ -309,16 +321,21 @@ impl Observer for Debugger {
             && self.ends_steps(&plan, inspector, &frame);
         // The entry lies before the first statement, so `continue` still meets a breakpoint or `debugger` there.
         let is_stepping_off = is_entry
-            && self.stop(&mut plan, inspector, StopReason::Entry.into(), Phase::Entry)
-                != Some(Motion::Continue);
+            && self.stop(
+                &mut plan,
+                inspector,
+                self.first_reason().into(),
+                Phase::Entry,
+            ) != Some(Motion::Continue);
         let (watched, has_ended) = match is_entry {
             true => (None, false),
             false => plan.breakpoints.check_watches(&self.link, inspector),
         };
         if has_ended {
-            plan.arm(inspector);
+            self.arm(&mut plan, inspector);
         }
         let hit = plan.breakpoints.pass(&self.link, inspector, &frame);
+        self.report_logs(&plan, inspector);
         if is_stepping_off {
             return;
         }
@@ -332,7 +349,7 @@ impl Observer for Debugger {
             })
             .or_else(|| plan.is_interrupting.then(|| StopReason::Interrupt.into()));
         if let Some(cause) = cause {
-            self.stop(&mut plan, inspector, cause, Phase::Site);
+            self.stop(&mut plan, inspector, cause, Phase::Statement);
         }
     }
 
@@ -349,7 +366,12 @@ impl Observer for Debugger {
     }
 
     fn ended(&self, inspector: &mut Inspector, status: i32) {
-        self.outlive_script(status, Some(inspector));
+        self.end(inspector, status);
+    }
+
+    fn halted(&self, inspector: &mut Inspector) {
+        let halt = self.link.log.journal.why_halted(Tick(inspector.clock()));
+        self.halt(inspector, halt);
     }
 
     fn throwing(&self, inspector: &mut Inspector, exception: Value) {
@@ -370,6 +392,12 @@ impl Observer for Debugger {
         {
             return;
         }
+        drop(plan);
+        let Some(mut plan) =
+            self.meet(inspector, Phase::Throw, |it| exception_cause(it, exception))
+        else {
+            return;
+        };
         let mut breakpoint = plan.breakpoints.hit_catchpoint(BreakpointKind::Throw);
         let mut note = None;
         if plan
@@ -388,17 +416,12 @@ impl Observer for Debugger {
             note = Some("nothing will handle it".to_owned());
         }
         if breakpoint.is_some() && !self.link.is_cut() {
-            let exception = Some(describe_thrown(inspector, exception));
             let cause = Cause {
                 breakpoint,
-                exception,
                 note,
-                ..StopReason::Exception.into()
+                ..exception_cause(inspector, exception)
             };
-            self.stop(&mut plan, inspector, cause, Phase::Throwing);
-            plan.unwinding = plan
-                .unwinding
-                .map(|(exception, _)| (exception, inspector.clock()));
+            self.stop(&mut plan, inspector, cause, Phase::Throw);
         }
     }
 
@@ -409,29 +432,35 @@ impl Observer for Debugger {
     }
 
     fn idle(&self, inspector: &mut Inspector) {
-        if let Some(mut plan) = self.plan().filter(|plan| plan.goal.is_lost()) {
+        if let Some(mut plan) = self
+            .plan()
+            .filter(|it| it.goal.is_lost() && !it.travel.is_on_errand())
+        {
             plan.goal = Goal::Anywhere(StopReason::Step);
-            plan.arm(inspector);
+            self.arm(&mut plan, inspector);
         }
     }
 
     fn interrupted(&self, inspector: &mut Inspector) {
         self.link.end_trial(Fate::Unknown);
-        let Some(mut plan) = self.plan().filter(|_| signals::is_interrupted()) else {
+        let Some(mut plan) = self.plan() else {
+            return;
+        };
+        self.keep_pace(&mut plan, inspector, true);
+        drop(plan);
+        inspector.vm().consult_host();
+        let phase = poll_phase(inspector);
+        let plan = self.meet(inspector, phase, |_| StopReason::Interrupt.into());
+        let Some(mut plan) = plan.filter(|_| signals::is_interrupted()) else {
             return;
         };
         let innermost = visible_frames(inspector).next();
         if inspector.is_idle() || innermost.is_some_and(|frame| frame.offset().is_some()) {
-            self.stop(
-                &mut plan,
-                inspector,
-                StopReason::Interrupt.into(),
-                Phase::Poll,
-            );
+            self.stop(&mut plan, inspector, StopReason::Interrupt.into(), phase);
         } else {
             // A frame in its prologue has no variables yet. Its first statement is a better place.
             plan.is_interrupting = true;
-            plan.arm(inspector);
+            self.arm(&mut plan, inspector);
         }
     }
 
@@ -448,7 +477,8 @@ impl Observer for Debugger {
     }
 
     fn deopting(&self, inspector: &mut Inspector, deopt: &Deopt) {
-        let Some(mut plan) = self.plan() else {
+        let (phase, _) = phases(deopt);
+        let Some(mut plan) = self.meet(inspector, phase, |_| deopt_cause(deopt)) else {
             return;
         };
         let is_caught = plan
@@ -457,34 +487,16 @@ impl Observer for Debugger {
             .is_some();
         let is_met = deopt.kind == DeoptKind::Eager && plan.goal.meets_guard(inspector);
         if is_caught || is_met && !self.is_skipped(&plan, inspector) {
-            let kind = match deopt.kind {
-                DeoptKind::Eager => "eager",
-                DeoptKind::Lazy => "lazy",
-            };
-            let (reason, detail) = (deopt.reason.name().to_owned(), deopt.detail.clone());
-            let cause = Cause {
-                deopt: Some(DeoptCause {
-                    reason,
-                    kind: kind.to_owned(),
-                    detail,
-                }),
-                ..StopReason::Deopt.into()
-            };
-            let motion = self.stop(&mut plan, inspector, cause, Phase::Deopting(deopt.kind));
-            plan.awaits_rebuilt_frames = matches!(motion, Some(Motion::Step | Motion::Next));
+            self.stop(&mut plan, inspector, deopt_cause(deopt), phase);
         }
     }
 
     fn deopted(&self, inspector: &mut Inspector, deopt: &Deopt) {
-        if let Some(mut plan) = self.plan()
+        let (_, phase) = phases(deopt);
+        if let Some(mut plan) = self.meet(inspector, phase, |_| StopReason::Step.into())
             && std::mem::take(&mut plan.awaits_rebuilt_frames)
         {
-            self.stop(
-                &mut plan,
-                inspector,
-                StopReason::Step.into(),
-                Phase::Deopted(deopt.kind),
-            );
+            self.stop(&mut plan, inspector, StopReason::Step.into(), phase);
         }
     }
 }

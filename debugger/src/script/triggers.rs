@@ -11,6 +11,7 @@ use super::link::Link;
 use crate::process::signals;
 
 /// Why the script stops.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Cause {
     pub reason: StopReason,
     pub breakpoint: Option<BreakpointId>,
@@ -18,6 +19,7 @@ pub struct Cause {
     pub exception: Option<String>,
     pub changes: Vec<Change>,
     pub note: Option<String>,
+    pub code: Option<i32>,
 }
 
 impl From<StopReason> for Cause {
@@ -29,6 +31,7 @@ impl From<StopReason> for Cause {
             exception: None,
             changes: Vec::new(),
             note: None,
+            code: None,
         }
     }
 }
@@ -119,7 +122,8 @@ impl Breakpoints {
                     link.announce(Event::Notice {
                         text: format!("Watchpoint {} has {note}", entry.shown.id.0),
                     });
-                    (entry.watch, entry.shown.note, has_ended) = (None, Some(note), true);
+                    (entry.watch, entry.trail) = (None, None);
+                    (entry.shown.note, has_ended) = (Some(note), true);
                 }
                 _ => {}
             }

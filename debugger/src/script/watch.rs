@@ -28,7 +28,7 @@ pub struct Watch {
 }
 
 /// Every word in an expression that could be a variable or a private name.
-fn names(text: &str) -> impl Iterator<Item = &str> {
+pub fn names(text: &str) -> impl Iterator<Item = &str> {
     let paths = text.split(|c: char| !c.is_alphanumeric() && !"_$#.".contains(c));
     let words = paths
         .flat_map(|path| path.split("..."))

@@ -23,12 +23,11 @@ use std::rc::Rc;
 pub use host::SystemHost;
 pub use hotstep_builtins::{inspect, inspect_briefly};
 use hotstep_exec::Machine;
+pub use hotstep_exec::{Allocator, Pass, Tuning};
 pub use hotstep_exec::{
-    Allocator,Pass, Tuning};
-pub use hotstep_exec::{
-    Binding, Completion, Formula, FrameSlot, Gate, Halt, Vigil, Inspector, Interrupt, Location, Member, Observer, Options,
-    Register, SamplingView, SlotKind, StopFilter, StopPoint, Suspendable, Tiering, Variables,
-    VirtualFrame,
+    Binding, Completion, Declaration, Formula, FrameSlot, Gate, Halt, Inspector, Interrupt,
+    Location, Member, Observer, Options, Register, SamplingView, SlotKind, StopFilter, StopPoint,
+    Suspendable, Tiering, Variables, Vigil, VirtualFrame,
 };
 pub use hotstep_layout::CellKind;
 pub use hotstep_runtime::{

@@ -119,6 +119,11 @@ impl Binding {
         }
     }
 
+    /// The context that it lives in, or the object that `this` is.
+    pub fn holder(&self) -> Option<Value> {
+        self.owner().is_none().then(|| self.kept[0])
+    }
+
     /// The function in whose frame it lives, if it does. It then needs [`Inspector::refresh`].
     pub fn owner(&self) -> Option<FunctionId> {
         match self.place {

@@ -29,6 +29,11 @@ impl Suspendable {
         Context::from_value(self.saved[0]).expect("a saved frame is a context")
     }
 
+    /// A value that no other activation has while this one is kept alive.
+    pub fn identity(&self) -> Value {
+        self.saved[0]
+    }
+
     pub fn function(&self) -> FunctionId {
         self.function.id()
     }

@@ -64,6 +64,12 @@ impl Jit {
         let (limits, stack) = (&self.limits, self.script_stack_limit());
         let halt = limits.horizon.get().saturating_add(1);
         let tick = limits.alarm.get().min(limits.shortage.get()).min(halt);
+        // A tool's expression is no part of the run.
+        let tick = if limits.spare.get() > 0 {
+            u64::MAX
+        } else {
+            tick
+        };
         vm.state.tick_limit.store(tick, Relaxed);
         let unless_interrupted = |old| (old != usize::MAX).then_some(stack);
         let stack_limit = &vm.state.stack_limit;
@@ -100,14 +106,11 @@ impl Jit {
     pub(crate) fn with_spare_stack<T>(&self, vm: &mut Vm, work: impl FnOnce(&mut Vm) -> T) -> T {
         let limits = &self.limits;
         let spare = limits.spare.replace(SPARE_STACK);
-        let ticks = [&limits.alarm, &limits.shortage, &limits.horizon];
-        let before = ticks.map(|limit| limit.replace(u64::MAX));
+
         self.publish_limits(vm);
         let result = work(vm);
         limits.spare.set(spare);
-        for (limit, before) in ticks.into_iter().zip(before) {
-            limit.set(limit.get().min(before));
-        }
+
         self.publish_limits(vm);
         result
     }
@@ -140,10 +143,11 @@ impl Jit {
     /// Tells the observer of an interrupt, and says whether one was requested.
     pub fn serve_interrupt(&self, vm: &mut Vm) -> bool {
         let (limits, clock) = (&self.limits, vm.state.clock.get());
-        if clock > limits.horizon.get() {
+        let is_script = limits.spare.get() == 0;
+        if is_script && clock > limits.horizon.get() {
             self.halt(vm);
         }
-        let is_alarmed = limits.alarm.get() <= clock;
+        let is_alarmed = is_script && limits.alarm.get() <= clock;
         if is_alarmed {
             limits.alarm.set(u64::MAX);
         }

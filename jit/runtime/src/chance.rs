@@ -31,12 +31,10 @@ pub enum Outlook {
 
 /// On whose behalf the host is asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Asker {
-    Script {
-        clock: u64,
-    },
-    /// A debugger that evaluates something. That is no part of the run.
-    Tool,
+pub struct Asker {
+    pub clock: u64,
+    /// A debugger is evaluating something, which is no part of the run.
+    pub is_tool: bool,
 }
 
 pub(crate) struct Chance {
@@ -63,11 +61,8 @@ impl HostCall<'_> {
     #[inline]
     pub(crate) fn call<T>(self, work: impl FnOnce(&mut dyn Host) -> T) -> T {
         let vm = self.0;
-        let clock = vm.state.clock.get();
-        vm.host.attend(match vm.chance.is_looking {
-            true => Asker::Tool,
-            false => Asker::Script { clock },
-        });
+        let (clock, is_tool) = (vm.state.clock.get(), vm.chance.is_looking);
+        vm.host.attend(Asker { clock, is_tool });
         let answer = work(&mut *vm.host);
         vm.consult_host();
         answer

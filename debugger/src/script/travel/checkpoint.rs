@@ -1,0 +1,97 @@
+//! Leaving checkpoints behind while the script runs, and being one.
+
+use std::os::fd::AsFd;
+use std::time::Duration;
+
+use super::log::Log;
+use crate::process::channel::Channel;
+use crate::process::family::{self, Pid, Usage};
+use crate::time::protocol::{Job, Order, Report, Waiting};
+
+/// The CPU time between two checkpoints is about this many times what one costs, within these bounds.
+const THRIFT: u32 = 30;
+const SHORTEST_GAP: Duration = Duration::from_millis(200);
+const LONGEST_GAP: Duration = Duration::from_millis(1000);
+/// What it costs to copy a page on a write, as measured in a virtual machine.
+const FAULT_COST: Duration = Duration::from_micros(2);
+
+/// When this process last left a checkpoint, or was one.
+#[derive(Default)]
+pub struct Pace {
+    last: Usage,
+    fork_cost: Duration,
+}
+
+impl Pace {
+    pub fn has_run_for(&self, time: Duration) -> bool {
+        family::usage().time >= self.last.time + time
+    }
+
+    pub fn is_due(&self) -> bool {
+        let faults = (family::usage().faults - self.last.faults).min(u32::MAX.into());
+        let cost = self.fork_cost + FAULT_COST * faults as u32;
+        self.has_run_for((cost * THRIFT).clamp(SHORTEST_GAP, LONGEST_GAP))
+    }
+
+    fn waiting(&self, pid: Pid, tick: u64) -> Waiting {
+        let pages = family::usage().faults - self.last.faults;
+        let copied_bytes = pages * rustix::param::page_size() as u64;
+        Waiting {
+            pid,
+            tick,
+            copied_bytes,
+        }
+    }
+
+    /// Forks a checkpoint. This returns a second time, and more, in each copy of that which is given a job.
+    pub fn leave_checkpoint(&mut self, log: &Log, tick: u64) -> Option<Job> {
+        family::sweep().for_each(drop);
+        let (position, before) = (log.position(), family::usage());
+        // Without a checkpoint, going back only takes longer.
+        let (near, far) = Channel::pair().ok()?;
+        let Some(pid) = family::fork(far.as_fd()).ok()? else {
+            drop(near);
+            log.change_channel(far);
+            return Some(self.wait(log, position));
+        };
+        log.report(
+            &Report::Checkpoint(self.waiting(pid, tick)),
+            Some(near.as_fd()),
+        );
+        self.last = family::usage();
+        self.fork_cost = self.last.time - before.time;
+        None
+    }
+
+    /// As [`Pace::leave_checkpoint`], but this process is the checkpoint.
+    pub fn become_checkpoint(&mut self, log: &Log, tick: u64) -> Job {
+        let (position, pid) = (log.position(), Pid(std::process::id() as i32));
+        log.report(&Report::Prepared(self.waiting(pid, tick)), None);
+        self.wait(log, position)
+    }
+
+    fn wait(&mut self, log: &Log, position: hotstep_replay::Position) -> Job {
+        family::set_timer(Duration::ZERO);
+        // The reader of a pipe must see its end when the script closes it.
+        drop(log.shared.system.borrow_mut().take_files());
+        loop {
+            let report = match log.next_order() {
+                (Order::Spawn(job), Some(channel)) => {
+                    family::sweep().for_each(drop);
+                    match family::fork(channel.as_fd()).transpose() {
+                        Some(forked) => Report::Spawned(forked.map_err(|error| error.to_string())),
+                        None => {
+                            log.change_channel(channel.into());
+                            log.follow(&job, position);
+                            self.last = Usage::default();
+                            return *job;
+                        }
+                    }
+                }
+                (Order::Reap(pid), _) => Report::Reaped(family::reap(pid)),
+                _ => Report::Spawned(Err("too many files are open".to_owned())),
+            };
+            log.report(&report, None);
+        }
+    }
+}
