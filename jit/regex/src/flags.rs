@@ -25,6 +25,7 @@ impl Flags {
         ('y', "sticky"),
     ];
 
+    #[inline]
     pub fn parse(mut text: impl Iterator<Item = u16>) -> Option<Flags> {
         let flags = text.try_fold(Flags::default(), |flags, unit| {
             let bit = Flags::NAMES

@@ -23,10 +23,12 @@ impl Slot {
     /// What Rust needs to serve a request.
     pub const CALL: Slot = Slot(4);
 
+    #[inline]
     pub const fn group_start(group: Group) -> Slot {
         Slot(5 + 2 * group as usize)
     }
 
+    #[inline]
     pub const fn group_end(group: Group) -> Slot {
         Slot(Slot::group_start(group).0 + 1)
     }

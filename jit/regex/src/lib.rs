@@ -45,6 +45,7 @@ pub enum Encoding {
 }
 
 impl Encoding {
+    #[inline]
     fn size_log2(self) -> u8 {
         u8::from(self == Encoding::Utf16)
     }

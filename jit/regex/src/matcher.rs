@@ -78,6 +78,7 @@ type Entry = unsafe extern "C" fn(
     stack: usize,
 ) -> usize;
 
+#[inline]
 fn bytes(subject: Subject<'_>) -> &[u8] {
     match subject {
         Subject::Latin1(units) => units,
@@ -118,7 +119,7 @@ impl Matcher {
     /// Where each group is in the first match from `start` on, or for a sticky pattern in the one that starts there.
     ///
     /// Under a Unicode flag, a start inside a surrogate pair moves back, as in V8.
-    #[inline]
+    #[inline(always)]
     pub fn find<'s>(
         &self,
         subject: Subject,

@@ -3,6 +3,8 @@
 //! The code tests one unit against all that a window of the pattern's first units may be, and on a miss moves on by
 //! the window's width. When that has gone on for a while and the pattern has a rare byte or a literal, `memchr` takes over.
 
+use std::ops::RangeInclusive;
+
 use memchr::memmem::Finder;
 
 use crate::Encoding;
@@ -12,7 +14,9 @@ use crate::set::CharSet;
 use crate::syntax::{Assertion, Quantifier};
 
 /// How far into a match the analysis looks.
-const MAX_LEADING: usize = 12;
+const MAX_LEADING: u32 = 8;
+/// How much a text's place in a match may vary. Each place that it leaves open is tried.
+const MAX_SLACK: u32 = 16;
 /// Frequencies are in thousandths.
 const ALWAYS: u32 = 1000;
 /// A hit is a mispredicted branch and an attempt, which take about as long as so many misses.
@@ -33,37 +37,69 @@ fn frequency(first: First) -> u32 {
     (first.bytes().map(of).sum::<u32>() + 50 * u32::from(first.wide)).min(ALWAYS)
 }
 
-/// Adds what the units of a match may be, as far as their places are known. True if that is to its end.
-fn extend(units: &mut Vec<First>, step: &Step) -> bool {
-    if units.len() >= MAX_LEADING {
-        return false;
+/// Adds to `units` what `step` may take at each of their places, if it starts between `earliest` and `latest`.
+fn fill(units: &mut [First], step: &Step, mut earliest: u32, mut latest: u32) {
+    if earliest as usize >= units.len() || step.max == 0 {
+        return;
     }
     match &step.kind {
-        _ if step.max == 0 => true,
-        Kind::Sequence(steps) => steps.iter().all(|step| extend(units, step)),
-        Kind::Capture(_, body) => extend(units, body),
-        Kind::Repeat(Quantifier { min, max, .. }, body) => {
-            (0..*min).all(|_| extend(units, body)) && *max == Some(*min)
-        }
-        Kind::Choice(steps) => {
-            let mut merged = vec![First::NOTHING; (step.min as usize).min(MAX_LEADING)];
-            for alternative in steps {
-                let mut own = Vec::new();
-                extend(&mut own, alternative);
-                merged.truncate(own.len());
-                merged
-                    .iter_mut()
-                    .zip(own)
-                    .for_each(|(all, own)| *all = *all | own);
+        Kind::Sequence(steps) => {
+            for step in steps {
+                fill(units, step, earliest, latest);
+                (earliest, latest) = (earliest + step.min, latest.saturating_add(step.max));
             }
-            units.extend(&merged);
-            merged.len() == step.max as usize
         }
+        Kind::Choice(steps) => steps
+            .iter()
+            .for_each(|step| fill(units, step, earliest, latest)),
+        Kind::Capture(_, body) => fill(units, body, earliest, latest),
+        Kind::Repeat(_, body) => fill(
+            units,
+            body,
+            earliest,
+            latest.saturating_add(step.max - body.min),
+        ),
         _ => {
-            units.extend((step.min > 0).then_some(step.takes));
-            step.max == 1
+            let places = units
+                .iter_mut()
+                .take(latest.saturating_add(step.max) as usize);
+            places
+                .skip(earliest as usize)
+                .for_each(|unit| *unit = *unit | step.takes);
         }
     }
+}
+
+/// Adds the steps that every match takes, in order.
+fn flatten<'a>(steps: &mut Vec<&'a Step>, step: &'a Step) {
+    match &step.kind {
+        Kind::Sequence(items) => items.iter().for_each(|item| flatten(steps, item)),
+        Kind::Capture(_, body) => flatten(steps, body),
+        _ => steps.push(step),
+    }
+}
+
+/// The longest Latin-1 text that every match has near its start, and how near.
+fn required_text(root: &Step) -> Option<(Vec<u8>, RangeInclusive<u32>)> {
+    let byte = |step: &Step| u8::try_from(step.leading_unit()?.as_single()?).ok();
+    let (mut steps, mut texts, mut earliest, mut latest) = (Vec::new(), Vec::new(), 0, 0);
+    flatten(&mut steps, root);
+    for part in steps.chunk_by(|a, b| byte(a).and(byte(b)).is_some()) {
+        if latest - earliest > MAX_SLACK {
+            break;
+        }
+        if part.len() > 1 {
+            texts.push((
+                part.iter()
+                    .filter_map(|step| byte(step))
+                    .collect::<Vec<_>>(),
+                earliest..=latest,
+            ));
+        }
+        earliest += part.iter().map(|step| step.min).sum::<u32>();
+        latest += part.iter().map(|step| step.max).sum::<u32>();
+    }
+    texts.into_iter().max_by_key(|(text, _)| text.len())
 }
 
 /// If the unit at `last` from a place is not among `units`, no match starts at any of the next `width` places.
@@ -78,40 +114,35 @@ enum Needle {
     Literal(Box<Finder<'static>>),
 }
 
-/// Something that every match has, `offset` units from its start.
+/// Something that every match has, at one of `offsets` from its start.
 pub struct Scanner {
     needle: Needle,
-    offset: usize,
+    offsets: RangeInclusive<u32>,
     encoding: Encoding,
 }
 
 impl Scanner {
-    fn choose(units: &[First], encoding: Encoding) -> Option<Scanner> {
-        let few = |first: &First, most| !first.wide && (1..=most).contains(&first.bytes().count());
-        let literal = |start: usize| units[start..].iter().take_while(|first| few(first, 1));
-        let offset = (0..units.len())
-            .rev()
-            .max_by_key(|&start| literal(start).count())?;
-        if literal(offset).count() > 1 {
-            let bytes = literal(offset).flat_map(|first| first.bytes());
-            let bytes: Vec<_> = bytes
-                .flat_map(|byte| [byte, 0].into_iter().take(1 << encoding.size_log2()))
-                .collect();
-            let needle = Needle::Literal(Finder::new(&bytes).into_owned().into());
+    fn choose(root: &Step, units: &[First], encoding: Encoding) -> Option<Scanner> {
+        if let Some((mut text, offsets)) = required_text(root) {
+            if encoding == Encoding::Utf16 {
+                text = text.into_iter().flat_map(|byte| [byte, 0]).collect();
+            }
+            let needle = Needle::Literal(Finder::new(&text).into_owned().into());
             return Some(Scanner {
                 needle,
-                offset,
+                offsets,
                 encoding,
             });
         }
-        let candidates = units
-            .iter()
-            .enumerate()
-            .filter(|(_, first)| few(first, 3) && frequency(**first) < RARE);
+        let is_rare = |first: First| {
+            !first.wide && (1..=3).contains(&first.bytes().count()) && frequency(first) < RARE
+        };
+        let candidates = (0..).zip(units).filter(|(_, first)| is_rare(**first));
         let (offset, first) = candidates.min_by_key(|(_, first)| frequency(**first))?;
+        let needle = Needle::Bytes(first.bytes().collect());
         Some(Scanner {
-            needle: Needle::Bytes(first.bytes().collect()),
-            offset,
+            needle,
+            offsets: offset..=offset,
             encoding,
         })
     }
@@ -120,7 +151,8 @@ impl Scanner {
     /// which only makes that place an early one.
     pub fn next(&self, bytes: &[u8], start: usize) -> Option<usize> {
         let shift = self.encoding.size_log2();
-        let rest = bytes.get((start + self.offset) << shift..)?;
+        let (earliest, latest) = (*self.offsets.start() as usize, *self.offsets.end() as usize);
+        let rest = bytes.get((start + earliest) << shift..)?;
         let found = match &self.needle {
             Needle::Literal(finder) => finder.find(rest),
             Needle::Bytes(needles) => match needles[..] {
@@ -130,21 +162,17 @@ impl Scanner {
                 _ => unreachable!("there are one to three"),
             },
         };
-        Some(start + (found? >> shift))
+        Some(start + (found? >> shift).saturating_sub(latest - earliest))
     }
 }
 
 /// The best window, if any is worth its test, and a scanner to go with it.
 pub fn choose(root: &Step, encoding: Encoding) -> Option<(Window, Option<Scanner>)> {
-    let (mut units, first) = (Vec::new(), root.first(First::ANYTHING));
-    if root.min == 0 {
-        return None;
-    }
-    extend(&mut units, root);
-    match units.first_mut() {
-        Some(head) => *head = *head & first,
-        None => units.push(first),
-    }
+    let mut units = vec![First::NOTHING; root.min.min(MAX_LEADING) as usize];
+    fill(&mut units, root, 0, 0);
+    // Assertions narrow the first.
+    let head = units.first_mut()?;
+    *head = *head & root.takes;
     let frequencies: Vec<_> = units.iter().map(|&first| frequency(first)).collect();
     let mut best: Option<(u32, Window)> = None;
     for last in 0..units.len() {
@@ -170,7 +198,7 @@ pub fn choose(root: &Step, encoding: Encoding) -> Option<(Window, Option<Scanner
             }
         }
     }
-    Some((best?.1, Scanner::choose(&units, encoding)))
+    Some((best?.1, Scanner::choose(root, &units, encoding)))
 }
 
 /// Whether every match begins with `^`, or ends with `$`, as `anchor` says.

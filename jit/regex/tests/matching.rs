@@ -238,7 +238,7 @@ impl Watcher for Insistent {
 #[test]
 fn every_way_of_running_long_lets_interrupts_in() {
     let text = "a".repeat(10);
-    let choices = format!("^{}$b", "(a|[ab])".repeat(6));
+    let choices = format!("^{}$b", "(a|(a))".repeat(6));
     for source in [
         "^(a+)+$b",
         "^a*a*a*$b",

@@ -39,13 +39,20 @@ impl Vm {
         {
             return string;
         }
-        let string = match whole {
-            Some(whole) => self.string_from_units(Units::Latin1(format_int32(whole, &mut [0; 11]))),
-            None => self.string(ryu_js::Buffer::new().format(n)),
-        };
+        let string = with_number_text(n, |text| self.string_from_units(Units::Latin1(text)));
         self.number_strings.0[slot] = (n.to_bits(), Some(string));
         string
     }
+}
+
+/// Calls `use_text` with what `String(n)` gives.
+#[inline]
+pub(crate) fn with_number_text<R>(n: f64, use_text: impl FnOnce(&[u8]) -> R) -> R {
+    let (mut digits, mut buffer) = ([0; 11], ryu_js::Buffer::new());
+    use_text(match exact_int32(n) {
+        Some(whole) => format_int32(whole, &mut digits),
+        None => buffer.format(n).as_bytes(),
+    })
 }
 
 fn format_int32(n: i32, buffer: &mut [u8; 11]) -> &[u8] {

@@ -170,16 +170,20 @@ impl Vm {
     }
 
     /// This `Vm`'s one `T`, for a builtin's own state. The collector does not look into it.
+    #[inline(always)]
     pub fn extension<T: Default + 'static>(&mut self) -> Rc<T> {
         let found = self
             .extensions
             .iter()
             .find(|(id, _)| *id == TypeId::of::<T>())
             .and_then(|(_, extension)| Rc::clone(extension).downcast().ok());
-        found.unwrap_or_else(|| {
-            let extension = Rc::new(T::default());
-            self.extensions.push((TypeId::of::<T>(), extension.clone()));
-            extension
-        })
+        found.unwrap_or_else(|| self.add_extension())
+    }
+
+    #[cold]
+    fn add_extension<T: Default + 'static>(&mut self) -> Rc<T> {
+        let extension = Rc::new(T::default());
+        self.extensions.push((TypeId::of::<T>(), extension.clone()));
+        extension
     }
 }

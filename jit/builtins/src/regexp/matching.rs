@@ -15,7 +15,7 @@ pub fn advance(text: Units, index: usize, flags: Flags) -> usize {
 }
 
 impl RegExp {
-    #[inline]
+    #[inline(always)]
     pub(super) fn search<'a>(
         self,
         vm: &mut Vm,
@@ -25,7 +25,7 @@ impl RegExp {
         Search::new(vm, state, (self.source(), self.flags()), subject)
     }
 
-    #[inline]
+    #[inline(always)]
     fn last_index(self, vm: &mut Vm, state: &State) -> JsResult<usize> {
         let index = match self.is_plain(vm) {
             true => self.0.read_slot(state.originals().last_index),
@@ -37,7 +37,7 @@ impl RegExp {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_last_index(self, vm: &mut Vm, state: &State, index: usize) -> JsResult<()> {
         if !self.is_plain(vm) {
             return self.0.set(vm, vm.names.last_index, index_value(index));
@@ -47,14 +47,15 @@ impl RegExp {
         Ok(())
     }
 
-    /// Matches as `exec` does, reading and updating `lastIndex`. The search that it returns has the groups.
-    #[inline]
-    pub(super) fn next_match<'a>(
+    /// Matches as `exec` does, reading and updating `lastIndex`, and gives what `on_match` makes of a match.
+    #[inline(always)]
+    pub(super) fn next_match<T>(
         self,
         vm: &mut Vm,
-        state: &'a State,
+        state: &State,
         subject: JsString,
-    ) -> JsResult<Option<Search<'a>>> {
+        on_match: impl FnOnce(&mut Vm, &Search, Range<usize>) -> T,
+    ) -> JsResult<Option<T>> {
         let last_index = self.last_index(vm, state)?;
         let resumes = self.flags().has(Flags::GLOBAL) || self.flags().has(Flags::STICKY);
         let search = self.search(vm, state, subject)?;
@@ -62,11 +63,11 @@ impl RegExp {
         if resumes {
             self.set_last_index(vm, state, found.as_ref().map_or(0, |range| range.end))?;
         }
-        Ok(found.map(|_| search))
+        Ok(found.map(|range| on_match(vm, &search, range)))
     }
 
-    /// Visits every match of a global expression. `visit` must not run a script.
-    #[inline]
+    /// Visits every match of a global expression, or else the one that `exec` finds. `visit` must not run a script.
+    #[inline(always)]
     pub(super) fn for_each_match(
         self,
         vm: &mut Vm,
@@ -74,11 +75,16 @@ impl RegExp {
         subject: JsString,
         mut visit: impl FnMut(&mut Vm, &Search, Range<usize>) -> JsResult<()>,
     ) -> JsResult<()> {
+        if !self.flags().has(Flags::GLOBAL) {
+            return self
+                .next_match(vm, state, subject, visit)?
+                .unwrap_or(Ok(()));
+        }
         self.set_last_index(vm, state, 0)?;
         let (search, mut start) = (self.search(vm, state, subject)?, 0);
         while let Some(range) = search.find(vm, start)? {
             start = match range.is_empty() {
-                true => advance(search.units, range.end, self.flags()),
+                true => advance(subject.units(vm), range.end, self.flags()),
                 false => range.end,
             };
             visit(vm, &search, range)?;
@@ -93,10 +99,10 @@ impl RegExp {
         state: &State,
         subject: JsString,
     ) -> JsResult<Option<JsObject>> {
-        Ok(self.next_match(vm, state, subject)?.map(|search| {
-            search
-                .last_match(vm)
-                .result(vm, state, subject, self.flags().has(Flags::HAS_INDICES))
-        }))
+        self.next_match(vm, state, subject, |vm, search, _| {
+            search.with_match(vm, |vm, found| {
+                found.result(vm, state, subject, self.flags().has(Flags::HAS_INDICES))
+            })
+        })
     }
 }

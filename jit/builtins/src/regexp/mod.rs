@@ -19,7 +19,7 @@ use hotstep_runtime::{
 pub use hotstep_regex::Flags;
 pub use protocol::{call_original, is_regexp};
 pub use replace::Replacing;
-pub use result::Match;
+pub use result::{Bounds, Match};
 pub use search::watch_regexps;
 pub use untouched::Hook;
 
@@ -74,7 +74,7 @@ pub fn install(vm: &mut Vm) {
     untouched::install(vm);
 }
 
-/// The object for one evaluation of a literal, whose flags the parser has checked. Nothing is compiled until it runs.
+/// The object for one evaluation of a literal, from two atoms that the parser has checked. Nothing is compiled until it runs.
 pub fn regexp_literal(vm: &mut Vm, source: JsString, flags: JsString) -> JsObject {
     let flags = Flags::parse(flags.units(vm).iter()).expect("a literal's flags are valid");
     let regexp = RegExp::allocate(vm, vm.prototype(Class::RegExp));
@@ -86,6 +86,7 @@ pub fn regexp_literal(vm: &mut Vm, source: JsString, flags: JsString) -> JsObjec
 pub struct RegExp(JsObject);
 
 impl RegExp {
+    #[inline]
     pub fn from_value(value: Value) -> Option<RegExp> {
         value.as_kind(CellKind::RegExp).map(RegExp)
     }
@@ -101,6 +102,7 @@ impl RegExp {
         Ok(regexp.0)
     }
 
+    #[inline]
     fn allocate(vm: &mut Vm, prototype: JsObject) -> RegExp {
         RegExp(match prototype == vm.prototype(Class::RegExp) {
             true => vm.new_object_with(
@@ -111,8 +113,9 @@ impl RegExp {
         })
     }
 
+    #[inline]
     fn set_pattern(self, vm: &mut Vm, source: JsString, flags: Flags) {
-        let source = source.intern(vm);
+        debug_assert!(source.is_atom());
         self.0.set_field(vm, SOURCE, source.value());
         self.0.set_field(vm, FLAGS, flags_value(flags));
     }
@@ -137,10 +140,12 @@ impl RegExp {
         Ok(())
     }
 
+    #[inline]
     fn source(self) -> JsString {
         self.0.field(SOURCE).as_string().expect("it is initialized")
     }
 
+    #[inline]
     fn flags(self) -> Flags {
         flags_from(self.0.field(FLAGS))
     }
@@ -222,15 +227,16 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(regexp.0.value())
 }
 
+#[inline]
 fn this_regexp(vm: &mut Vm, this: Value, method: &str) -> JsResult<RegExp> {
     RegExp::from_value(this).ok_or_else(|| incompatible(vm, "RegExp", method, this))
 }
 
-#[inline]
+#[inline(always)]
 fn this_object(vm: &mut Vm, args: Args) -> JsResult<JsObject> {
-    args.this
-        .as_object()
-        .ok_or_else(|| incompatible(vm, "RegExp", &args.callee.template().name, args.this))
+    let (this, callee) = (args.this, args.callee);
+    this.as_object()
+        .ok_or_else(|| incompatible(vm, "RegExp", &callee.template().name, this))
 }
 
 fn exec(vm: &mut Vm, args: Args) -> JsResult<Value> {

@@ -86,7 +86,7 @@ pub struct Programs {
 
 impl Programs {
     /// Throws a `SyntaxError` if the source, an atom, is invalid.
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, vm: &mut Vm, source: JsString, flags: Flags) -> JsResult<Rc<Program>> {
         match self.young.programs.get(&(source, matching(flags))) {
             Some(program) => Ok(program.clone()),

@@ -13,26 +13,27 @@ use super::{Flags, Hook, RegExp, this_object, this_regexp};
 use crate::string::{index_value, split_limit};
 
 /// `this` and the subject, as every one of these methods starts.
+#[inline(always)]
 pub fn operands(vm: &mut Vm, args: Args) -> JsResult<(JsObject, JsString)> {
     Ok((this_object(vm, args)?, vm.to_string(args.get(0))?))
 }
 
 /// One of the prototype's methods that a symbol names.
-#[inline]
+#[inline(always)]
 pub fn method(vm: &mut Vm, args: Args, hook: Hook) -> JsResult<Value> {
     let ((object, subject), state) = (operands(vm, args)?, State::of(vm));
     run(vm, &state, hook, object, subject, args.get(1))
 }
 
 /// For the methods of strings: what the pattern's `hook` gives, if it is a regular expression with the original one.
-#[inline]
+#[inline(always)]
 pub fn call_original(vm: &mut Vm, args: Args, hook: Hook) -> Option<JsResult<Value>> {
     let (subject, state) = (args.this.as_string()?, State::of(vm));
     let regexp = state.with_original(vm, args.get(0), hook)?;
     Some(run(vm, &state, hook, regexp.0, subject, args.get(1)))
 }
 
-#[inline]
+#[inline(always)]
 fn run(
     vm: &mut Vm,
     state: &State,
@@ -82,7 +83,7 @@ pub fn write_last_index(vm: &mut Vm, object: JsObject, index: u64) -> JsResult<(
 }
 
 /// What a script has put in the place of `exec`, or else the object as a `RegExp`.
-#[inline]
+#[inline(always)]
 fn matcher(vm: &mut Vm, state: &State, object: JsObject) -> JsResult<Result<RegExp, Value>> {
     if let Some(regexp) = state.with_original(vm, object.value(), Hook::Exec) {
         return Ok(Ok(regexp));
@@ -140,7 +141,10 @@ pub fn test(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let (object, subject) = operands(vm, args)?;
     let state = State::of(vm);
     Ok(match matcher(vm, &state, object)? {
-        Ok(regexp) => regexp.next_match(vm, &state, subject)?.is_some().into(),
+        Ok(regexp) => regexp
+            .next_match(vm, &state, subject, |_, _, _| ())?
+            .is_some()
+            .into(),
         Err(exec) => call_exec(vm, exec, object, subject)?.is_some().into(),
     })
 }
@@ -277,14 +281,15 @@ impl RegExp {
             && let Some(range) = search.find(vm, from)?.filter(|range| range.start < length)
         {
             if range.end == start {
-                from = advance(search.units, from, flags);
+                from = advance(subject.units(vm), from, flags);
                 continue;
             }
             pieces.push(subject.substring(vm, start, range.start).value());
-            let found = search.last_match(vm);
-            pieces.extend(
-                (1..found.group_count()).map(|group| found.group_value(vm, subject, group)),
-            );
+            search.with_match(vm, |vm, found| {
+                pieces.extend(
+                    (1..found.group_count()).map(|group| found.group_value(vm, subject, group)),
+                )
+            });
             (start, from) = (range.end, range.end);
         }
         pieces.push(subject.substring(vm, start, length).value());

@@ -5,10 +5,11 @@ use std::ops::Range;
 use hotstep_runtime::{
     JsObject, JsResult, JsString, PropertyKey, Rooted, StringBuilder, Units, Value, ValueExt, Vm,
 };
+use smallvec::SmallVec;
 
 use super::protocol::{exec, exec_globally, get_text, read_flags, write_last_index};
 use super::search::State;
-use super::{Flags, Match};
+use super::{Bounds, Flags, Match};
 use crate::string::{find, index_value};
 
 /// A match, as the engine found it or as a script's `exec` told of it.
@@ -26,7 +27,7 @@ pub trait Found {
     }
 }
 
-impl Found for Match {
+impl Found for Match<'_> {
     fn range(&self) -> Range<usize> {
         self.whole()
     }
@@ -100,57 +101,58 @@ pub struct Replacing {
     /// A function, or a template.
     replacer: Value,
     /// The template, if it has no `$`.
-    literal: Option<Units<'static>>,
+    literal: Option<JsString>,
     text: StringBuilder,
     /// How much of the subject `text` stands for; none before the first match.
     copied: Option<usize>,
 }
 
 impl Replacing {
-    #[inline]
-    pub fn new(vm: &mut Vm, subject: JsString, mut replacer: Value) -> JsResult<Replacing> {
-        let mut literal = None;
-        if !replacer.is_callable() {
-            let template = vm.to_string(replacer)?;
-            literal = Some(template.units(vm))
-                .filter(|units| units.iter().all(|unit| unit != b'$'.into()));
-            replacer = template.value();
-        }
-        Ok(Replacing {
+    /// A function, or else a template.
+    #[inline(always)]
+    pub fn replacer(vm: &mut Vm, value: Value) -> JsResult<Value> {
+        Ok(if value.is_callable() {
+            value
+        } else {
+            vm.to_string(value)?.value()
+        })
+    }
+
+    /// `replacer` comes from [`Replacing::replacer`].
+    #[inline(always)]
+    pub fn new(vm: &mut Vm, subject: JsString, replacer: Value) -> Replacing {
+        let is_literal =
+            |template: &JsString| template.units(vm).iter().all(|unit| unit != b'$'.into());
+        let literal = replacer.as_string().filter(is_literal);
+        Replacing {
             subject,
             replacer,
             literal,
             text: StringBuilder::new(),
             copied: None,
-        })
+        }
     }
 
     /// Copies the subject up to a match, and passes over that.
-    #[inline]
+    #[inline(always)]
     fn reach(&mut self, vm: &mut Vm, range: Range<usize>) {
         let units = self.subject.units(vm);
         if self.copied.is_none() {
-            self.text = StringBuilder::with_capacity(units.len() + 16);
+            self.text.reserve(units.len() + 16);
         }
         self.text
             .push_units(units.slice(self.copied.unwrap_or(0)..range.start));
         self.copied = Some(range.end);
     }
 
-    /// Replaces a match that follows the last. `found` is asked only if the replacement depends on the match.
-    #[inline]
-    pub fn replace_next(
-        &mut self,
-        vm: &mut Vm,
-        range: Range<usize>,
-        found: impl FnOnce(&mut Vm) -> Match,
-    ) -> JsResult<()> {
+    /// Replaces a match that follows the last. It runs no script unless the replacer is a function.
+    #[inline(always)]
+    pub fn replace_next(&mut self, vm: &mut Vm, found: Match) -> JsResult<()> {
         let Some(literal) = self.literal else {
-            let found = found(vm);
             return self.replace(vm, &found);
         };
-        self.reach(vm, range);
-        self.text.push_units(literal);
+        self.reach(vm, found.whole());
+        self.text.push_string(vm, literal);
         Ok(())
     }
 
@@ -176,7 +178,8 @@ impl Replacing {
         Ok(())
     }
 
-    pub fn finish(mut self, vm: &mut Vm) -> JsResult<Value> {
+    #[inline(always)]
+    pub fn finish(&mut self, vm: &mut Vm) -> JsResult<Value> {
         let (Some(copied), length) = (self.copied, self.subject.len()) else {
             return Ok(self.subject.value());
         };
@@ -253,27 +256,25 @@ pub fn replace(
     subject: JsString,
     replacer: Value,
 ) -> JsResult<Value> {
-    let mut replacing = Replacing::new(vm, subject, replacer)?;
+    let replacer = Replacing::replacer(vm, replacer)?;
+    let mut replacing = Replacing::new(vm, subject, replacer);
     match state.untouched(vm, object) {
-        Some(regexp) if !regexp.flags().has(Flags::GLOBAL) => {
-            if let Some(search) = regexp.next_match(vm, state, subject)? {
-                let found = search.last_match(vm);
-                replacing.replace_next(vm, found.whole(), |_| found)?;
-            }
-        }
         // A replacer sees the last match in `RegExp.$1`, since all are found before it is called.
         Some(regexp) if replacer.is_callable() => {
-            let mut matches = Vec::new();
+            let mut groups = SmallVec::<[Bounds; 16]>::new();
             regexp.for_each_match(vm, state, subject, |vm, search, _| {
-                matches.push(search.last_match(vm));
+                search.with_match(vm, |_, found| groups.extend(found.groups.iter().copied()));
                 Ok(())
             })?;
-            matches
-                .iter()
-                .try_for_each(|found| replacing.replace(vm, found))?;
+            if !groups.is_empty() {
+                let search = regexp.search(vm, state, subject)?;
+                for groups in groups.chunks(search.group_count()) {
+                    replacing.replace(vm, &search.match_of(groups))?;
+                }
+            }
         }
-        Some(regexp) => regexp.for_each_match(vm, state, subject, |vm, search, range| {
-            replacing.replace_next(vm, range, |vm| search.last_match(vm))
+        Some(regexp) => regexp.for_each_match(vm, state, subject, |vm, search, _| {
+            search.with_match(vm, |vm, found| replacing.replace_next(vm, found))
         })?,
         None => {
             let (flags, mut results) = (read_flags(vm, object)?.1, vm.list());

@@ -1,11 +1,9 @@
 //! A match, and the values that scripts get of it.
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use hotstep_layout::CellKind;
 use hotstep_runtime::{Attributes, JsObject, JsString, Value, Vm};
-use smallvec::SmallVec;
 
 use super::programs::Program;
 use super::search::State;
@@ -31,13 +29,15 @@ impl Bounds {
     }
 }
 
-pub struct Match {
+#[derive(Clone, Copy)]
+pub struct Match<'a> {
     /// The whole match is group 0.
-    groups: SmallVec<[Bounds; 6]>,
-    /// Its program, if that has named groups.
-    named: Option<Rc<Program>>,
+    pub groups: &'a [Bounds],
+    /// None for a plain text.
+    pub(super) program: Option<&'a Program>,
 }
 
+#[inline]
 fn text(vm: &mut Vm, subject: JsString, range: Range<usize>) -> Value {
     subject.substring(vm, range.start, range.end).value()
 }
@@ -47,18 +47,14 @@ fn pair(vm: &mut Vm, range: Range<usize>) -> Value {
         .value()
 }
 
-impl Match {
-    #[inline]
-    pub(super) fn new(groups: &[Bounds], named: Option<Rc<Program>>) -> Match {
-        Match {
-            groups: SmallVec::from_slice(groups),
-            named,
-        }
-    }
-
+impl Match<'_> {
     /// That of a plain text.
-    pub fn plain(range: Range<usize>) -> Match {
-        Match::new(&[Bounds::new(Some(range))], None)
+    #[inline]
+    pub fn plain(whole: &Bounds) -> Match<'_> {
+        Match {
+            groups: std::slice::from_ref(whole),
+            program: None,
+        }
     }
 
     #[inline]
@@ -90,6 +86,7 @@ impl Match {
     }
 
     /// What `exec` returns.
+    #[inline]
     pub(super) fn result(
         &self,
         vm: &mut Vm,
@@ -114,23 +111,19 @@ impl Match {
 
     #[inline]
     fn array(&self, vm: &mut Vm, value_of: impl Fn(&mut Vm, Range<usize>) -> Value) -> JsObject {
-        let array = vm.new_array_with_capacity(self.groups.len());
-        for bounds in &self.groups {
-            let value = bounds
-                .range()
-                .map_or(Value::UNDEFINED, |range| value_of(vm, range));
-            array.dense_push(vm, value);
-        }
-        array
+        vm.new_array_from(self.groups.len(), |vm, group| {
+            self.group(group)
+                .map_or(Value::UNDEFINED, |range| value_of(vm, range))
+        })
     }
 
-    #[inline]
+    #[inline(always)]
     fn named(&self, vm: &mut Vm, value_of: impl Fn(&mut Vm, Range<usize>) -> Value) -> Value {
         let Some(Program {
             pattern,
             names: Some(keys),
             ..
-        }) = self.named.as_deref()
+        }) = self.program
         else {
             return Value::UNDEFINED;
         };

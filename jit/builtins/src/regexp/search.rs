@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::sync::atomic::AtomicUsize;
 
 use hotstep_regex::{Flags, Installed, MAX_STACK_BYTES, Scratch, StackOverflow, Subject, Watcher};
-use hotstep_runtime::{JsResult, JsString, Rooted, Units, Vm};
+use hotstep_runtime::{JsResult, JsString, Rooted, Throw, Units, Vm};
 
 use super::programs::{Program, Programs};
 use super::result::{Bounds, Match};
@@ -82,16 +82,23 @@ impl Watcher for Interruptible<'_> {
     }
 }
 
-/// A program and a subject.
+/// A program and a subject. It is small and its methods are inlined, since most matches take less time than a few calls.
 pub struct Search<'a> {
     state: &'a State,
     program: Rc<Program>,
     subject: JsString,
-    pub units: Units<'static>,
+}
+
+#[cold]
+fn too_complex(vm: &mut Vm) -> Throw {
+    let limit = MAX_STACK_BYTES >> 20;
+    vm.range_error(format!(
+        "Regular expression too complex: backtracking needs more than {limit} MiB"
+    ))
 }
 
 impl<'a> Search<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(
         vm: &mut Vm,
         state: &'a State,
@@ -103,18 +110,18 @@ impl<'a> Search<'a> {
             state,
             program,
             subject,
-            units: subject.units(vm),
         })
     }
 
     /// Where the pattern first matches from `start` on, or if it is sticky only there. That becomes the last match.
+    #[inline(always)]
     pub fn find(&self, vm: &mut Vm, start: usize) -> JsResult<Option<Range<usize>>> {
-        if start > self.units.len() {
+        if start > self.subject.len() {
             return Ok(None);
         }
         let (state, subject) = (
             self.state,
-            match self.units {
+            match self.subject.units(vm) {
                 Units::Latin1(units) => Subject::Latin1(units),
                 Units::Wide(units) => Subject::Utf16(units),
             },
@@ -127,28 +134,46 @@ impl<'a> Search<'a> {
                 .compile(vm, &self.program, subject.encoding())?,
         };
         let mut scratch = state.scratch.take().unwrap_or_default();
-        let found = matcher.find(subject, start, &mut scratch, &mut Interruptible(vm, state));
-        let found = found.map_err(|StackOverflow| {
-            let limit = MAX_STACK_BYTES >> 20;
-            vm.range_error(format!(
-                "Regular expression too complex: backtracking needs more than {limit} MiB"
-            ))
-        })?;
-        let range = found.and_then(|groups| {
-            let last = &mut *state.last(vm).borrow_mut();
-            last.strings.fill(self.subject);
-            last.groups.clear();
-            last.groups.extend(groups.map(Bounds::new));
-            last.groups[0].range()
-        });
+        let whole = match matcher.find(subject, start, &mut scratch, &mut Interruptible(vm, state))
+        {
+            Err(StackOverflow) => return Err(too_complex(vm)),
+            Ok(None) => None,
+            Ok(Some(mut groups)) => {
+                let (last, whole) = (&mut *state.last(vm).borrow_mut(), groups.next().flatten());
+                (last.strings[SUBJECT], last.strings[INPUT]) = (self.subject, self.subject);
+                if last.groups.len() != 1 + groups.len() {
+                    last.groups.resize(1 + groups.len(), Bounds::new(None));
+                }
+                last.groups[0] = Bounds::new(whole.clone());
+                last.groups[1..]
+                    .iter_mut()
+                    .zip(groups)
+                    .for_each(|(kept, group)| *kept = Bounds::new(group));
+                whole
+            }
+        };
         state.scratch.set(Some(scratch));
-        Ok(range)
+        Ok(whole)
     }
 
-    /// The groups of what [`Search::find`] has just found.
+    /// Gives `read`, which must not run a script, what [`Search::find`] has just found.
+    #[inline(always)]
+    pub fn with_match<T>(&self, vm: &mut Vm, read: impl FnOnce(&mut Vm, Match) -> T) -> T {
+        let last = self.state.last(vm).borrow();
+        read(vm, self.match_of(&last.groups))
+    }
+
+    /// A match whose groups were kept.
     #[inline]
-    pub fn last_match(&self, vm: &mut Vm) -> Match {
-        let named = self.program.names.as_ref().map(|_| self.program.clone());
-        Match::new(&self.state.last(vm).borrow().groups, named)
+    pub fn match_of<'m>(&'m self, groups: &'m [Bounds]) -> Match<'m> {
+        Match {
+            groups,
+            program: Some(&self.program),
+        }
+    }
+
+    #[inline]
+    pub fn group_count(&self) -> usize {
+        self.program.pattern.group_count()
     }
 }

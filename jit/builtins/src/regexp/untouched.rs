@@ -141,7 +141,7 @@ impl Originals {
     }
 
     /// Whether the prototype has its original getters, and its original `hook`.
-    #[inline]
+    #[inline(always)]
     fn hold(&self, vm: &mut Vm, hook: Hook) -> bool {
         if self.looked_at.get() != Some(vm.prototype_changes()) {
             self.slots.set(self.find_slots(vm));
@@ -162,14 +162,14 @@ impl State {
     }
 
     /// A regular expression that has the original `hook` and flags.
-    #[inline]
+    #[inline(always)]
     pub fn with_original(&self, vm: &mut Vm, value: Value, hook: Hook) -> Option<RegExp> {
-        RegExp::from_value(value)
-            .filter(|regexp| regexp.is_plain(vm) && self.originals().hold(vm, hook))
+        let regexp = RegExp::from_value(value)?;
+        (regexp.is_plain(vm) && self.originals().hold(vm, hook)).then_some(regexp)
     }
 
     /// A regular expression whose `exec`, flags and `lastIndex` all work as they did at the start.
-    #[inline]
+    #[inline(always)]
     pub fn untouched(&self, vm: &mut Vm, object: JsObject) -> Option<RegExp> {
         let regexp = self.with_original(vm, object.value(), Hook::Exec)?;
         object

@@ -11,6 +11,8 @@ use hotstep_runtime::{
     format_number, is_white_space,
 };
 
+use crate::object::require_coercible;
+
 pub use patterns::split_limit;
 pub use search::find;
 pub use unicode::code_point_at;
@@ -99,18 +101,22 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 /// An index or a length of a string, which always fits an int32.
+#[inline]
 pub fn index_value(index: usize) -> Value {
     Value::int32(index as i32)
 }
 
-#[inline]
+#[inline(always)]
 fn this_string(vm: &mut Vm, args: Args, method: &str) -> JsResult<JsString> {
-    if args.this.is_nullish() {
-        return Err(vm.type_error(format!(
-            "String.prototype.{method} called on null or undefined"
-        )));
+    #[cold]
+    fn convert(vm: &mut Vm, this: Value, method: &str) -> JsResult<JsString> {
+        require_coercible(vm, this, format_args!("String.prototype.{method}"))?;
+        vm.to_string(this)
     }
-    vm.to_string(args.this)
+    match args.this.as_string() {
+        Some(string) => Ok(string),
+        None => convert(vm, args.this, method),
+    }
 }
 
 fn this_primitive(vm: &mut Vm, args: Args, method: &str) -> JsResult<Value> {
@@ -129,7 +135,11 @@ fn clamped(vm: &mut Vm, value: Value, length: usize, if_undefined: usize) -> JsR
     if value.is_undefined() {
         return Ok(if_undefined);
     }
-    Ok((vm.to_integer(value)? as usize).min(length))
+    Ok(match value.as_int32() {
+        Some(position) => position.max(0) as usize,
+        None => vm.to_integer(value)? as usize,
+    }
+    .min(length))
 }
 
 fn from_char_code(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -220,7 +230,8 @@ fn at(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if !(-length..length).contains(&index) {
         return Ok(Value::UNDEFINED);
     }
-    let unit = string.units(vm).at(index.rem_euclid(length) as usize);
+    let index = if index < 0.0 { index + length } else { index };
+    let unit = string.units(vm).at(index as u32 as usize);
     Ok(vm.string_from_unit(unit).value())
 }
 
@@ -257,6 +268,7 @@ fn substr(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 /// Trims both sides unless one is given.
+#[inline(always)]
 fn trim(vm: &mut Vm, args: Args, method: &str, only: Option<Side>) -> JsResult<Value> {
     let string = this_string(vm, args, method)?;
     let units = string.units(vm);
@@ -300,6 +312,7 @@ fn repeat(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(repeated(vm, string, count as usize)?.value())
 }
 
+#[inline(always)]
 fn pad(vm: &mut Vm, args: Args, method: &str, side: Side) -> JsResult<Value> {
     let string = this_string(vm, args, method)?;
     let missing = (vm.to_length(args.get(0))? as usize).saturating_sub(string.len());

@@ -4,7 +4,7 @@ use hotstep_runtime::{Args, JsResult, PropertyKey, Value, ValueExt, Vm};
 
 use super::search::find;
 use crate::object::require_coercible;
-use crate::regexp::{Flags, Hook, Match, RegExp, Replacing, call_original, is_regexp};
+use crate::regexp::{Bounds, Flags, Hook, Match, RegExp, Replacing, call_original, is_regexp};
 
 /// What the pattern's own method gives, if it has one. That gets `this`, and the second argument if `has_second`.
 fn delegate(
@@ -55,14 +55,12 @@ fn require_global(vm: &mut Vm, args: Args) -> JsResult<()> {
 }
 
 /// The same, with a short cut for a regular expression that has the original method.
-#[inline]
+#[inline(always)]
 fn delegate_to(vm: &mut Vm, args: Args, hook: Hook, has_second: bool) -> JsResult<Option<Value>> {
-    match args
-        .get(0)
-        .is_object()
-        .then(|| call_original(vm, args, hook))
-        .flatten()
-    {
+    if args.this.is_string() && !args.get(0).is_object() {
+        return Ok(None);
+    }
+    match call_original(vm, args, hook) {
         Some(result) => result.map(Some),
         None => delegate(vm, args, hook.key(vm), has_second),
     }
@@ -103,18 +101,20 @@ pub fn replace_all(vm: &mut Vm, args: Args) -> JsResult<Value> {
     replace_up_to(vm, args, usize::MAX)
 }
 
+#[inline(always)]
 fn replace_up_to(vm: &mut Vm, args: Args, count: usize) -> JsResult<Value> {
     if let Some(result) = delegate_to(vm, args, Hook::Replace, true)? {
         return Ok(result);
     }
     let (subject, needle) = (vm.to_string(args.this)?, vm.to_string(args.get(0))?);
-    let (mut replacing, mut from) = (Replacing::new(vm, subject, args.get(1))?, 0);
+    let replacer = Replacing::replacer(vm, args.get(1))?;
+    let (mut replacing, mut from) = (Replacing::new(vm, subject, replacer), 0);
     for _ in 0..count {
         let Some(start) = find(subject.units(vm), needle.units(vm), from) else {
             break;
         };
-        let range = start..start + needle.len();
-        replacing.replace_next(vm, range.clone(), |_| Match::plain(range))?;
+        let whole = Bounds::new(Some(start..start + needle.len()));
+        replacing.replace_next(vm, Match::plain(&whole))?;
         from = start + needle.len().max(1);
     }
     replacing.finish(vm)

@@ -1,16 +1,21 @@
 //! Finding one string in another.
 
-use hotstep_runtime::{Args, JsResult, JsString, Units, Value, Vm};
+use hotstep_runtime::{Args, JsResult, JsString, Units, Value, ValueExt, Vm};
 
 use super::{clamped, index_value, this_string};
 use crate::regexp::is_regexp;
 
 const MAX_MISSES: usize = 4;
+/// Below this length `memchr` uses no vectors, and only its call would be left.
+const SHORT: usize = 16;
 
 #[inline]
 fn occurs_at(text: Units, needle: Units, at: usize) -> bool {
     let end = at + needle.len();
-    end <= text.len() && text.slice(at..end) == needle
+    // Most differ at once, which needs no call of `memcmp`.
+    end <= text.len()
+        && needle.get(0).is_none_or(|first| first == text.at(at))
+        && (needle.len() == 1 || text.slice(at..end) == needle)
 }
 
 /// In blocks, each of which is tested without a branch, so that the compiler uses vectors.
@@ -28,6 +33,9 @@ fn find_wide_unit(text: &[u16], wanted: u16) -> Option<usize> {
 #[inline]
 fn find_unit(text: Units, wanted: u16) -> Option<usize> {
     match text {
+        Units::Latin1(bytes) if bytes.len() < SHORT => {
+            bytes.iter().position(|&byte| u16::from(byte) == wanted)
+        }
         Units::Latin1(bytes) => memchr::memchr(wanted.try_into().ok()?, bytes),
         Units::Wide(units) => find_wide_unit(units, wanted),
     }
@@ -49,7 +57,7 @@ pub fn find(text: Units, needle: Units, start: usize) -> Option<usize> {
             return Some(at + memchr::memmem::find(&text[at..], needle)?);
         }
         at += find_unit(text.slice(at..last + 1), first)?;
-        if needle.len() == 1 || occurs_at(text, needle, at) {
+        if occurs_at(text, needle, at) {
             return Some(at);
         }
         (at, misses) = (at + 1, misses + 1);
@@ -63,9 +71,7 @@ fn find_last(text: Units, needle: Units, last: usize) -> Option<usize> {
         (Units::Latin1(text), Units::Latin1(needle @ [first, ..])) => {
             memchr::memrchr_iter(*first, &text[..=last]).find(|&at| text[at..].starts_with(needle))
         }
-        _ => (0..=last).rfind(|&at| {
-            needle.get(0).is_none_or(|first| first == text.at(at)) && occurs_at(text, needle, at)
-        }),
+        _ => (0..=last).rfind(|&at| occurs_at(text, needle, at)),
     }
 }
 
@@ -94,9 +100,10 @@ pub fn last_index_of(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 /// `this` and the first argument, for the methods that refuse a regular expression.
+#[inline(always)]
 fn text_and_needle(vm: &mut Vm, args: Args, method: &str) -> JsResult<(JsString, JsString)> {
     let text = this_string(vm, args, method)?;
-    if is_regexp(vm, args.get(0))? {
+    if args.get(0).is_object() && is_regexp(vm, args.get(0))? {
         return Err(vm.type_error(format!(
             "First argument to String.prototype.{method} must not be a regular expression"
         )));

@@ -1,7 +1,6 @@
 //! What needs Unicode's tables: case, normal forms and surrogates. Lone surrogates pass through unchanged.
 
 use hotstep_runtime::{Args, JsResult, JsString, StringBuilder, Units, Value, Vm};
-use smallvec::SmallVec;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 use super::this_string;
@@ -32,9 +31,7 @@ fn map_text(
             if bytes.iter().all(|byte| map_ascii(byte) == *byte) {
                 return Ok(string.value());
             }
-            let mut mapped = SmallVec::<[u8; 64]>::from_slice(bytes);
-            mapped.iter_mut().for_each(|byte| *byte = map_ascii(byte));
-            Ok(vm.string_from_units(Units::Latin1(&mapped)).value())
+            Ok(vm.string_from_bytes(bytes.iter().map(map_ascii)).value())
         }
         units => map_runs(vm, units, map),
     }

@@ -29,6 +29,25 @@ impl Vm {
         array
     }
 
+    /// A dense array of what `element` gives for each index. That must run no script.
+    #[inline]
+    pub fn new_array_from(
+        &mut self,
+        length: usize,
+        mut element: impl FnMut(&mut Vm, usize) -> Value,
+    ) -> JsObject {
+        let array = self.new_array_with_capacity(length);
+        if length > 0 {
+            array.dense().set_len(length);
+        }
+        for index in 0..length {
+            let value = element(self, index);
+            array.dense().items()[index] = value;
+            self.barrier_for(array.0, value);
+        }
+        array
+    }
+
     /// An empty dense array.
     #[inline]
     pub fn new_array_with_capacity(&mut self, capacity: usize) -> JsObject {

@@ -17,13 +17,10 @@ impl StringBuilder {
         StringBuilder::default()
     }
 
-    /// With room for so many units of one byte.
+    /// Makes room for so many more units of one byte.
     #[inline]
-    pub fn with_capacity(capacity: usize) -> StringBuilder {
-        StringBuilder {
-            latin1: Vec::with_capacity(capacity),
-            ..StringBuilder::default()
-        }
+    pub fn reserve(&mut self, count: usize) {
+        self.latin1.reserve(count);
     }
 
     #[inline]
@@ -69,6 +66,11 @@ impl StringBuilder {
         with_units(text, |units| self.push_units(units));
     }
 
+    /// As `String(n)`.
+    pub fn push_number(&mut self, n: f64) {
+        crate::number::with_number_text(n, |text| self.push_units(Units::Latin1(text)));
+    }
+
     #[inline]
     pub fn push_string(&mut self, vm: &mut Vm, string: JsString) {
         self.push_units(string.units(vm));
@@ -106,7 +108,8 @@ impl StringBuilder {
         }
     }
 
-    pub fn finish(self, vm: &mut Vm) -> JsResult<JsString> {
+    #[inline]
+    pub fn finish(&self, vm: &mut Vm) -> JsResult<JsString> {
         vm.check_string_length(if self.too_long {
             usize::MAX
         } else {

@@ -151,14 +151,34 @@ fn width_flag(wide: bool) -> u8 {
     if wide { string::WIDE } else { 0 }
 }
 
+/// Most strings are so short that two moves, which may overlap, take less time than calling `memcpy`.
+#[inline(always)]
+fn copy_bytes(to: &mut [u8], from: &[u8]) {
+    #[inline(always)]
+    fn copy_ends<const SIZE: usize>(to: &mut [u8], from: &[u8]) {
+        let last = from.len() - SIZE;
+        to[..SIZE].copy_from_slice(&from[..SIZE]);
+        to[last..][..SIZE].copy_from_slice(&from[last..][..SIZE]);
+    }
+    match from.len() {
+        0 => {}
+        1..4 => [0, from.len() / 2, from.len() - 1]
+            .into_iter()
+            .for_each(|at| to[at] = from[at]),
+        4..8 => copy_ends::<4>(to, from),
+        8..16 => copy_ends::<8>(to, from),
+        16..=32 => copy_ends::<16>(to, from),
+        _ => to.copy_from_slice(from),
+    }
+}
+
 /// Writes `units` at unit `index` of the unshared memory at `data`. Unless that is `wide`, each must fit a byte.
-#[inline]
+#[inline(always)]
 fn write_units(data: usize, wide: bool, index: usize, units: Units) {
     let narrow_target = || cell::slice_mut::<u8>(data + index, units.len());
     let wide_target = || cell::slice_mut::<u16>(data + 2 * index, units.len());
     match (units, wide) {
-        (Units::Latin1(&[unit]), false) => narrow_target()[0] = unit,
-        (Units::Latin1(from), false) => narrow_target().copy_from_slice(from),
+        (Units::Latin1(from), false) => copy_bytes(narrow_target(), from),
         (Units::Wide(from), true) => wide_target().copy_from_slice(from),
         (Units::Latin1(from), true) => wide_target()
             .iter_mut()
@@ -178,13 +198,28 @@ impl Vm {
     }
 
     /// Stores the units in one byte each if they fit.
-    #[inline]
+    #[inline(always)]
     pub fn string_from_units(&mut self, units: Units) -> JsString {
         match units.len() {
             0 => self.empty_string(),
             1 => self.string_from_unit(units.at(0)),
             _ => self.copy_string(units, units.needs_wide()),
         }
+    }
+
+    /// A string of Latin-1 units, which are written straight into it.
+    #[inline]
+    pub fn string_from_bytes(&mut self, mut bytes: impl ExactSizeIterator<Item = u8>) -> JsString {
+        if bytes.len() < 2 {
+            return self.string_from_units(Units::Latin1(bytes.next().as_slice()));
+        }
+        let new = self.allocate_inline_string(bytes.len(), false);
+        let target = cell::slice_mut::<u8>(new.data(), new.len());
+        target
+            .iter_mut()
+            .zip(bytes)
+            .for_each(|(to, byte)| *to = byte);
+        new
     }
 
     #[inline]
@@ -196,8 +231,12 @@ impl Vm {
             .and_then(|atom| RawCell::of(atom.get()))
         {
             Some(atom) => JsString(atom),
-            None => self.copy_string(Units::Wide(&[unit]), true),
+            None => self.string_from_wide_unit(unit),
         }
+    }
+
+    fn string_from_wide_unit(&mut self, unit: u16) -> JsString {
+        self.copy_string(Units::Wide(&[unit]), true)
     }
 
     #[inline]
@@ -205,7 +244,7 @@ impl Vm {
         self.names.empty.atom()
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy_string(&mut self, units: Units, wide: bool) -> JsString {
         let copy = self.allocate_inline_string(units.len(), wide);
         write_units(copy.data(), wide, 0, units);
