@@ -35,6 +35,9 @@ fn convert(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if args.is_construct() {
         return Err(vm.type_error("BigInt is not a constructor"));
     }
+    if let Some(n) = args.get(0).as_int32() {
+        return Ok(JsBigInt::from_i128(vm, n.into()).value());
+    }
     let primitive = vm.to_primitive(args.get(0), Hint::Number)?;
     match primitive.as_number() {
         Some(n) => JsBigInt::from_number(vm, n),
@@ -43,13 +46,17 @@ fn convert(vm: &mut Vm, args: Args) -> JsResult<Value> {
     .map(JsBigInt::value)
 }
 
+#[inline(always)]
 fn wrap(vm: &mut Vm, args: Args, is_signed: bool) -> JsResult<Value> {
-    let bits = to_index(vm, args.get(0), |_| {
-        "Invalid value: not (convertible to) a safe integer".to_owned()
-    })?;
+    let bits = match args.get(0).as_int32() {
+        Some(bits @ 0..) => bits as u64,
+        _ => to_index(vm, args.get(0), |_| {
+            "Invalid value: not (convertible to) a safe integer".to_owned()
+        })? as u64,
+    };
     Ok(vm
         .to_bigint(args.get(1))?
-        .wrap(vm, bits as u64, is_signed)?
+        .wrap(vm, bits, is_signed)?
         .value())
 }
 

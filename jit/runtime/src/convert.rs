@@ -125,6 +125,11 @@ impl Vm {
         if value.is_undefined() {
             return Ok(if_undefined);
         }
+        match value.as_int32() {
+            Some(position @ 0..) => return Ok(length.min(position as u64)),
+            Some(position) => return Ok(length.saturating_add_signed(position.into())),
+            None => {}
+        }
         let position = self.to_integer(value)?;
         Ok(if position < 0.0 {
             length.saturating_sub(-position as u64)

@@ -63,6 +63,7 @@ fn slice(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 /// The elements in `range`, in a new object of the array's species.
+#[inline(always)]
 pub fn part_of(vm: &mut Vm, source: ArrayLike, range: Range<u64>) -> JsResult<Value> {
     let length = range.end - range.start;
     let expected = if source.plain(vm).is_some() {

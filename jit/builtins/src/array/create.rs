@@ -96,6 +96,11 @@ pub fn custom_species(vm: &mut Vm, original: JsObject, length: u64) -> JsResult<
     Ok(made.as_object())
 }
 
+#[inline]
+fn array_length(vm: &mut Vm, length: u64) -> JsResult<u32> {
+    u32::try_from(length).or_else(|_| vm.check_array_length(length as f64))
+}
+
 /// A new object that gets its elements in ascending order.
 pub struct Filling {
     pub object: JsObject,
@@ -107,10 +112,11 @@ pub struct Filling {
 
 impl Filling {
     /// `expected` elements are about to come, which an array must be able to have.
+    #[inline(always)]
     pub fn plain(vm: &mut Vm, expected: u64) -> JsResult<Filling> {
         /// More room is made only as elements come: they may be holes, or reading them may throw.
         const MOST_RESERVED: u32 = 1 << 22;
-        let capacity = vm.check_array_length(expected as f64)?.min(MOST_RESERVED);
+        let capacity = array_length(vm, expected)?.min(MOST_RESERVED);
         let object = vm.new_array_with_capacity(capacity as usize);
         Ok(Filling {
             object,
@@ -128,6 +134,7 @@ impl Filling {
     }
 
     /// A constructor is asked for `length` elements; a plain array gets room for `expected`.
+    #[inline(always)]
     pub fn of_species(
         vm: &mut Vm,
         original: JsObject,
@@ -137,7 +144,7 @@ impl Filling {
         match custom_species(vm, original, length)? {
             Some(object) => Ok(Filling::custom(object)),
             None => {
-                vm.check_array_length(length as f64)?;
+                array_length(vm, length)?;
                 Filling::plain(vm, expected)
             }
         }
@@ -180,6 +187,7 @@ impl Filling {
     }
 
     /// Copies elements, and leaves a hole for each that is missing.
+    #[inline(always)]
     pub fn copy(&mut self, vm: &mut Vm, source: ArrayLike, range: Range<u64>) -> JsResult<()> {
         let is_dense =
             (source.object.dense_elements(vm)).is_some_and(|items| range.end <= items.len() as u64);
@@ -189,6 +197,15 @@ impl Filling {
             self.count += range.end - range.start;
             return Ok(());
         }
+        self.copy_one_by_one(vm, source, range)
+    }
+
+    fn copy_one_by_one(
+        &mut self,
+        vm: &mut Vm,
+        source: ArrayLike,
+        range: Range<u64>,
+    ) -> JsResult<()> {
         // The source keeps these alive, as no script runs while a fresh array is filled.
         let few = self
             .is_fresh

@@ -1,12 +1,12 @@
 //! `Map`, and the two `groupBy`.
 
-use hotstep_layout::CellKind;
+use hotstep_layout::{CellKind, Intrinsic};
 use hotstep_runtime::{
     Args, Class, JsObject, JsResult, Lazy, Method, OrderedTable, Value, ValueExt, Vm,
 };
 
-use super::{fill, iterator, new_map, this_table};
-use crate::iterator::{Yields, prototype_for_required_new};
+use super::{Shared, iterator, new_map, this_table};
+use crate::iterator::Yields;
 use crate::object::require_coercible;
 
 const KIND: CellKind = CellKind::Map;
@@ -23,31 +23,21 @@ const METHODS: &[Method] = &[
     Method::new("get", 1, |vm, args| {
         let value = this_table(vm, args, KIND)?.get(vm, args.get(0));
         Ok(value.unwrap_or(Value::UNDEFINED))
-    }),
+    })
+    .intrinsic(Intrinsic::MapGet),
     Method::new("set", 2, |vm, args| {
         this_table(vm, args, KIND)?.insert(vm, args.get(0), args.get(1))?;
         Ok(args.this)
     }),
-    Method::new("has", 1, |vm, args| {
-        Ok(this_table(vm, args, KIND)?.contains(vm, args.get(0)).into())
-    }),
-    Method::new("delete", 1, |vm, args| {
-        Ok(this_table(vm, args, KIND)?.remove(vm, args.get(0)).into())
-    }),
-    Method::new("clear", 0, |vm, args| {
-        this_table(vm, args, KIND)?.clear(vm);
-        Ok(Value::UNDEFINED)
-    }),
-    Method::new("entries", 0, |vm, args| {
-        iterator::create(vm, args, KIND, Yields::Entries)
-    }),
+    Shared::<true>::HAS.intrinsic(Intrinsic::MapHas),
+    Shared::<true>::DELETE,
+    Shared::<true>::CLEAR,
+    Shared::<true>::ENTRIES,
     iterator::MAP_FOR_EACH,
     Method::new("keys", 0, |vm, args| {
         iterator::create(vm, args, KIND, Yields::Keys)
     }),
-    Method::getter("size", |vm, args| {
-        Ok(Value::int32(this_table(vm, args, KIND)?.len() as i32))
-    }),
+    Shared::<true>::SIZE,
     Method::new("values", 0, |vm, args| {
         iterator::create(vm, args, KIND, Yields::Values)
     }),
@@ -66,22 +56,11 @@ const METHODS: &[Method] = &[
 ];
 
 fn install(vm: &mut Vm) {
-    vm.define_class(
-        Class::Map,
-        Method::new("Map", 0, construct),
-        STATICS,
-        METHODS,
-    );
+    vm.define_class(Class::Map, Shared::<true>::CONSTRUCTOR, STATICS, METHODS);
     let prototype = vm.prototype(Class::Map);
     vm.define_tag(prototype, "Map");
     vm.define_alias(prototype, "[Symbol.iterator]", "entries");
     iterator::install(vm, KIND);
-}
-
-fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let prototype = prototype_for_required_new(vm, args, Class::Map)?;
-    let map = OrderedTable::new(vm, KIND, prototype);
-    fill(vm, map.object(), args.get(0))
 }
 
 fn get_or_insert(

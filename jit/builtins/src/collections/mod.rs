@@ -8,12 +8,12 @@ mod weak;
 mod weak_ref;
 
 use hotstep_layout::CellKind;
-use hotstep_runtime::{Args, Class, JsObject, JsResult, OrderedTable, Value, ValueExt, Vm};
+use hotstep_runtime::{Args, Class, JsObject, JsResult, Method, OrderedTable, Value, ValueExt, Vm};
 
 pub use iterator::{Remaining, remaining_entries};
 pub use weak_ref::{end_job, weak_ref_target};
 
-use crate::iterator::this_of_kind;
+use crate::iterator::{Yields, prototype_for_required_new, this_of_kind};
 
 pub(crate) fn install(vm: &mut Vm) {
     let object = vm.class_constructor(Class::Object);
@@ -39,6 +39,39 @@ pub fn new_set(vm: &mut Vm) -> OrderedTable {
 fn this_table(vm: &mut Vm, args: Args, kind: CellKind) -> JsResult<OrderedTable> {
     let this = this_of_kind(vm, args, kind)?;
     Ok(OrderedTable::from_value(this.value()).expect("the kind has a table"))
+}
+
+/// The methods that `Map` and `Set` have in common.
+struct Shared<const IS_MAP: bool>;
+
+impl<const IS_MAP: bool> Shared<IS_MAP> {
+    const KIND: CellKind = if IS_MAP { CellKind::Map } else { CellKind::Set };
+    const CONSTRUCTOR: Method = Method::new(if IS_MAP { "Map" } else { "Set" }, 0, |vm, args| {
+        let prototype =
+            prototype_for_required_new(vm, args, if IS_MAP { Class::Map } else { Class::Set })?;
+        let table = OrderedTable::new(vm, Self::KIND, prototype);
+        fill(vm, table.object(), args.get(0))
+    });
+    const HAS: Method = Method::new("has", 1, |vm, args| {
+        Ok(this_table(vm, args, Self::KIND)?
+            .contains(vm, args.get(0))
+            .into())
+    });
+    const DELETE: Method = Method::new("delete", 1, |vm, args| {
+        Ok(this_table(vm, args, Self::KIND)?
+            .remove(vm, args.get(0))
+            .into())
+    });
+    const CLEAR: Method = Method::new("clear", 0, |vm, args| {
+        this_table(vm, args, Self::KIND)?.clear(vm);
+        Ok(Value::UNDEFINED)
+    });
+    const ENTRIES: Method = Method::new("entries", 0, |vm, args| {
+        iterator::create(vm, args, Self::KIND, Yields::Entries)
+    });
+    const SIZE: Method = Method::getter("size", |vm, args| {
+        Ok(Value::int32(this_table(vm, args, Self::KIND)?.len() as i32))
+    });
 }
 
 /// Ends a constructor: calls the collection's `set` with each pair of `iterable`, or its `add` with each item.

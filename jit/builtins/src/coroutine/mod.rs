@@ -26,7 +26,7 @@ const PRIVATES: &[Method] = &[
     }),
     Method::new("$newGenerator", 1, new_generator),
     Method::new("$await", 2, |vm, args| {
-        Promise::awaiting(vm, args.get(1))?.wake_later(vm, frame(args.get(0)));
+        Promise::wake_later(vm, frame(args.get(0)), args.get(1))?;
         Ok(owner(vm, frame(args.get(0))))
     }),
     Method::new("$resolve", 2, |vm, args| finish(vm, args, Ok(args.get(1)))),

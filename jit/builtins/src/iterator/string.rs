@@ -56,13 +56,15 @@ fn state(text: Value, index: Value) -> (JsString, usize) {
 }
 
 /// One unit, or a surrogate pair.
+#[inline(always)]
 fn character_at(vm: &mut Vm, text: JsString, index: usize) -> JsString {
     let units = text.units(vm);
-    let length = match (units.at(index), units.get(index + 1)) {
-        (0xD800..0xDC00, Some(0xDC00..0xE000)) => 2,
-        _ => 1,
-    };
-    vm.string_from_units(units.slice(index..index + length))
+    match units.at(index) {
+        0xD800..0xDC00 if matches!(units.get(index + 1), Some(0xDC00..0xE000)) => {
+            vm.string_from_units(units.slice(index..index + 2))
+        }
+        unit => vm.string_from_unit(unit),
+    }
 }
 
 fn step(vm: &mut Vm, iterator: JsObject) -> JsResult<Option<Value>> {

@@ -79,6 +79,7 @@ fn gap(vm: &mut Vm, space: Value) -> JsResult<Vec<u16>> {
 
 impl Writer<'_> {
     fn finish(mut self, vm: &mut Vm, value: Value) -> JsResult<Value> {
+        self.text.reserve(256);
         let holder = root_holder(vm, value);
         let Some(value) = self.member(vm, holder, vm.names.empty)? else {
             return Ok(Value::UNDEFINED);
@@ -87,16 +88,19 @@ impl Writer<'_> {
         Ok(self.text.finish(vm)?.value())
     }
 
+    #[inline(always)]
     fn put(&mut self, byte: u8) {
         self.text.push_unit(byte.into());
     }
 
     /// What stands for a property in the text, unless it is left out.
+    #[inline(always)]
     fn member(&self, vm: &mut Vm, holder: JsObject, key: PropertyKey) -> JsResult<Option<Value>> {
         let value = self.converted_member(vm, holder, key)?;
         Ok((!value.is_undefined() && !value.is_callable() && !value.is_symbol()).then_some(value))
     }
 
+    #[inline(always)]
     fn converted_member(&self, vm: &mut Vm, holder: JsObject, key: PropertyKey) -> JsResult<Value> {
         let mut value = holder.get(vm, key)?;
         if value.is_object() || value.is_bigint() {
@@ -124,8 +128,11 @@ impl Writer<'_> {
             return Err(vm.type_error("Do not know how to serialize a BigInt"));
         } else if let Some(string) = value.as_string() {
             self.quote(string.units(vm));
-        } else if value.as_number().is_some_and(|n| !n.is_finite()) {
-            self.text.push_str("null");
+        } else if let Some(n) = value.as_number() {
+            match n.is_finite() {
+                true => self.text.push_number(n),
+                false => self.text.push_str("null"),
+            }
         } else {
             let text = vm.to_string(value)?;
             self.text.push_string(vm, text);
@@ -136,7 +143,11 @@ impl Writer<'_> {
     fn quote(&mut self, mut rest: Units) {
         self.put(b'"');
         let is_special = |unit: u16| matches!(unit, ..0x20 | 0x22 | 0x5C | 0xD800..0xE000);
-        while let Some(at) = rest.iter().position(is_special) {
+        let next_special = |units: Units| match units {
+            Units::Latin1(bytes) => bytes.iter().position(|&byte| is_special(byte.into())),
+            Units::Wide(units) => units.iter().position(|&unit| is_special(unit)),
+        };
+        while let Some(at) = next_special(rest) {
             let is_pair = code_point_at(rest, at) > 0xFFFF;
             let next = at + 1 + usize::from(is_pair);
             self.text
@@ -168,6 +179,7 @@ impl Writer<'_> {
     }
 
     /// Writes what comes before a member of the container whose text so far ends at `start`.
+    #[inline(always)]
     fn separate(&mut self, vm: &mut Vm, start: usize) -> JsResult<()> {
         if self.text.len() > start {
             self.put(b',');

@@ -17,6 +17,7 @@ const ACCENTS: &str = "\u{301}\u{300}\u{306}\u{302}\u{30C}\u{30A}\u{308}\u{30B}\
 const ALPHANUMERIC: usize = 1 << 21;
 
 /// None for a character that does not count.
+#[inline]
 fn weight(lower: char) -> Option<usize> {
     if lower.is_alphanumeric() {
         return Some(ALPHANUMERIC + lower as usize);
@@ -108,7 +109,13 @@ impl Collator {
             .iter()
             .zip(right.iter())
             .map(|(left, right)| lower(left).zip(lower(right)));
-        let (left, right) = pairs.find(|pair| pair.is_none_or(|(left, right)| left != right))??;
+        let Some(pair) = pairs.find(|pair| pair.is_none_or(|(left, right)| left != right)) else {
+            // One starts the other, so a letter that comes next decides.
+            let common = left.len().min(right.len());
+            let has_more = lower(left.get(common).or(right.get(common))?)?.is_ascii_alphabetic();
+            return has_more.then(|| left.len().cmp(&right.len()));
+        };
+        let (left, right) = pair?;
         let is_decisive = |character: char| {
             character.is_ascii_alphabetic() || !(self.is_numeric || self.ignores_punctuation)
         };
@@ -127,6 +134,9 @@ pub fn compare(vm: &mut Vm, left: Units, right: Units, options: Value) -> JsResu
             == Some("upper"),
         ignores_punctuation: options.flag(vm, "ignorePunctuation")? == Some(true),
     };
+    if left == right {
+        return Ok(Ordering::Equal);
+    }
     Ok(collator
         .first_difference(left, right)
         .unwrap_or_else(|| collator.key(left).cmp(&collator.key(right))))

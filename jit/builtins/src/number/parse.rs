@@ -20,8 +20,16 @@ fn decimal(text: &[u8]) -> Option<f64> {
 
 /// A `radix` of 0 means 10, or 16 after `0x`.
 pub fn parse_int(text: Units, radix: i32) -> f64 {
-    if let (0 | 10, Some(index)) = (radix, text.array_index()) {
-        return index.into();
+    if let (0 | 10, Units::Latin1(bytes @ [b'1'..=b'9', ..])) = (radix, text) {
+        let digits = &bytes[..bytes
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count()];
+        if digits.len() <= f64::DIGITS as usize {
+            return digits
+                .iter()
+                .fold(0, |n, digit| 10 * n + i64::from(digit - b'0')) as f64;
+        }
     }
     let (sign, prefix) = signed_prefix(text, u8::is_ascii_alphanumeric);
     let (radix, rest) = match (radix, &prefix[..]) {
@@ -45,6 +53,11 @@ pub fn parse_int(text: Units, radix: i32) -> f64 {
 }
 
 pub fn parse_float(text: Units) -> f64 {
+    if let Units::Latin1(bytes @ [b'0'..=b'9', ..]) = text
+        && let Some(whole_text) = decimal(bytes)
+    {
+        return whole_text;
+    }
     let (sign, text) = signed_prefix(text, |byte| {
         byte.is_ascii_digit() || b"+-.eEInfity".contains(byte)
     });

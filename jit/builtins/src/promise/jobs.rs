@@ -14,6 +14,8 @@ pub(super) enum Job {
     /// A reaction, and the value or the reason.
     Fulfilled,
     Rejected,
+    /// A coroutine's saved frame, and the value that it has awaited.
+    Wake,
     /// A promise, and a tuple of the thenable that it was resolved with and its `then`.
     Thenable,
 }
@@ -43,6 +45,7 @@ pub fn enqueue_job(vm: &mut Vm, function: Value, argument: Option<Value>) {
 }
 
 impl Queue {
+    #[inline(always)]
     fn take(&self) -> Option<(Job, Value, Value)> {
         let (mut values, mut jobs, taken) = (
             self.values.borrow_mut(),
@@ -54,7 +57,11 @@ impl Queue {
             [0, 1].map(|part| std::mem::replace(&mut values[2 * taken + part], Value::EMPTY));
         self.taken.set(taken + 1);
         // Moving the rest down once half is gone takes constant time for each job.
-        if 2 * (taken + 1) >= jobs.len() {
+        if taken + 1 == jobs.len() {
+            jobs.clear();
+            values.truncate(0);
+            self.taken.set(0);
+        } else if taken >= 64 && 2 * (taken + 1) >= jobs.len() {
             jobs.drain(..=taken);
             values.copy_within(2 * (taken + 1).., 0);
             values.truncate(2 * jobs.len());
@@ -80,6 +87,7 @@ pub fn run_jobs(vm: &mut Vm, go_on: impl Fn(&Vm) -> bool) -> JsResult<()> {
             }
             Job::Fulfilled => settle::react(vm, first, Ok(second))?,
             Job::Rejected => settle::react(vm, first, Err(second))?,
+            Job::Wake => settle::wake(vm, first, Ok(second))?,
             Job::Thenable => settle::follow(vm, first, second),
         }
     }

@@ -149,10 +149,16 @@ impl Promise {
                 .get_or_insert_with(|| vm.list())
                 .push(self.0);
         }
+        let Some(latest) = latest else { return };
+        if Context::from_value(latest.parent()).is_none() {
+            return schedule(vm, latest, settlement);
+        }
         // Nothing allocates in the heap until all are in the queue.
         let reactions: smallvec::SmallVec<[Context; 4]> =
-            std::iter::successors(latest, |reaction| Context::from_value(reaction.parent()))
-                .collect();
+            std::iter::successors(Some(latest), |reaction| {
+                Context::from_value(reaction.parent())
+            })
+            .collect();
         reactions
             .into_iter()
             .rev()
@@ -192,9 +198,19 @@ impl Promise {
         self.mark_handled(vm);
     }
 
-    /// Has a coroutine resumed with the settlement.
-    pub(crate) fn wake_later(self, vm: &mut Vm, frame: Context) {
-        self.subscribe(vm, frame.value(), Value::UNDEFINED, None);
+    /// Has a coroutine resumed with the settlement of `value`. Most are known already, and need no reaction.
+    #[inline]
+    pub(crate) fn wake_later(vm: &mut Vm, frame: Context, mut value: Value) -> JsResult<()> {
+        if value.is_object() {
+            let promise = Promise::awaiting(vm, value)?;
+            let Some(Ok(result)) = promise.settlement() else {
+                promise.subscribe(vm, frame.value(), Value::UNDEFINED, None);
+                return Ok(());
+            };
+            value = result;
+        }
+        enqueue(vm, Job::Wake, frame.value(), value);
+        Ok(())
     }
 
     /// Has `handlers`, which are closures over `context`, called with the value or with the reason.
@@ -239,16 +255,20 @@ fn schedule(vm: &mut Vm, reaction: Context, settlement: Settlement) {
     }
 }
 
+#[inline]
+pub(super) fn wake(vm: &mut Vm, frame: Value, settlement: Settlement) -> JsResult<()> {
+    let frame = Context::from_value(frame).expect("a saved frame is a context");
+    match settlement {
+        Ok(value) => coroutine::wake(vm, frame, Resumption::Next, value),
+        Err(reason) => coroutine::wake(vm, frame, Resumption::Throw, reason),
+    }
+}
+
 /// <https://tc39.es/ecma262/#sec-newpromisereactionjob>
 pub(super) fn react(vm: &mut Vm, reaction: Value, settlement: Settlement) -> JsResult<()> {
     let reaction = Context::from_value(reaction).expect("the job is a reaction");
-    if let Some(frame) = Context::from_value(reaction.get(ON_FULFILLED)) {
-        let how = if settlement.is_ok() {
-            Resumption::Next
-        } else {
-            Resumption::Throw
-        };
-        return coroutine::wake(vm, frame, how, settlement.unwrap_or_else(|reason| reason));
+    if Context::from_value(reaction.get(ON_FULFILLED)).is_some() {
+        return wake(vm, reaction.get(ON_FULFILLED), settlement);
     }
     let handler = reaction.get(if settlement.is_ok() {
         ON_FULFILLED

@@ -51,10 +51,14 @@ pub fn remainder(x: f64, y: f64) -> f64 {
 
 pub fn binary(vm: &mut Vm, site: &Site, left: Value, right: Value) -> JsResult<Value> {
     operands!(site, Op::Binary(op));
+    if let (Some(x), Some(y)) = (left.as_bigint(), right.as_bigint()) {
+        (0..2).for_each(|operand| site.note_type(operand, Types::BIGINT));
+        return Ok(bigint_binary(vm, op, x, y)?.value());
+    }
     note_operands(site, left, right);
     let (x, y) = match (left.as_number(), right.as_number()) {
         (Some(x), Some(y)) => (x, y),
-        _ if op == BinaryOp::Add && !(left.is_bigint() && right.is_bigint()) => {
+        _ if op == BinaryOp::Add => {
             let sum = vm.add(left, right)?;
             return Ok(sum.as_number().map_or(sum, |n| number_result(site, n)));
         }

@@ -8,29 +8,42 @@ use crate::{JsResult, Vm};
 // They take the `Vm` and may throw, so they cannot be the traits of these names.
 #[allow(clippy::should_implement_trait)]
 impl JsBigInt {
-    /// `small` is given numbers of at most 64 bits and a sign.
-    #[inline]
+    /// `small` is given numbers of at most 126 bits and a sign.
+    #[inline(always)]
     fn combine(
         self,
         vm: &mut Vm,
         other: JsBigInt,
         small: impl FnOnce(i128, i128) -> i128,
-        big: impl FnOnce(IBig, IBig) -> IBig,
+        big: fn(IBig, IBig) -> IBig,
     ) -> JsResult<JsBigInt> {
-        match self.small().zip(other.small()) {
+        match self.medium().zip(other.medium()) {
             Some((x, y)) => Ok(JsBigInt::from_i128(vm, small(x, y))),
-            None => JsBigInt::from_big(vm, &big(self.to_big(), other.to_big())),
+            None => self.combine_big(vm, other, big),
         }
     }
 
+    #[inline(never)]
+    fn combine_big(
+        self,
+        vm: &mut Vm,
+        other: JsBigInt,
+        big: fn(IBig, IBig) -> IBig,
+    ) -> JsResult<JsBigInt> {
+        JsBigInt::from_big(vm, &big(self.to_big(), other.to_big()))
+    }
+
+    #[inline]
     pub fn add(self, vm: &mut Vm, other: JsBigInt) -> JsResult<JsBigInt> {
         self.combine(vm, other, |x, y| x + y, |x, y| x + y)
     }
 
+    #[inline]
     pub fn subtract(self, vm: &mut Vm, other: JsBigInt) -> JsResult<JsBigInt> {
         self.combine(vm, other, |x, y| x - y, |x, y| x - y)
     }
 
+    #[inline]
     pub fn multiply(self, vm: &mut Vm, other: JsBigInt) -> JsResult<JsBigInt> {
         if let (&[x], &[y]) = (self.limbs(), other.limbs()) {
             let is_negative = self.is_negative() != other.is_negative();
@@ -43,7 +56,7 @@ impl JsBigInt {
         if self.bit_length() + other.bit_length() > MAX_BITS + 1 {
             return Err(too_big(vm));
         }
-        JsBigInt::from_big(vm, &(self.to_big() * other.to_big()))
+        self.combine_big(vm, other, |x, y| x * y)
     }
 
     pub fn divide(self, vm: &mut Vm, other: JsBigInt) -> JsResult<JsBigInt> {
@@ -51,8 +64,17 @@ impl JsBigInt {
         self.combine(vm, other, |x, y| x / y, |x, y| x / y)
     }
 
+    #[inline]
     pub fn remainder(self, vm: &mut Vm, other: JsBigInt) -> JsResult<JsBigInt> {
         other.check_divisor(vm)?;
+        // A division of 128 bits is a call.
+        if let (&[x], &[y]) = (self.limbs(), other.limbs()) {
+            return Ok(JsBigInt::from_magnitude(
+                vm,
+                self.is_negative(),
+                (x % y).into(),
+            ));
+        }
         self.combine(vm, other, |x, y| x % y, |x, y| x % y)
     }
 
@@ -79,6 +101,7 @@ impl JsBigInt {
         JsBigInt::from_big(vm, &self.to_big().pow(count as usize))
     }
 
+    #[inline]
     pub fn and(self, vm: &mut Vm, other: JsBigInt) -> JsResult<JsBigInt> {
         // A mask of one limb needs only the low end of a long number.
         if let (&[mask], false) = (other.limbs(), other.is_negative()) {
@@ -87,10 +110,12 @@ impl JsBigInt {
         self.combine(vm, other, |x, y| x & y, |x, y| x & y)
     }
 
+    #[inline]
     pub fn or(self, vm: &mut Vm, other: JsBigInt) -> JsResult<JsBigInt> {
         self.combine(vm, other, |x, y| x | y, |x, y| x | y)
     }
 
+    #[inline]
     pub fn xor(self, vm: &mut Vm, other: JsBigInt) -> JsResult<JsBigInt> {
         self.combine(vm, other, |x, y| x ^ y, |x, y| x ^ y)
     }
@@ -109,10 +134,10 @@ impl JsBigInt {
     }
 
     fn shift(self, vm: &mut Vm, is_left: bool, count: u64) -> JsResult<JsBigInt> {
-        let result = match (self.small(), is_left) {
+        let result = match (self.medium(), is_left) {
             (Some(0), _) => return Ok(self),
             (Some(small), false) => return Ok(JsBigInt::from_i128(vm, small >> count.min(127))),
-            (Some(small), true) if count < 64 => {
+            (Some(small), true) if count < 127 - self.bit_length() => {
                 return Ok(JsBigInt::from_i128(vm, small << count));
             }
             (_, true) if count > MAX_BITS.saturating_sub(self.bit_length()) => {
@@ -129,6 +154,7 @@ impl JsBigInt {
     }
 
     /// `BigInt.asIntN`, or unless `is_signed`, `BigInt.asUintN`.
+    #[inline]
     pub fn wrap(self, vm: &mut Vm, bits: u64, is_signed: bool) -> JsResult<JsBigInt> {
         if bits > self.bit_length() && (is_signed || !self.is_negative()) {
             return Ok(self);

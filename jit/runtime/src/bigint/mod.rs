@@ -1,6 +1,6 @@
 //! BigInts: a sign, and a magnitude in 64-bit limbs, least significant first.
 //!
-//! The top limb is never zero and zero is never negative, so equal numbers have equal limbs. Operands of one limb are
+//! The top limb is never zero and zero is never negative, so equal numbers have equal limbs. Operands of up to two limbs are
 //! computed on directly; longer ones go through `dashu_int`, whose multiplication, division and text are subquadratic.
 
 mod arithmetic;
@@ -120,6 +120,22 @@ impl JsBigInt {
             [limb] => Some(limb.into()),
             _ => None,
         }
+    }
+
+    /// The number, if it is below 2<sup>126</sup>, so that a sum of two cannot overflow.
+    #[inline]
+    fn medium(self) -> Option<i128> {
+        let magnitude = match *self.limbs() {
+            [] => 0,
+            [low] => i128::from(low),
+            [low, high @ ..0x4000_0000_0000_0000] => i128::from(high) << 64 | i128::from(low),
+            _ => return None,
+        };
+        Some(if self.is_negative() {
+            -magnitude
+        } else {
+            magnitude
+        })
     }
 
     /// The low 64 bits of the two's complement.

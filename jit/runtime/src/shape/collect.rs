@@ -64,6 +64,7 @@ impl Shapes {
         if !tracer.is_full() {
             return;
         }
+        self.latest_roots.fill(None);
         self.roots.retain(|_, id| tracer.is_shape_marked(*id));
         self.transitions.retain(|_, id| tracer.is_shape_marked(*id));
         self.lookups.fill(CachedLookup::EMPTY);

@@ -189,6 +189,8 @@ pub(crate) struct Shapes {
     free: Vec<ShapeId>,
     /// Weak, like `transitions`. The number is the inline capacity.
     roots: FxHashMap<(Traits, u16), ShapeId>,
+    /// The last of those that was asked for, by a few bits of its kind. Builtins ask for the same again and again.
+    latest_roots: [Option<(Traits, u16, ShapeId)>; 16],
     transitions: FxHashMap<(ShapeId, Transition), ShapeId>,
     /// The shape, if any, of a copy of a shape's objects, and the count of changes to prototypes at which it was found.
     /// Emptied when shapes are freed.
@@ -213,6 +215,7 @@ impl Shapes {
             prototypes_address: 0,
             free: Vec::new(),
             roots: FxHashMap::default(),
+            latest_roots: [None; 16],
             transitions: FxHashMap::default(),
             copies: FxHashMap::default(),
             lookups: Box::new([CachedLookup::EMPTY; _]),

@@ -35,7 +35,14 @@ impl Vm {
         if traits.is_prototype {
             return self.new_root_shape(traits, InlineRoom::new(inline_capacity, 0));
         }
+        let latest = traits.kind as usize % self.shapes.latest_roots.len();
+        if let Some((known, capacity, id)) = self.shapes.latest_roots[latest]
+            && (known, capacity) == (traits, inline_capacity)
+        {
+            return self.shapes.hand_out(id);
+        }
         if let Some(&id) = self.shapes.roots.get(&(traits, inline_capacity)) {
+            self.shapes.latest_roots[latest] = Some((traits, inline_capacity, id));
             return self.shapes.hand_out(id);
         }
         let id = self.new_root_shape(traits, InlineRoom::new(inline_capacity, 0));

@@ -55,7 +55,7 @@ pub const NATIVES: &[Method] = &[
     Method::new("compare", 2, |vm, args| {
         Ok((cells_of(vm, args.get(0))?.cmp(cells_of(vm, args.get(1))?) as i32).into())
     }),
-    Method::new("search", 4, search),
+    Method::new("search", 5, search),
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -122,16 +122,28 @@ impl Encoding {
 
     fn encoded_length(self, units: Units) -> usize {
         match (self, units) {
+            (Encoding::Utf8, Units::Latin1(bytes)) if bytes.is_ascii() => bytes.len(),
+            // Sums that are narrow and have no branch become vector code.
             (Encoding::Utf8, Units::Latin1(bytes)) => {
-                bytes.len()
-                    + bytes
+                let high = |chunk: &[u8]| {
+                    chunk
                         .iter()
-                        .map(|&byte| usize::from(byte >> 7))
-                        .sum::<usize>()
+                        .fold(0_u8, |count, byte| count.wrapping_add(byte >> 7))
+                };
+                bytes.len() + bytes.chunks(128).map(high).map(usize::from).sum::<usize>()
             }
-            (Encoding::Utf8, Units::Wide(units)) => char::decode_utf16(units.iter().copied())
-                .map(|character| character.unwrap_or(char::REPLACEMENT_CHARACTER).len_utf8())
-                .sum(),
+            (Encoding::Utf8, Units::Wide(units)) => {
+                let extra = |&unit: &u16| u32::from(unit >= 0x80) + u32::from(unit >= 0x800);
+                let is_pair =
+                    |(&lead, &trail): (&u16, &u16)| (lead >> 10 == 0x36) & (trail >> 10 == 0x37);
+                let pairs = units
+                    .iter()
+                    .zip(units.get(1..).unwrap_or_default())
+                    .map(is_pair);
+                let extra = units.iter().map(extra).fold(0, u32::wrapping_add);
+                // A pair takes two bytes less than two lone surrogates.
+                units.len() + (extra - 2 * pairs.map(u32::from).fold(0, u32::wrapping_add)) as usize
+            }
             (Encoding::Latin1 | Encoding::Ascii, _) => units.len(),
             (Encoding::Utf16, _) => 2 * units.len(),
             _ => self.encode(units).len(),
@@ -317,24 +329,56 @@ fn encode_into(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(Value::number(count as f64))
 }
 
-/// `(haystack, needle, start, backward)`
-///
-/// Cells cannot be searched in place, so pieces are copied out. They grow, which keeps a near match cheap.
+/// `(haystack, needle, start, backward, encoding)`, where the needle is a byte, a string or a view.
 fn search(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    const FIRST_PIECE: usize = 64;
-    const LARGEST_PIECE: usize = 1 << 16;
     let (start, is_backward) = (
         vm.to_length(args.get(2))? as usize,
         args.get(3).to_boolean(),
     );
-    let (haystack, needle) = (cells_of(vm, args.get(0))?, bytes_of(vm, args.get(1))?);
+    let (byte, bytes);
+    let needle = if args.get(1).is_number() {
+        byte = [vm.to_int32(args.get(1))? as u8];
+        &byte[..]
+    } else if let Some(Units::Latin1(ascii)) = args.get(1).as_string().map(|text| text.units(vm))
+        && ascii.is_ascii()
+        && args.get(4).is_undefined()
+    {
+        ascii
+    } else {
+        bytes = data_bytes(vm, "value", args.get(1), args.get(4))?;
+        &bytes
+    };
+    let found = find_bytes(cells_of(vm, args.get(0))?, needle, start, is_backward);
+    Ok(found.map_or(Value::int32(-1), |index| Value::number(index as f64)))
+}
+
+/// The nearest places are tried one by one. Cells cannot be searched by vectors in place, so for the others pieces are
+/// copied out, which grow.
+fn find_bytes(
+    haystack: &[Cell<u8>],
+    needle: &[u8],
+    start: usize,
+    is_backward: bool,
+) -> Option<usize> {
+    const NEAR: usize = 128;
+    const LARGEST_PIECE: usize = 1 << 16;
     let place_count = (haystack.len() + 1).saturating_sub(needle.len());
     let mut places = match is_backward {
         true => 0..place_count.min(start + 1),
         false => start.min(haystack.len())..place_count,
     };
-    let mut size = FIRST_PIECE;
-    while !places.is_empty() {
+    let occurs_at = |&at: &usize| {
+        needle
+            .iter()
+            .zip(&haystack[at..])
+            .all(|(&byte, cell)| byte == cell.get())
+    };
+    let near = match is_backward {
+        true => places.by_ref().rev().take(NEAR).find(occurs_at),
+        false => places.by_ref().take(NEAR).find(occurs_at),
+    };
+    let mut size = 8 * NEAR;
+    while near.is_none() && !places.is_empty() {
         let count = places.len().min(size.max(needle.len()));
         let first = if is_backward {
             places.end - count
@@ -342,20 +386,14 @@ fn search(vm: &mut Vm, args: Args) -> JsResult<Value> {
             places.start
         };
         let piece = copied(&haystack[first..first + count + needle.len() - 1]);
-        let found = if is_backward {
-            memmem::rfind(&piece, &needle)
-        } else {
-            memmem::find(&piece, &needle)
+        let (found, rest) = match is_backward {
+            true => (memmem::rfind(&piece, needle), places.start..first),
+            false => (memmem::find(&piece, needle), first + count..places.end),
         };
         if let Some(index) = found {
-            return Ok(Value::number((first + index) as f64));
+            return Some(first + index);
         }
-        places = if is_backward {
-            places.start..first
-        } else {
-            first + count..places.end
-        };
-        size = LARGEST_PIECE.min(2 * size);
+        (places, size) = (rest, LARGEST_PIECE.min(2 * size));
     }
-    Ok(Value::int32(-1))
+    near
 }

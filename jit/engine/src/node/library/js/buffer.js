@@ -102,7 +102,7 @@ function load({ Array, ArrayBuffer, BigInt, DataView, Math, Number, Object, Symb
       return whole;
     },
     byteLength(value, encoding) {
-      if (typeof value === 'string') return native.byteLength(value, native.encodingName(encoding));
+      if (typeof value === 'string') return native.byteLength(value, encoding && native.encodingName(encoding));
       if (ArrayBuffer.isView(value) || kindOf(value) === 'ArrayBuffer') return value.byteLength;
       throw invalidType('string', 'of type string or an instance of Buffer or ArrayBuffer', value);
     },
@@ -120,11 +120,9 @@ function load({ Array, ArrayBuffer, BigInt, DataView, Math, Number, Object, Symb
     start = Math.trunc(+start);
     if (Number.isNaN(start)) start = backward ? buffer.length : 0;
     if (start < 0 && (start += buffer.length) < 0 && backward) return -1;
-    if (typeof value === 'number') value = new Bytes(1).fill(value);
-    else if (typeof value === 'string') value = native.encode(value, encoding);
-    else if (!(value instanceof Uint8Array))
+    if (typeof value !== 'number' && typeof value !== 'string' && !(value instanceof Uint8Array))
       throw invalidType('value', 'one of type number or string or an instance of Buffer or Uint8Array', value);
-    return native.search(buffer, value, start, backward);
+    return native.search(buffer, value, start, backward, encoding);
   }
 
   function swap(buffer, size) {

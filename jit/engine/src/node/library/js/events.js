@@ -1,6 +1,7 @@
 // `events`. An emitter's table is made when it is first needed, so the constructor need not have run.
-function load({ Error, Object, Promise, Reflect, String, Symbol }, require, native) {
+function load({ Error, Function, Object, Promise, Reflect, String, Symbol }, require, native) {
   const { abortError, checkFunction, checkNumber, outOfRange } = require('internal/checks');
+  const { apply } = Function.prototype;
   const errorMonitor = Symbol('events.errorMonitor');
   const capture = Symbol('kCapture');
   const captureRejectionSymbol = Symbol.for('nodejs.rejection');
@@ -14,11 +15,14 @@ function load({ Error, Object, Promise, Reflect, String, Symbol }, require, nati
     return (emitter._events = Object.create(null));
   }
 
-  // One listener is kept as it is, and several as an array: libraries read the table.
+  // One listener is kept as it is, and several as an array: libraries read the table. An array only ever
+  // grows at its end, so that `emit` need not copy it.
   function listenersOf(emitter, type) {
     const found = emitter._events?.[type];
     return found === undefined ? [] : typeof found === 'function' ? [found] : found;
   }
+
+  const replacing = (old, list) => (old.warned ? Object.assign(list, { warned: true }) : list);
 
   function add(emitter, type, listener, prepend) {
     checkFunction(listener, 'listener');
@@ -29,9 +33,9 @@ function load({ Error, Object, Promise, Reflect, String, Symbol }, require, nati
       emitter._eventsCount++;
       return emitter;
     }
-    const list = (events[type] = listenersOf(emitter, type));
-    if (prepend) list.unshift(listener);
-    else list.push(listener);
+    const known = listenersOf(emitter, type);
+    const list = (events[type] = prepend ? replacing(known, [listener, ...known]) : known);
+    if (!prepend) list.push(listener);
     const limit = emitter._maxListeners ?? EventEmitter.defaultMaxListeners;
     if (limit > 0 && list.length > limit && !list.warned) {
       list.warned = true;
@@ -50,14 +54,14 @@ function load({ Error, Object, Promise, Reflect, String, Symbol }, require, nati
       if (hasFired) return;
       hasFired = true;
       emitter.removeListener(type, wrapper);
-      return Reflect.apply(listener, emitter, args);
+      return $call(apply, listener, emitter, args);
     };
     wrapper.listener = checkFunction(listener, 'listener');
     return wrapper;
   }
 
   function notify(emitter, listener, type, args) {
-    const result = Reflect.apply(listener, emitter, args);
+    const result = $call(apply, listener, emitter, args);
     if (result === undefined || !emitter[capture]) return;
     result?.then?.(undefined, (error) =>
       native.nextTick(() =>
@@ -95,7 +99,7 @@ function load({ Error, Object, Promise, Reflect, String, Symbol }, require, nati
         return false;
       }
       if (typeof found === 'function') notify(this, found, type, args);
-      else for (let list = found.slice(), i = 0; i < list.length; i++) notify(this, list[i], type, args);
+      else for (let i = 0, count = found.length; i < count; i++) notify(this, found[i], type, args);
       return true;
     },
     addListener(type, listener) {
@@ -117,10 +121,11 @@ function load({ Error, Object, Promise, Reflect, String, Symbol }, require, nati
       const list = listenersOf(this, type);
       const index = list.findLastIndex((known) => known === listener || known.listener === listener);
       if (index < 0) return this;
-      const removed = list.splice(index, 1)[0];
-      if (list.length === 1) this._events[type] = list[0];
-      else if (list.length === 0 && --this._eventsCount === 0) reset(this);
-      else if (list.length === 0) delete this._events[type];
+      const removed = list[index];
+      if (list.length > 2) this._events[type] = replacing(list, list.toSpliced(index, 1));
+      else if (list.length === 2) this._events[type] = list[1 - index];
+      else if (--this._eventsCount === 0) reset(this);
+      else delete this._events[type];
       if (this._events.removeListener !== undefined) this.emit('removeListener', type, removed.listener ?? removed);
       return this;
     },

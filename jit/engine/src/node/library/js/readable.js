@@ -1,17 +1,8 @@
 // `stream.Readable`: a queue that `_read` keeps filled up to its mark, and that `read` or flowing empties.
 function load({ Object, Promise, Symbol, Uint8Array }, require, native) {
   const { inherit } = require('internal/checks');
-  const {
-    Stream,
-    beginLife,
-    lifeMembers,
-    fail,
-    closeIfDone,
-    finished,
-    toBuffer,
-    limitsOf,
-    missing,
-  } = require('internal/stream_base');
+  const { Stream, beginLife, defineSide, fail, closeIfDone, finished, toBuffer, limitsOf, missing } =
+    require('internal/stream_base');
   const { Buffer } = require('buffer');
   const { nextTick } = native;
 
@@ -96,7 +87,7 @@ function load({ Object, Promise, Symbol, Uint8Array }, require, native) {
     return parts.length === 1 ? parts[0] : state.decoder ? parts.join('') : Buffer.concat(parts);
   }
 
-  inherit(Readable, Stream, lifeMembers);
+  defineSide(Readable, 'readable', 'endEmitted', { Flowing: 'flowing' });
   inherit(Readable, Stream, {
     _read() {
       throw missing('_read');
@@ -274,26 +265,6 @@ function load({ Object, Promise, Symbol, Uint8Array }, require, native) {
       );
     },
 
-    get readable() {
-      return !this.destroyed && !this.errored && this._readableState?.endEmitted === false;
-    },
-    // Old streams assign it.
-    set readable(_) {},
-    get readableEnded() {
-      return this._readableState?.endEmitted;
-    },
-    get readableFlowing() {
-      return this._readableState?.flowing;
-    },
-    get readableLength() {
-      return this._readableState?.length;
-    },
-    get readableObjectMode() {
-      return this._readableState?.objectMode;
-    },
-    get readableHighWaterMark() {
-      return this._readableState?.highWaterMark;
-    },
     get readableEncoding() {
       return this._readableState?.decoder?.encoding ?? null;
     },

@@ -165,5 +165,29 @@ function load({ Object, Symbol, Uint8Array }, require, native) {
   }
 
   const missing = (name) => native.error('ERR_METHOD_NOT_IMPLEMENTED', `The ${name}() method is not implemented`);
-  return { Stream, beginLife, lifeMembers, fail, closeIfDone, addAbortSignal, finished, toBuffer, limitsOf, missing };
+  // Makes a class of streams, whose `side` is 'readable' or 'writable'. The getter of that name holds until the state
+  // has `done`. Each of `shown` names a getter, after the side, and the field of the state that it gives.
+  function defineSide(constructor, side, done, shown) {
+    const state = `_${side}State`;
+    const define = (name, accessors) =>
+      Object.defineProperty(constructor.prototype, name, { ...accessors, enumerable: true, configurable: true });
+    inherit(constructor, Stream, lifeMembers);
+    define(side, {
+      get() {
+        return !this.destroyed && !this.errored && this[state]?.[done] === false;
+      },
+      // Old streams assign it.
+      set(_) {},
+    });
+    const fields = { Ended: done, Length: 'length', ObjectMode: 'objectMode', HighWaterMark: 'highWaterMark', ...shown };
+    for (const [name, field] of Object.entries(fields)) {
+      define(side + name, {
+        get() {
+          return this[state]?.[field];
+        },
+      });
+    }
+  }
+
+  return { Stream, beginLife, defineSide, fail, closeIfDone, addAbortSignal, finished, toBuffer, limitsOf, missing };
 }

@@ -1,16 +1,8 @@
 // `stream.Writable`: a queue of writes, handed to `_write` one at a time, or all together to `_writev`.
 function load({ Function, Object, Symbol }, require, native) {
   const { checkEncoding, inherit } = require('internal/checks');
-  const {
-    Stream,
-    beginLife,
-    lifeMembers,
-    fail,
-    closeIfDone,
-    toBuffer,
-    limitsOf,
-    missing,
-  } = require('internal/stream_base');
+  const { Stream, beginLife, defineSide, fail, closeIfDone, toBuffer, limitsOf, missing } =
+    require('internal/stream_base');
   const { nextTick } = native;
 
   function Writable(options) {
@@ -118,7 +110,7 @@ function load({ Function, Object, Symbol }, require, native) {
     }
   }
 
-  inherit(Writable, Stream, lifeMembers);
+  defineSide(Writable, 'writable', 'ending', { Finished: 'finished', Corked: 'corked' });
   inherit(Writable, Stream, {
     _write(chunk, encoding, callback) {
       if (!this._writev) throw missing('_write');
@@ -183,31 +175,8 @@ function load({ Function, Object, Symbol }, require, native) {
       return this;
     },
 
-    get writable() {
-      return !this.destroyed && !this.errored && this._writableState?.ending === false;
-    },
-    // Old streams assign it.
-    set writable(_) {},
-    get writableEnded() {
-      return this._writableState?.ending;
-    },
-    get writableFinished() {
-      return this._writableState?.finished;
-    },
-    get writableLength() {
-      return this._writableState?.length;
-    },
-    get writableCorked() {
-      return this._writableState?.corked;
-    },
     get writableNeedDrain() {
       return this.writable && this._writableState.needDrain;
-    },
-    get writableObjectMode() {
-      return this._writableState?.objectMode;
-    },
-    get writableHighWaterMark() {
-      return this._writableState?.highWaterMark;
     },
   });
 
