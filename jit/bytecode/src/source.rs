@@ -47,6 +47,18 @@ pub struct Source {
     pub text: String,
     #[serde(skip)]
     line_starts: OnceLock<Vec<u32>>,
+    /// The UTF-16 units before each multiple of [`UNIT_STRIDE`] bytes.
+    #[serde(skip)]
+    unit_counts: OnceLock<Vec<u32>>,
+}
+
+/// The most bytes that are counted to find a column, however long a minified line is.
+const UNIT_STRIDE: usize = 1024;
+
+/// Of the characters that start in these bytes.
+fn utf16_units(bytes: &[u8]) -> u32 {
+    let units = |&byte: &u8| u32::from(byte & 0xc0 != 0x80) + u32::from(byte >= 0xf0);
+    bytes.iter().map(units).sum()
 }
 
 pub const fn ends_line(c: char) -> bool {
@@ -61,6 +73,7 @@ impl Source {
             name,
             text,
             line_starts: OnceLock::new(),
+            unit_counts: OnceLock::new(),
         }
     }
 
@@ -89,20 +102,32 @@ impl Source {
         self.line_starts().partition_point(|&start| start <= offset) as u32
     }
 
+    fn units_before(&self, offset: usize) -> u32 {
+        let bytes = self.text.as_bytes();
+        let counts = self.unit_counts.get_or_init(|| {
+            let mut counts = vec![0];
+            for chunk in bytes.chunks(UNIT_STRIDE) {
+                counts.push(counts[counts.len() - 1] + utf16_units(chunk));
+            }
+            counts
+        });
+        counts[offset / UNIT_STRIDE] + utf16_units(&bytes[offset - offset % UNIT_STRIDE..offset])
+    }
+
     pub fn line_column(&self, offset: u32) -> LineColumn {
         let line = self.line_of(offset);
         let before = self.slice(Span {
             start: self.line_starts()[line as usize - 1],
             end: offset,
         });
-        let units = if before.is_ascii() {
-            before.len()
+        let units = if before.len() <= UNIT_STRIDE {
+            utf16_units(before.as_bytes())
         } else {
-            before.encode_utf16().count()
+            self.units_before(offset as usize) - self.units_before(offset as usize - before.len())
         };
         LineColumn {
             line,
-            column: units as u32 + 1,
+            column: units + 1,
         }
     }
 
@@ -150,5 +175,13 @@ mod tests {
             .map(|span| source.slice(span))
             .collect();
         assert_eq!(lines, ["a", "b", "c", "😀x", ""]);
+    }
+
+    #[test]
+    fn columns_are_exact_far_into_a_long_line() {
+        let text = format!("é\n{};", "a😀é".repeat(1000));
+        let end = text.len() as u32 - 1;
+        let source = Source::new(SourceId(0), SourceKind::Script, String::new(), text);
+        assert_eq!(source.line_column(end).column, 4001);
     }
 }

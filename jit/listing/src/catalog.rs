@@ -77,6 +77,11 @@ impl Catalog {
         self.functions.get(&id).map(Rc::as_ref)
     }
 
+    /// In no order.
+    pub fn functions(&self) -> impl Iterator<Item = &FunctionRecord> {
+        self.functions.values().map(Rc::as_ref)
+    }
+
     /// In the order in which they were installed, stubs included.
     pub fn codes(&self) -> impl Iterator<Item = &CodeRecord> {
         self.codes.iter().map(Rc::as_ref)
