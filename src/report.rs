@@ -123,7 +123,8 @@ fn debug(trace: &Path, occasion: Option<Occasion>) -> Result<(), Box<dyn std::er
         Occasion::Deopt(number) => vec![format!("goto deopt {number}")],
         Occasion::Time(time) => vec![goto(time)],
         Occasion::Line { time, file, line } => {
-            let stop = format!("break {file}:{line}");
+            // The name comes from the trace, and a line break in it would start another command.
+            let stop = format!("break {}:{line}", file.replace(['\n', '\r'], " "));
             vec![goto(time), stop, "continue".to_owned(), "delete".to_owned()]
         }
     };

@@ -341,3 +341,51 @@ fn a_syntax_error_is_shown_and_ends_the_session() {
     assert_eq!(editor.event("exited")["exitCode"], 1);
     assert!(editor.output.contains("SyntaxError"), "{}", editor.output);
 }
+
+#[test]
+fn a_recording_is_stepped_backwards_without_its_script() {
+    let mut editor =
+        Editor::new("let n = 0;\nfor (let i = 0; i < 9; i++)\n  n += i;\nn = -n;\ndebugger;");
+    let trace = editor.script.folder().join("a.hst");
+    editor
+        .script
+        .finish(&["record", "-o", trace.to_str().unwrap()])
+        .succeeded();
+    std::fs::remove_file(editor.script.path()).unwrap();
+    editor.ask("launch", json!({"trace": trace}));
+    editor.event("initialized");
+    assert_eq!(
+        editor.go("configurationDone"),
+        "debugger statement <anonymous>:5"
+    );
+    assert_eq!(editor.go("stepBack"), "step <anonymous>:4");
+    let source = editor.top()["source"].take();
+    let text = editor.ask(
+        "source",
+        json!({"sourceReference": source["sourceReference"]}),
+    );
+    assert!(
+        text["content"]
+            .as_str()
+            .unwrap()
+            .ends_with("n = -n;\ndebugger;")
+    );
+    editor.ask(
+        "setBreakpoints",
+        json!({"source": source, "breakpoints": [{"line": 3, "condition": "i === 4"}]}),
+    );
+    assert_eq!(editor.go("reverseContinue"), "breakpoint <anonymous>:3");
+    assert_eq!(
+        editor.ask("evaluate", json!({"expression": "n"}))["result"],
+        "6"
+    );
+
+    editor.ask(
+        "evaluate",
+        json!({"expression": ".goto nowhere", "context": "repl"}),
+    );
+    editor.event("continued");
+    assert_eq!(editor.event("stopped")["reason"], "breakpoint");
+    assert!(editor.output.contains("nowhere"), "{}", editor.output);
+    assert_eq!(editor.go("reverseContinue"), "entry <anonymous>:1");
+}

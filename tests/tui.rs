@@ -200,7 +200,7 @@ fn a_reports_row_opens_the_debugger_where_it_happened() {
         .succeeded();
     let mut terminal = start(&["report", "--tui"], &trace, "");
     terminal.press("d", &["no place in the run"]);
-    terminal.press("/Deopts\rjjd", &[" deopt: ", "n = 'a'"]);
+    terminal.press("/Deopts\rjjd", &[" deopt: ", "> goto deopt ", "[optimized"]);
     terminal.press("q", &["1 Report", "d debug"]);
     terminal.press("q", &[]);
     assert!(terminal.ends_restored().success());

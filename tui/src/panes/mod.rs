@@ -8,7 +8,7 @@ pub mod study;
 pub mod timeline;
 mod variables;
 
-use hotstep_messages::{Command, JitEventKind, Location, Reply};
+use hotstep_messages::{Command, JitEventKind, Location, Reply, shortened};
 use ratatui::layout::{Position, Size};
 
 use crate::keys;
@@ -73,9 +73,9 @@ fn events(size: Size, model: &Model) -> impl Iterator<Item = Row> {
             JitEventKind::Declined | JitEventKind::Invalidated => theme::FAINT,
             JitEventKind::Deopt => theme::DEOPT,
         };
-        let rows = hanging(&event.to_string(), 0, size, style)
-            .into_iter()
-            .rev();
+        // A list of inlined functions can be long, and the JIT pane has all of it.
+        let text = shortened(&event.to_string(), usize::from(size.width) * 3 / 2);
+        let rows = hanging(&text, 0, size, style).into_iter().rev();
         rows.map(|row| row.at(Some(&event.position)))
     })
 }

@@ -345,9 +345,7 @@ pub fn hits(mut rows: Vec<Row>, model: &Model) -> Page {
             .and(text, theme::PLAIN)
             .about(Subject::Command(Command::Time(goto)))
     }));
-    let now = model
-        .stop()
-        .and_then(|stop| format!("{:0}", stop.moment).parse().ok());
+    let now = model.stop().and_then(|stop| stop.moment.parse().ok());
     let here = now.map(|now| model.hits.binary_search_by_key(&now, |(hit, _)| hit.moment));
     let subject = match model.hit_count {
         count if count > rows.len() as u64 => format!("the first {} of {count}", rows.len()),
