@@ -68,6 +68,9 @@ pub fn status(buffer: &mut Buffer, area: Rect, model: &Model) {
                     .write(&format!(" {} ", frame.function), theme::STRONG)
                     .write(&format!("[{}]", frame.marks()), theme::tier(frame.tier))
                     .write(&format!(" {}", frame.start), theme::PLAIN),
+                None if stop.reason == StopReason::End => {
+                    pen.write(" the run ends here", theme::PLAIN)
+                }
                 None => pen.write(" the event loop is waiting", theme::PLAIN),
             };
         }

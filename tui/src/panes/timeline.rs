@@ -339,6 +339,7 @@ impl TimelineView {
 
 /// `rows` are those that the hits so far have, since there may be very many.
 pub fn hits(mut rows: Vec<Row>, model: &Model) -> Page {
+    rows.truncate(model.hits.len());
     rows.extend(model.hits.iter().skip(rows.len()).map(|(hit, text)| {
         let goto = TimeCommand::Goto(Destination::Moment(hit.moment));
         Row::new(format!(" {:>4}  ", hit.hit), theme::FAINT)
