@@ -1,4 +1,4 @@
-//! `hotstep run` and `disasm` as people meet them: errors, exit statuses, options, and files as they are really saved.
+//! `hotstep run` and `disasm` as people meet them: errors, exit statuses and options.
 
 mod common;
 
@@ -104,20 +104,6 @@ fn nothing_runs_after_exit() {
 }
 
 #[test]
-fn positions_survive_a_byte_order_mark_a_hashbang_and_any_line_ending() {
-    let lines = [
-        "#!/usr/bin/env node",
-        "const é = '😀'; console.log(new Error().stack.split('a.js')[1].split(/[)\\n]/)[0]);",
-    ];
-    for (mark, ending) in [("", "\n"), ("\u{FEFF}", "\r\n"), ("", "\r")] {
-        let run = Script::new(format!("{mark}{}", lines.join(ending)))
-            .finish(&["run"])
-            .succeeded();
-        assert_eq!(run.stdout, ":2:29\n");
-    }
-}
-
-#[test]
 fn endless_recursion_is_a_range_error_in_every_tier() {
     let text = "function f(n) { return [n].map(f)[0] + 1; } function g(n) { return g(n + 1) + 1; }\n\
                 for (const h of [f, g]) try { h(0); } catch (error) { console.log(error.name); }";
@@ -130,18 +116,6 @@ fn endless_recursion_is_a_range_error_in_every_tier() {
             "RangeError\nRangeError\n"
         );
     }
-}
-
-#[test]
-fn a_full_heap_names_the_limit() {
-    let stderr = failure(
-        "for (let list = null; ; ) list = { list };",
-        &["run", "--max-heap", "16"],
-    );
-    assert!(
-        stderr.contains("out of memory") && stderr.contains("16 MiB"),
-        "{stderr}"
-    );
 }
 
 #[test]

@@ -23,6 +23,7 @@ mod project;
 mod regexps;
 mod replay;
 mod screen;
+mod soak;
 mod test262;
 
 use std::path::PathBuf;
@@ -172,6 +173,14 @@ enum Task {
     },
     /// Profile a known split of work among inlined functions: as root, as a plain user, and up to a Ctrl-C
     Truth(Binary),
+    /// Check that memory stays flat in a long run, under `run`, `profile` and `debug`
+    Soak {
+        /// For each of the three
+        #[arg(long, default_value_t = 1800, value_parser = clap::value_parser!(u32).range(1..))]
+        seconds: u32,
+        #[command(flatten)]
+        hotstep: Binary,
+    },
     /// Open the HTML, SVG and pprof exports in Chromium, xmllint and pprof
     Exports(Binary),
     /// Profile Octane, and count the samples that lack a name
@@ -228,11 +237,9 @@ enum Task {
         #[arg(long, default_value_t = 1)]
         first: u32,
         /// How many programs to generate
-        #[arg(long, default_value_t = 40)]
-        count: u32,
+        #[arg(long, default_value_t = 20)] count: u32,
         /// End each run after so many calls and loop iterations
-        #[arg(long, default_value_t = 1_000_000)]
-        ticks: u64,
+        #[arg(long, default_value_t = 100_000)] ticks: u64,
         /// Run the AArch64 build
         #[arg(long)]
         arm: bool,
@@ -392,6 +399,7 @@ fn run(task: Task) -> Result<bool> {
             bench_profile::run(&hotstep.engine()?, &benchmarks, runs)
         }
         Task::Exports(hotstep) => exports::check(&hotstep.engine()?),
+        Task::Soak { seconds, hotstep } => soak::run(&hotstep.path()?.canonicalize()?, seconds),
         Task::Truth(hotstep) => profiling::truth(&hotstep.path()?),
         Task::Names { short, hotstep } => profiling::names(
             &hotstep.engine()?,

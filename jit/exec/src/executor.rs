@@ -126,7 +126,7 @@ impl Executor for Jit {
     }
 
     fn out_of_memory(&self, vm: &mut Vm) -> ! {
-        let limit = self.options.heap.max_bytes >> 20;
+        let limit = self.options.heap.limit() >> 20;
         self.abort(
             vm,
             &format!(

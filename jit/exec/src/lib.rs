@@ -58,7 +58,7 @@ pub use declarations::Declaration;
 pub use evaluate::Completion;
 pub use exhaustion::Allocator;
 pub use fingerprint::Variables;
-pub use hotstep_frontend::is_typescript;
+pub use hotstep_frontend::{is_typescript, strip_types};
 pub use hotstep_optimizer::{Pass, Tuning};
 pub use inspector::{FrameSlot, Inspector, Register, SlotKind};
 pub use jit::{Jit, Machine, SamplingView};

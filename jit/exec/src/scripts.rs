@@ -41,6 +41,9 @@ pub(crate) struct Script {
     pub is_new: Cell<bool>,
     /// It is in `Scripts::evaluated`.
     is_cached: Cell<bool>,
+    reparses: Cell<u8>,
+    /// How many direct `eval`s its text is inside of.
+    eval_depth: Cell<u32>,
 }
 
 impl Script {
@@ -68,7 +71,11 @@ impl Script {
 }
 
 /// How much `eval` text keeps its syntax trees.
-const PARSED_EVAL_BYTES: usize = 2 << 20;
+const PARSED_EVAL_BYTES: usize = 512 << 10;
+/// Code that has been parsed again so often is in use, and keeps its tree.
+const MAX_REPARSES: u8 = 2;
+/// Each direct `eval` takes in the scopes of all those around it. node's stack ends at about this depth.
+const MAX_EVAL_DEPTH: u32 = 2000;
 /// What a script costs however short its text, in bytes of text.
 const OVERHEAD: usize = 1024;
 
@@ -102,7 +109,10 @@ impl Scripts {
                 .expect("only `eval` code loses its tree");
             let unit = Rc::new(Unit::parse(script.source.clone(), goal).expect("it parsed before"));
             script.unit.replace(Some(unit.clone()));
-            self.note_parsed(script);
+            script.reparses.set(script.reparses.get() + 1);
+            if script.reparses.get() < MAX_REPARSES {
+                self.note_parsed(script);
+            }
             unit
         });
         unit.compile(index)
@@ -173,6 +183,8 @@ impl Jit {
             mark: if may_be_freed { id.0 } else { 0 },
             is_new: Cell::new(true),
             is_cached: Cell::new(false),
+            reparses: Cell::new(0),
+            eval_depth: Cell::new(0),
         });
         if script.goal.is_some() {
             self.scripts.note_parsed(&script);
@@ -258,7 +270,15 @@ impl Jit {
             script.used_in.set(self.ageing.borrow().epoch);
             return Ok(self.top_level(vm, &script, context));
         }
+        let depth = match place {
+            EvalPlace::Site(function, _) => self.script(function.source).eval_depth.get() + 1,
+            EvalPlace::Global | EvalPlace::Constructor(_) => 0,
+        };
+        if depth > MAX_EVAL_DEPTH {
+            return Err(vm.stack_overflow());
+        }
         let script = self.load(vm, SourceKind::Eval, "<eval>", text, goal)?;
+        script.eval_depth.set(depth);
         self.count_transient(vm, &script);
         // Each evaluation of a tagged template's text has a strings object of its own.
         if !script.source.text.contains('`') {

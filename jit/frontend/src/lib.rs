@@ -23,7 +23,7 @@ use hotstep_bytecode::{
 use oxc_allocator::Allocator;
 
 use analysis::Analysis;
-pub use typescript::is_typescript;
+pub use typescript::{is_typescript, strip_types};
 
 /// What a text is read as.
 #[derive(Clone, Debug)]
@@ -113,10 +113,9 @@ pub struct Unit {
 impl Unit {
     /// A module is TypeScript if its name says so.
     pub fn parse(source: Rc<Source>, goal: Goal) -> Result<Unit, SyntaxError> {
-        parse::check_size(&source.text)?;
         let is_module = matches!(goal, Goal::Module { .. } | Goal::EsModule);
         let stripped = match is_module && is_typescript(&source.name) {
-            true => Some(typescript::strip(&source.text)?),
+            true => Some(strip_types(&source.text)?),
             false => None,
         };
         let stripped =

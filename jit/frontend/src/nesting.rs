@@ -19,6 +19,8 @@ const ARROW_LINKS: u32 = 8;
 /// Each name is looked for in every `with` around it, so these nest no deeper than brackets.
 const WITH_LINKS: u32 = MAX_LINKS / MAX_BRACKETS as u32;
 
+pub const TOO_MANY_PARAMETERS: &str = "Too many parameters (only 65535 allowed)";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     JavaScript,
@@ -61,6 +63,7 @@ struct Level {
     height: u32,
     /// How many `<` are open in the current statement, in TypeScript.
     angles: usize,
+    commas: usize,
 }
 
 struct Scanner<'a> {
@@ -86,16 +89,19 @@ pub fn check(text: &str, dialect: Dialect) -> Result<(), SyntaxError> {
         outer: Vec::new(),
         reread: 0,
     };
-    scanner.scan().map_err(|TooDeep| {
-        let message = format!(
+    scanner.scan().map_err(|excess| {
+        let message = match excess { Excess::Parameters => TOO_MANY_PARAMETERS.to_owned(), Excess::Depth => format!(
             "Code is nested too deeply: the limits are {MAX_BRACKETS} brackets, fewer if they start like parameters, and {MAX_LINKS} chained operators"
-        );
+        ), };
         let at = text.floor_char_boundary(scanner.at.saturating_sub(1));
         SyntaxError::new(message, Span::empty(at as u32))
     })
 }
 
-struct TooDeep;
+enum Excess {
+    Depth,
+    Parameters,
+}
 
 fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'\\')
@@ -106,7 +112,7 @@ pub fn is_space(character: char) -> bool {
 }
 
 impl Scanner<'_> {
-    fn scan(&mut self) -> Result<(), TooDeep> {
+    fn scan(&mut self) -> Result<(), Excess> {
         let mut after = After::Statement;
         while let Some(byte) = self.next() {
             after = match byte {
@@ -144,13 +150,17 @@ impl Scanner<'_> {
                     self.level.expression_links += u32::from(byte != b'{');
                     self.open(Opener::Bracket)?
                 }
+                b')' if self.ends_too_many_parameters() => return Err(Excess::Parameters),
                 b')' | b']' | b'}' => match self.close()? {
                     Opener::Substitution => self.template()?,
                     Opener::Head => After::Operator,
                     Opener::Bracket if byte == b'}' => After::Statement,
                     Opener::Bracket | Opener::Ambiguous(_) => After::Operand,
                 },
-                b',' => self.end_expression().map(|()| After::Operator)?,
+                b',' => {
+                    self.level.commas += 1;
+                    self.end_expression().map(|()| After::Operator)?
+                }
                 b';' => {
                     self.level.angles = 0;
                     self.end_expression().map(|()| After::Statement)?
@@ -207,6 +217,16 @@ impl Scanner<'_> {
         self.at += rest.find(ends_line).unwrap_or(rest.len());
     }
 
+    /// After a `)`. oxc's checks are quadratic in their number, so the resolver would find this too late.
+    fn ends_too_many_parameters(&self) -> bool {
+        self.level.commas > usize::from(u16::MAX)
+            && self.level.opener != Opener::Head
+            && matches!(
+                self.text[self.at..].trim_ascii_start(),
+                [b'{', ..] | [b'=', b'>', ..]
+            )
+    }
+
     /// After a `(`.
     fn may_be_parameters(&self) -> bool {
         let rest = self.text[self.at..].trim_ascii_start();
@@ -231,7 +251,7 @@ impl Scanner<'_> {
         After::Operator
     }
 
-    fn angle(&mut self, byte: u8) -> Result<After, TooDeep> {
+    fn angle(&mut self, byte: u8) -> Result<After, Excess> {
         let level = &mut self.level;
         level.expression_links += 1;
         level.angles = match byte {
@@ -239,12 +259,12 @@ impl Scanner<'_> {
             _ => level.angles.saturating_sub(1),
         };
         match level.angles > MAX_BRACKETS {
-            true => Err(TooDeep),
+            true => Err(Excess::Depth),
             false => Ok(After::Operator),
         }
     }
 
-    fn word(&mut self, after: After) -> Result<After, TooDeep> {
+    fn word(&mut self, after: After) -> Result<After, Excess> {
         let start = self.at - 1;
         self.skip_word();
         let word = &self.text[start..self.at];
@@ -298,7 +318,7 @@ impl Scanner<'_> {
     }
 
     /// Skips to the end of a template, or into its next substitution.
-    fn template(&mut self) -> Result<After, TooDeep> {
+    fn template(&mut self) -> Result<After, Excess> {
         while let Some(byte) = self.next() {
             match byte {
                 b'`' => break,
@@ -311,7 +331,7 @@ impl Scanner<'_> {
     }
 
     /// Skips a regular expression, if one ends on this line.
-    fn regexp(&mut self) -> Result<bool, TooDeep> {
+    fn regexp(&mut self) -> Result<bool, Excess> {
         let start = self.at;
         let (mut in_class, mut groups, mut classes) = (false, 0usize, 0usize);
         while let Some(byte) = self.next().filter(|&byte| byte != b'\n') {
@@ -326,23 +346,23 @@ impl Scanner<'_> {
                 _ => {}
             }
             if groups + classes > MAX_BRACKETS {
-                return Err(TooDeep);
+                return Err(Excess::Depth);
             }
         }
         self.at = start;
         Ok(false)
     }
 
-    fn open(&mut self, opener: Opener) -> Result<After, TooDeep> {
+    fn open(&mut self, opener: Opener) -> Result<After, Excess> {
         if self.outer.len() == MAX_BRACKETS {
-            return Err(TooDeep);
+            return Err(Excess::Depth);
         }
         self.outer.push(std::mem::take(&mut self.level));
         self.level.opener = opener;
         Ok(After::Operator)
     }
 
-    fn close(&mut self) -> Result<Opener, TooDeep> {
+    fn close(&mut self) -> Result<Opener, Excess> {
         self.end_expression()?;
         let outer = self.outer.pop().unwrap_or_default();
         let closed = std::mem::replace(&mut self.level, outer);
@@ -351,18 +371,18 @@ impl Scanner<'_> {
             self.reread += self.at - start;
         }
         match self.reread > MAX_REREAD + REREADINGS * self.text.len() {
-            true => Err(TooDeep),
+            true => Err(Excess::Depth),
             false => Ok(closed.opener),
         }
     }
 
-    fn end_expression(&mut self) -> Result<(), TooDeep> {
+    fn end_expression(&mut self) -> Result<(), Excess> {
         let level = &mut self.level;
         let height = level.statement_links + level.expression_links + level.inner;
         level.height = level.height.max(height);
         (level.expression_links, level.inner) = (0, 0);
         if height > MAX_LINKS {
-            return Err(TooDeep);
+            return Err(Excess::Depth);
         }
         Ok(())
     }

@@ -33,6 +33,7 @@ pub fn parse<'a>(
     text: &'a str,
     goal: &Goal,
 ) -> Result<Root<'a>, SyntaxError> {
+    check_size(text)?;
     let span = Span::new(0, text.len() as u32);
     nesting::check(text, nesting::Dialect::JavaScript)?;
     read(arena, text, span, goal).map_err(|error| SyntaxError {

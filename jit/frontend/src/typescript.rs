@@ -8,7 +8,6 @@ use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType, Span};
-use oxc_syntax::precedence::{GetPrecedence, Precedence};
 
 use crate::{Goal, SyntaxError, nesting, parse};
 
@@ -26,7 +25,8 @@ pub fn is_typescript(path: &str) -> bool {
     [".ts", ".mts", ".cts"].iter().any(|it| path.ends_with(it))
 }
 
-pub fn strip(text: &str) -> Result<String, SyntaxError> {
+pub fn strip_types(text: &str) -> Result<String, SyntaxError> {
+    parse::check_size(text)?;
     nesting::check(text, nesting::Dialect::TypeScript)?;
     let arena = Allocator::default();
     let parser = Parser::new(&arena, text, SourceType::ts().with_unambiguous(true));
@@ -145,25 +145,6 @@ impl<'t> Stripper<'t> {
         match whole.end == self.statement_end {
             true => self.blank_statement(suffix),
             false => self.blank(suffix),
-        }
-    }
-
-    /// In `a + b as T * c`, the sum is the product's operand, which it would not be without the type.
-    fn check_grouping(&mut self, left: &Expression, outer: Precedence) {
-        let mut operand = left;
-        while let Expression::TSAsExpression(_) | Expression::TSSatisfiesExpression(_) = operand {
-            operand = match operand {
-                Expression::TSAsExpression(it) => &it.expression,
-                Expression::TSSatisfiesExpression(it) => &it.expression,
-                _ => unreachable!("the loop has tested it"),
-            };
-        }
-        if let Expression::BinaryExpression(inner) = operand
-            && !std::ptr::eq(operand, left)
-            && (inner.precedence() < outer || outer == Precedence::Exponentiation)
-        {
-            let message = "Type assertions that would change binary expression grouping are not supported in strip-only mode.";
-            self.refuse(left.span(), message);
         }
     }
 
@@ -301,11 +282,6 @@ impl<'a> Visit<'a> for Stripper<'_> {
     fn visit_ts_type_assertion(&mut self, it: &TSTypeAssertion<'a>) {
         let message = "The angle-bracket syntax for type assertions, `<T>expr`, is not supported in type strip mode. Instead, use the 'as' syntax: `expr as T`.";
         self.refuse(it.span, message);
-    }
-
-    fn visit_binary_expression(&mut self, it: &BinaryExpression<'a>) {
-        self.check_grouping(&it.left, it.precedence());
-        walk::walk_binary_expression(self, it);
     }
 
     fn visit_variable_declarator(&mut self, it: &VariableDeclarator<'a>) {

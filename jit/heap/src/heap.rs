@@ -40,6 +40,14 @@ impl Default for HeapOptions {
     }
 }
 
+impl HeapOptions {
+    /// In bytes. It leaves a third of the process's data limit to all that lies outside the heap.
+    pub fn limit(self) -> usize {
+        let share = data_limit().map_or(MAX_LIMIT, |data| data / 3 * 2);
+        self.max_bytes.min(share).min(MAX_LIMIT)
+    }
+}
+
 /// What a collection did.
 #[derive(Clone, Copy, Debug)]
 pub struct Collection {
@@ -76,9 +84,7 @@ pub struct Heap {
 
 impl Heap {
     pub fn new(options: HeapOptions) -> io::Result<Heap> {
-        // The heap must run out first: it can report that, whereas a failure of `malloc` aborts.
-        let share = data_limit().map_or(MAX_LIMIT, |data| data / 3 * 2);
-        let limit = options.max_bytes.min(share).min(MAX_LIMIT);
+        let limit = options.limit();
         // Twice the limit, so that fragmentation rarely denies a large cell its place.
         let region = Region::reserve(2 * limit + 16 * MIB)?;
         Ok(Heap {
@@ -230,6 +236,11 @@ impl Heap {
     /// What survived the last collection, and all that was handed out since.
     pub fn used_bytes(&self) -> usize {
         self.live_bytes + self.policy.young_bytes()
+    }
+
+    /// Gives all free memory back to the system.
+    pub fn trim(&mut self) {
+        self.blocks.trim(0);
     }
 
     /// The real size of the cell that an allocation of `bytes` gets.

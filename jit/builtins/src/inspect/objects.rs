@@ -14,6 +14,9 @@ use crate::date::Date;
 use crate::promise::Promise;
 use crate::regexp::RegExp;
 
+/// About where node's stack ends. Each level copies the indented text of those inside it, which takes cubic time.
+const MAX_DEPTH: usize = 1000;
+
 /// What an object holds besides the properties that are shown by name.
 pub enum Contents {
     Nothing,
@@ -72,8 +75,11 @@ impl Inspector<'_> {
                 None => self.paint(Style::SPECIAL, title()),
             });
         }
-        if self.mode.runs_scripts && self.vm.check_stack().is_err() {
+        let is_short = self.mode.runs_scripts && self.vm.check_stack().is_err();
+        if is_short {
             self.vm.take_exception();
+        }
+        if is_short || self.open.len() >= MAX_DEPTH {
             let reason = "Inspection interrupted prematurely. Maximum call stack size exceeded.";
             return Ok(self.paint(Style::SPECIAL, format!("[{}: {reason}]", title())));
         }

@@ -94,8 +94,10 @@ impl<'a, Unit: Copy + Into<u16>> Parser<'a, Unit> {
     #[cold]
     fn error(&mut self, what: &str) -> Throw {
         let before = self.units.slice(0..self.at);
-        let is_newline = |unit| unit == u16::from(b'\n');
-        let line = 1 + before.iter().filter(|&unit| is_newline(unit)).count();
+        let is_newline = |unit| matches!(unit, 0x0a | 0x0d);
+        let pairs = before.iter().zip(before.iter().skip(1));
+        let line = 1 + before.iter().filter(|&unit| is_newline(unit)).count()
+            - pairs.filter(|&pair| pair == (0x0d, 0x0a)).count();
         let column = 1 + before
             .iter()
             .rev()
@@ -110,6 +112,11 @@ impl<'a, Unit: Copy + Into<u16>> Parser<'a, Unit> {
 
     #[cold]
     fn unexpected(&mut self) -> Throw {
+        match self.peek() {
+            Some(b'"') => return self.error("Unexpected string in JSON"),
+            Some(b'-' | b'0'..=b'9') => return self.error("Unexpected number in JSON"),
+            _ => {}
+        }
         let (at, length) = (self.at, self.text.len());
         let quote = |start, end| self.units.slice(start..end).to_string_lossy();
         let message = if at == length {
@@ -233,9 +240,12 @@ impl<'a, Unit: Copy + Into<u16>> Parser<'a, Unit> {
             Some(b't') => b'\t',
             Some(b'u') => {
                 let unit = read_hex(self.units, self.at, b"u", 4);
-                let unit = unit.ok_or_else(|| self.error("Bad Unicode escape in JSON"))?;
-                self.at += "u0000".len();
-                return Ok(unit);
+                let end = self.at + "u0000".len();
+                self.at += 1;
+                while self.at < end && self.peek().is_some_and(|it| it.is_ascii_hexdigit()) {
+                    self.at += 1;
+                }
+                return unit.ok_or_else(|| self.error("Bad Unicode escape in JSON"));
             }
             Some(_) => return Err(self.error("Bad escaped character in JSON")),
             None => return Err(self.unexpected()),

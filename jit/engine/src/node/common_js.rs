@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hotstep_exec::{Jit, Loaded, is_typescript};
+use hotstep_exec::{Jit, Loaded, is_typescript, strip_types};
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
     Args, Attributes, Class, JsObject, JsResult, Method, ModuleFormat, Value, ValueExt, Vm,
@@ -290,6 +290,15 @@ pub fn module_module(vm: &mut Vm) -> JsResult<Value> {
             };
             let module = new_module(vm, &path, &path, Value::UNDEFINED);
             Ok(new_require(vm, module))
+        }),
+        Method::new("stripTypeScriptTypes", 1, |vm, args| {
+            match strip_types(&string_argument(vm, args.get(0), "code")?.to_string()) {
+                Ok(text) => Ok(vm.string(&text).value()),
+                Err(error) => {
+                    let code = error.code.unwrap_or("ERR_INVALID_TYPESCRIPT_SYNTAX");
+                    Err(coded_error(vm, Class::SyntaxError, code, &error.message))
+                }
+            }
         }),
         Method::new("isBuiltin", 1, |_, args| {
             Ok(args

@@ -4,10 +4,7 @@ use hotstep_bytecode::Op;
 use hotstep_feedback::{Action, Case, Seen, Site};
 use hotstep_layout::cell::enumerator::{COUNT, KEYS, POSITION, REMOVALS, SLOTS, SUBJECT};
 use hotstep_layout::{ElementsKind, PropertySlot, ShapeId, TypedArrayKind, Value};
-use hotstep_runtime::{
-    Attributes, Context, JsResult, JsSymbol, LoadPlan, PropertyKey, StorePlan, Tuple, TypedArray,
-    ValueExt, Vm,
-};
+use hotstep_runtime::{Attributes, Context, JsResult, JsSymbol, LoadPlan, PropertyKey, StorePlan, Tuple, TypedArray, ValueExt, Vm, OrderedTable, JsObject};
 
 use super::is_strict;
 use super::operators::type_of_value;
@@ -34,8 +31,22 @@ pub fn set_named(vm: &mut Vm, site: &Site, object: Value, value: Value) -> JsRes
     vm.set_property(object, key, value, is_strict(vm, site))
 }
 
+/// The dictionary and the name, for a site that has nothing to learn from them.
+#[inline]
+fn as_map_access(vm: &mut Vm, site: &Site, object: Value, key: Value) -> Option<(JsObject, PropertyKey)> {
+    let (object, key) = (object.as_object()?, key.as_string()?);
+    let is_known = site.has_seen(Seen::GENERIC) && object.is_plain_dictionary(vm);
+    let name = is_known.then(|| key.to_key(vm))?;
+    name.as_index().is_none().then_some((object, name))
+}
+
 pub fn get_keyed(vm: &mut Vm, site: &Site, object: Value, key: Value) -> JsResult<Value> {
     site.note_type(1, type_of_value(key));
+    if let Some((map, name)) = as_map_access(vm, site, object, key)
+        && let Some(value) = map.dictionary_value(name)
+    {
+        return Ok(value);
+    }
     let key = watching(vm, site, object, |vm| {
         learn_key(vm, site, object, key, false)
     });
@@ -61,6 +72,11 @@ pub fn set_keyed(
             site.note(Seen::GENERIC);
         }
         return define_field(vm, site, object, name, value);
+    }
+    if let Some((map, name)) = as_map_access(vm, site, object, key)
+        && map.overwrite_in_dictionary(vm, name, value).is_some()
+    {
+        return Ok(());
     }
     // Builtins add their own private symbols by assigning to them, which no script can do with a `#name`.
     if let Some(name) = key.as_symbol().map(JsSymbol::key)
@@ -99,9 +115,9 @@ fn define_field(
     }
     let has_room = site.with_cases(|cases| cases.count()) < Site::MAX_CASES;
     let is_plain = own.is_some_and(|own| own.attributes == Attributes::DEFAULT);
-    match store_action(vm, object, key)
-        .filter(|(_, action, _)| has_room && (is_plain || action.new_shape().is_some()))
-    {
+    // Planning watches the key, and so keeps it alive.
+    let planned = has_room.then(|| store_action(vm, object, key)).flatten();
+    match planned.filter(|(_, action, _)| is_plain || action.new_shape().is_some()) {
         Some((shape, action, assumptions)) => Jit::of(vm).add_plan(
             vm,
             site,
@@ -338,6 +354,11 @@ pub fn delete(vm: &mut Vm, site: &Site, object: Value, key: Value) -> JsResult<b
 
 pub fn has(vm: &mut Vm, _: &Site, key: Value, object: Value) -> JsResult<bool> {
     vm.has_in(key, object)
+}
+
+#[inline]
+pub fn table(value: Value) -> OrderedTable {
+    OrderedTable::from_value(value).expect("a guard has checked its kind")
 }
 
 pub fn for_in_start(vm: &mut Vm, _: &Site, value: Value) -> JsResult<Value> {

@@ -221,6 +221,8 @@ impl<'a> Emitter<'a> {
         let end = self.offset();
         self.scopes.pop_if(|(start, _)| *start == end);
         self.ops.shrink_to_fit();
+        self.constants.shrink_to_fit();
+        self.scopes.shrink_to_fit();
         Bytecode {
             header,
             parameter_count: frame.parameter_count,

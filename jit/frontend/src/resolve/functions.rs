@@ -286,7 +286,7 @@ impl<'a> Resolver<'a, '_> {
 
     fn formal_parameters(&mut self, list: &'a FormalParameters<'a>) -> Resolved {
         if list.items.len() > usize::from(u16::MAX) {
-            let message = "Too many parameters (only 65535 allowed)";
+            let message = crate::nesting::TOO_MANY_PARAMETERS;
             return Err(SyntaxError::new(message, list.span));
         }
         for item in &list.items {

@@ -161,6 +161,10 @@ impl Assembler {
 
     /// The distance from the end of this field to `target`.
     pub(super) fn rel32(&mut self, target: Label) {
+        // A relocation costs some sixty bytes until the end, and each slow path jumps back.
+        if let Ok(bound) = self.buffer.labels().resolve_dynamic(target.0) {
+            return self.imm32(bound.0 as i32 - (self.buffer.offset().0 as i32 + 4));
+        }
         self.imm32(0);
         let kind = Aarch64Relocation::from_size(RelocationKind::Relative, RelocationSize::DWord);
         self.buffer.dynamic_relocation(target.0, 0, 4, 0, kind);

@@ -118,8 +118,14 @@ impl JsObject {
         if prototype == self.prototype(vm) {
             return Ok(true);
         }
-        let is_cyclic = std::iter::successors(prototype, |object| object.prototype(vm))
-            .any(|object| object == self);
+        // Walking for an object that is in no chain would make building a long one quadratic.
+        let chain = std::iter::successors(prototype, |object| object.prototype(vm));
+        let reach = if self.traits(vm).is_prototype {
+            usize::MAX
+        } else {
+            1
+        };
+        let is_cyclic = chain.take(reach).any(|object| object == self);
         if !self.traits(vm).is_extensible || is_cyclic || self == vm.prototype(Class::Object) {
             return Ok(false);
         }
