@@ -110,7 +110,8 @@ impl Session {
         self.send(command);
         let mut events = Vec::new();
         loop {
-            match self.answer() {
+            match self.message() {
+                event if event["event"] == "output" => {}
                 event if event["event"] == "log" || event["event"] == "notice" => {
                     events.push(event)
                 }
@@ -165,7 +166,8 @@ fn reverse_commands_mirror_the_forward_ones() {
         session.expect("step", "step add:2:3");
         session.expect("reverse-finish", "step drive:9:5");
         assert_eq!(session.value("round"), "30000");
-        session.expect("reverse-finish", "step <module>:13:1");
+        session.expect("reverse-finish", "start");
+        session.expect("reverse-finish", "start");
         session.expect("continue", "breakpoint add:3:3");
         let here = session.ask("bookmark before the end");
         session.expect("continue", "debugger");
@@ -228,6 +230,10 @@ fn after_any_moves_the_frames_are_those_of_a_forward_run() {
                 _ => format!("goto {}", walk[target].0),
             };
             let stop = session.ask(&command);
+            if command == "reverse-finish" && stop["error"].is_string() {
+                assert_eq!(session.ask("backtrace")["depth"], 1);
+                continue;
+            }
             let index = walk.iter().position(|it| stop["moment"] == it.0);
             let is_right = match (&*command, at) {
                 ("step", Some(at)) => index == Some(at + 1).filter(|&it| it < walk.len()),

@@ -142,6 +142,7 @@ pub struct Usage {
     pub time: Duration,
     /// Most of these copy a page that a checkpoint then has to itself.
     pub faults: u64,
+    pub peak_bytes: u64,
 }
 
 pub fn usage() -> Usage {
@@ -155,6 +156,7 @@ pub fn usage() -> Usage {
     Usage {
         time: time(usage.ru_utime) + time(usage.ru_stime),
         faults: usage.ru_minflt as u64,
+        peak_bytes: (usage.ru_maxrss as u64) << 10,
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Watch {
     bindings: Vec<Binding>,
     /// For each binding that lives in a frame, its index, and that frame with its callers.
     owners: Vec<(usize, Frames)>,
+    /// The clock when it was bound. A new call would have advanced it.
+    since: u64,
     vigil: Rc<Vigil>,
     /// The last value, unless it took a copy of the process to find it.
     value: Rooted,
@@ -65,6 +67,7 @@ impl Watch {
             bindings.extend(bound);
         }
         let mut watch = Watch {
+            since: inspector.clock(),
             vigil: inspector.vigil(&formula, &bindings),
             formula,
             bindings,
@@ -119,7 +122,9 @@ impl Watch {
             };
             let is_alive = match (0..stack.len()).find(is_owner) {
                 // The same call has been made again, as `forEach` does.
-                Some(0) if stack[0].is_at_first_statement() => false,
+                Some(0) if stack[0].is_at_first_statement() && inspector.clock() != self.since => {
+                    false
+                }
                 Some(depth) => inspector.refresh(binding, &stack[depth]),
                 None => {
                     binding.note_absence();

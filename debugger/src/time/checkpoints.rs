@@ -3,7 +3,7 @@
 //! They are dense near the present and evenly spread far from it, since a jump costs the time from the one before.
 
 use super::annals::Annals;
-use super::protocol::Waiting;
+use super::protocol::{Order, Report, Waiting};
 use crate::process::channel::Channel;
 use crate::process::family::Pid;
 
@@ -20,6 +20,7 @@ pub struct Copy {
 pub struct Checkpoint {
     pub copy: Copy,
     pub tick: u64,
+    has_shed: bool,
 }
 
 pub struct Checkpoints {
@@ -75,11 +76,19 @@ impl Checkpoints {
             self.all.partition_point(|it| it.tick < tick),
             Copy { pid, channel },
         );
-        self.all.insert(index, Checkpoint { copy, tick });
+        self.all.insert(
+            index,
+            Checkpoint {
+                copy,
+                tick,
+                has_shed: false,
+            },
+        );
         self.bytes += waiting.copied_bytes;
         // The new one will come to cost about as much as the last.
         let room = self.budget.saturating_sub(waiting.copied_bytes);
         if self.bytes > room {
+            self.shed(tick);
             self.bytes = self.measure(running).unwrap_or(self.bytes);
         }
         while self.all.len() > MOST || self.bytes > room {
@@ -90,6 +99,19 @@ impl Checkpoints {
             self.bytes =
                 (self.bytes).saturating_sub(own.unwrap_or(self.bytes / self.all.len() as u64));
             self.all.remove(victim).copy.channel.hang_up();
+        }
+    }
+
+    /// Most of what a checkpoint has to itself is garbage. That at `now` still shares all with the running script.
+    fn shed(&mut self, now: u64) {
+        for checkpoint in self
+            .all
+            .iter_mut()
+            .filter(|it| it.tick != now && !it.has_shed)
+        {
+            let channel = &mut checkpoint.copy.channel;
+            checkpoint.has_shed =
+                channel.send(&Order::Shed, None).is_ok() && channel.receive::<Report>().is_some();
         }
     }
 

@@ -14,6 +14,8 @@ pub enum Order {
     Spawn(Box<Job>),
     /// For a checkpoint: wait for that copy.
     Reap(Pid),
+    /// For a checkpoint: collect garbage, and give its memory back.
+    Shed,
     /// The user's command is answered, and the process that took it is still the one that the user sees.
     Stay,
     /// It no longer is: hand in the script's files, and end.
@@ -53,6 +55,7 @@ pub enum Report {
     Found(Box<Found>),
     /// For each watchpoint that has an anchor, one that is as early as can be.
     Anchors(Vec<(BreakpointId, Anchor)>),
+    /// It is at the place to land, or has done what it was told.
     Arrived,
     /// The errand has passed the point that it was for.
     Overshot,

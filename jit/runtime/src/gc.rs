@@ -106,6 +106,17 @@ impl Vm {
         result
     }
 
+    /// For a copy of the process that will lie idle: gives back what memory it cheaply can.
+    pub fn shed_memory(&mut self) {
+        /// A full collection of more would take longer than it is worth.
+        const SMALL_HEAP: usize = 128 << 20;
+        self.collect(match self.heap_bytes() <= SMALL_HEAP {
+            true => CollectionKind::Full,
+            false => CollectionKind::Minor,
+        });
+        self.heap.get_mut().trim();
+    }
+
     /// For a profiler: `meter` is told of memory as it is handed out, by the allocation that needs more.
     pub fn meter_allocations(&mut self, meter: fn(usize)) {
         self.heap.get_mut().set_meter(meter);

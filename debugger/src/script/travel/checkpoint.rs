@@ -3,6 +3,9 @@
 use std::os::fd::AsFd;
 use std::time::Duration;
 
+use hotstep_engine::Inspector;
+use hotstep_replay::Position;
+
 use super::log::Log;
 use crate::process::channel::Channel;
 use crate::process::family::{self, Pid, Usage};
@@ -34,8 +37,10 @@ impl Pace {
     }
 
     fn waiting(&self, pid: Pid, tick: u64) -> Waiting {
-        let pages = family::usage().faults - self.last.faults;
-        let copied_bytes = pages * rustix::param::page_size() as u64;
+        let usage = family::usage();
+        let faulted = (usage.faults - self.last.faults) * rustix::param::page_size() as u64;
+        // A page that is given back and used again faults again.
+        let copied_bytes = faulted.min(usage.peak_bytes);
         Waiting {
             pid,
             tick,
@@ -44,7 +49,7 @@ impl Pace {
     }
 
     /// Forks a checkpoint. This returns a second time, and more, in each copy of that which is given a job.
-    pub fn leave_checkpoint(&mut self, log: &Log, tick: u64) -> Option<Job> {
+    pub fn leave_checkpoint(&mut self, log: &Log, inspector: &mut Inspector) -> Option<Job> {
         family::sweep().for_each(drop);
         let (position, before) = (log.position(), family::usage());
         // Without a checkpoint, going back only takes longer.
@@ -52,10 +57,10 @@ impl Pace {
         let Some(pid) = family::fork(far.as_fd()).ok()? else {
             drop(near);
             log.change_channel(far);
-            return Some(self.wait(log, position));
+            return Some(self.wait(log, inspector, position));
         };
         log.report(
-            &Report::Checkpoint(self.waiting(pid, tick)),
+            &Report::Checkpoint(self.waiting(pid, inspector.clock())),
             Some(near.as_fd()),
         );
         self.last = family::usage();
@@ -64,13 +69,16 @@ impl Pace {
     }
 
     /// As [`Pace::leave_checkpoint`], but this process is the checkpoint.
-    pub fn become_checkpoint(&mut self, log: &Log, tick: u64) -> Job {
+    pub fn become_checkpoint(&mut self, log: &Log, inspector: &mut Inspector) -> Job {
         let (position, pid) = (log.position(), Pid(std::process::id() as i32));
-        log.report(&Report::Prepared(self.waiting(pid, tick)), None);
-        self.wait(log, position)
+        log.report(
+            &Report::Prepared(self.waiting(pid, inspector.clock())),
+            None,
+        );
+        self.wait(log, inspector, position)
     }
 
-    fn wait(&mut self, log: &Log, position: hotstep_replay::Position) -> Job {
+    fn wait(&mut self, log: &Log, inspector: &mut Inspector, position: Position) -> Job {
         family::set_timer(Duration::ZERO);
         // The reader of a pipe must see its end when the script closes it.
         drop(log.shared.system.borrow_mut().take_files());
@@ -87,6 +95,10 @@ impl Pace {
                             return *job;
                         }
                     }
+                }
+                (Order::Shed, _) => {
+                    inspector.vm().shed_memory();
+                    Report::Arrived
                 }
                 (Order::Reap(pid), _) => Report::Reaped(family::reap(pid)),
                 _ => Report::Spawned(Err("too many files are open".to_owned())),

@@ -148,7 +148,7 @@ impl Debugger {
                 log.conclude(&Report::Overshot)
             }
             Some(&Errand::Prepare { from, .. }) if clock >= from => {
-                Some(travel.pace.become_checkpoint(log, clock))
+                Some(travel.pace.become_checkpoint(log, inspector))
             }
             None | Some(Errand::Prepare { .. }) => {
                 if is_interrupt && signals::take_timer() {
@@ -165,7 +165,7 @@ impl Debugger {
                 let is_due =
                     travel.pace.is_due() || is_near && travel.pace.has_run_for(WORTH_SKIPPING);
                 (is_due && has_kept_inputs(&self.link))
-                    .then(|| travel.pace.leave_checkpoint(log, clock))
+                    .then(|| travel.pace.leave_checkpoint(log, inspector))
                     .flatten()
             }
             Some(_) => None,

@@ -80,7 +80,10 @@ impl Asking<'_, '_> {
         let (mut wanted, mut source_maps) = (Wanted::Stops, Vec::new());
         match command {
             TimeCommand::Reverse(Motion::Finish) if self.selected + 1 >= self.frames.len() => {
-                return Err("the selected frame has no caller to go back to".to_owned());
+                // A file's own code was called by the start of the run.
+                if !self.frames.last().is_some_and(VirtualFrame::is_module) {
+                    return Err("the selected frame has no caller to go back to".to_owned());
+                }
             }
             TimeCommand::Reverse(motion) => wanted = self.wanted(motion),
             TimeCommand::Hits(id) => {
