@@ -8,7 +8,7 @@ mod session;
 
 use std::path::Path;
 
-use common::Script;
+use common::{Finished, Script, hotstep, project_file};
 use session::{Session, list, place, text};
 
 #[derive(Default)]
@@ -104,3 +104,27 @@ programs!(
     patterns,
     recursion
 );
+
+/// A few seeds, through `check`, which also compares what is inside objects. `cargo xtask oracle` takes more.
+#[test]
+fn generated_programs() {
+    let seeds = if cfg!(target_arch = "aarch64") {
+        1..2
+    } else {
+        1..4
+    };
+    for seed in seeds {
+        let mut generator = hotstep();
+        generator.arg("run").arg(project_file("xtask/js/fuzz.cjs"));
+        let generated = Finished::of(generator.args([&seed.to_string(), "1", "show"]));
+        let script = Script::new(generated.succeeded().stdout);
+        let verdict = script
+            .finish(&["check", "--deep", "--ticks", "4000", "--tier", "eager"])
+            .succeeded()
+            .stderr;
+        assert!(
+            verdict.starts_with("The tiers agree") && !verdict.contains(", 0 of"),
+            "{verdict}"
+        );
+    }
+}

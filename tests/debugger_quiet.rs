@@ -178,7 +178,7 @@ function run(depth) {
     change(i);
     if (i === 50000) run(1);
     if (i === 65000) look(rare = 7);
-    if (i === 75000) k = 1;
+    if (i === 75000) k = 1; else if (i === 900) state.items.push(0);
     if (depth) rare = i;
   }
 }
@@ -204,7 +204,11 @@ fn a_watchpoint_stops_at_the_first_statement_after_the_change_in_hot_code() {
             ],
         ),
         ("state.items[k]", &["watchpoint run:13:5 0 -> -0"]),
-        ("[k, rare][0] > 0", &["watchpoint run:16:5 false -> true"]),
+        ("k > 0 && rare", &["watchpoint run:16:5 false -> 7"]),
+        (
+            "JSON.stringify(state.items)",
+            &["watchpoint run:16:5 '[0,0,0]' -> '[0,0,0,0]'"],
+        ),
     ] {
         let watch = format!("watch {expression}");
         let resumes = stops
@@ -343,13 +347,70 @@ fn tiers_feedback_and_the_clock_are_the_same_whatever_is_looked_at() {
     let mut session = Session::start(&[], &script.path());
     for command in [
         "break 7 if i % 14000 === 13999",
-        "break 7 if i % 5000 === 0 && (twice.length > 5 || twice instanceof V || sum.add(sum) === 0)",
+        "break 7 if i % 15000 === 0 && (twice.length > 5 || twice instanceof V || sum.add(sum) === 0)",
         "break 2 if v.x === 'never'",
         "log 8:28 {sum} {twice} {text.length}",
         "display twice",
-        "watch globalThis.none",
+        "watch globalThis === null",
     ] {
         assert!(session.ask(command)["error"].is_null(), "{command}");
     }
     assert_eq!(decisions(&mut session), unwatched);
+}
+
+#[test]
+fn no_getter_or_proxy_runs_to_draw_a_value() {
+    let source = "let runs = 0;
+const count = () => void runs++;
+const traps = new Proxy({}, { get: () => count });
+function show(proxy, heir, lazy) {
+  debugger;
+  return runs;
+}
+console.log(show(new Proxy({ a: 1 }, traps), Object.create(new Proxy({}, traps)), { get a() { count(); } }));";
+    let script = Script::new(source);
+    let commands = [
+        "c",
+        "frame",
+        "display [proxy, heir, lazy]",
+        "watch lazy",
+        "watch proxy.a",
+        "watch lazy.a",
+        "log 6 {proxy} {heir} {lazy} {JSON.stringify([proxy, lazy])} {'a' in heir}",
+        "c",
+    ];
+    let all = messages(&script.finish(&arguments(&["--json"], &commands)));
+    let gists: Vec<_> = all.iter().map(gist).collect();
+    assert!(
+        text(&all[3]["value"]).contains("{ a: [Getter] }"),
+        "{}",
+        all[3]
+    );
+    assert!(gists.contains(&"stdout 0".to_owned()), "{gists:?}");
+}
+
+#[test]
+fn a_watched_variable_is_followed_across_await_and_out_of_an_inlined_call() {
+    let source = "const pause = () => new Promise((resolve) => resolve());
+async function count() {
+  let seen = 0;
+  debugger;
+  for (let i = 0; i < 50; i++) { await pause(); if (i === 40) seen++; }
+}
+function leaf(i) { let own = 1; if (i === 30000) debugger; while (own > i) own--; }
+count().then(() => { for (let i = 0; i < 30002; i++) leaf(i); });";
+    check(
+        source,
+        &["c", "watch seen", "c", "c", "watch own", "c"],
+        &[
+            "debugger count:4:3",
+            "watch",
+            "watchpoint count:5:27 0 -> 1",
+            "notice: Watchpoint 1 has ended: `seen` no longer exists",
+            "debugger leaf:7:50",
+            "watch",
+            "notice: Watchpoint 2 has ended: `own` no longer exists",
+            "exited 0",
+        ],
+    );
 }

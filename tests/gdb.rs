@@ -1,18 +1,59 @@
-//! `hotstep run --gdb` under a real gdb.
+//! `hotstep run --gdb` under a real gdb, which reaches an emulated one through qemu's gdb server.
 
 mod common;
 
-use std::process::Command;
+use std::ffi::OsString;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use common::{Finished, Script, command_line, project_file};
 
+/// qemu-user, which waits for gdb at a socket in the script's folder.
+struct Emulator(Child);
+
+impl Emulator {
+    fn start(words: &[OsString], script: &Script, gdb: &mut Command) -> Emulator {
+        let socket = script.folder().join("gdb.socket");
+        let mut qemu = Command::new(&words[0]);
+        qemu.arg("-g").arg(&socket).args(&words[1..]);
+        qemu.args(["run", "--gdb"])
+            .arg(script.path())
+            .stdout(Stdio::null());
+        let mut emulator = Emulator(qemu.spawn().unwrap());
+        while !socket.exists() {
+            assert_eq!(
+                emulator.0.try_wait().unwrap(),
+                None,
+                "the emulator has ended"
+            );
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        if let Some(libraries) = words.iter().skip_while(|&it| it != "-L").nth(1) {
+            gdb.args(["-ex", &format!("set sysroot {}", libraries.display())]);
+        }
+        gdb.args(["-ex", &format!("target remote {}", socket.display())]);
+        emulator
+    }
+}
+
+impl Drop for Emulator {
+    fn drop(&mut self) {
+        // It has ended already, unless the test fails.
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
 #[test]
 fn gdb_breaks_on_a_line_and_shows_inlined_frames_with_their_values() {
-    let has_python = Command::new("gdb")
+    let words = command_line();
+    let is_emulated = words.len() > 1;
+    let name = if is_emulated { "gdb-multiarch" } else { "gdb" };
+    let has_python = Command::new(name)
         .args(["-nx", "-batch", "-ex", "python pass"])
         .output();
-    if !has_python.is_ok_and(|it| it.status.success()) || command_line().len() > 1 {
-        return eprintln!("skipped: this needs gdb with Python, and no emulator");
+    if !has_python.is_ok_and(|it| it.status.success()) {
+        return eprintln!("skipped: this needs {name} with Python");
     }
     let script = Script::new(
         "function add(a, b, note) {
@@ -27,12 +68,13 @@ function run(text) {
 }
 console.log(run('la' + 'te'));",
     );
-    let mut gdb = Command::new("gdb");
+    let mut gdb = Command::new(name);
     gdb.args(["-nx", "-batch", "-x"])
         .arg(project_file("debugger/hotstep-gdb.py"));
+    let emulator = is_emulated.then(|| Emulator::start(&words, &script, &mut gdb));
     for command in [
         "break a.js:3",
-        "run",
+        if is_emulated { "continue" } else { "run" },
         "backtrace 1",
         "continue",
         "backtrace 2",
@@ -45,10 +87,11 @@ console.log(run('la' + 'te'));",
         gdb.args(["-ex", command]);
     }
     gdb.arg("--args")
-        .args(command_line())
+        .arg(env!("CARGO_BIN_EXE_hotstep"))
         .args(["run", "--gdb"])
         .arg(script.path());
     let Finished { stdout, stderr, .. } = Finished::of(&mut gdb);
+    drop(emulator);
     for expected in [
         r#"#0  add (a=1, b=0.5, note="late") at "#,
         r#"#0  add (a=90001, b=0.5, note="late") at "#,

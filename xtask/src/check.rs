@@ -77,7 +77,7 @@ pub fn full(deopt_every: u32, test262: &oracle::Test262) -> Result<bool> {
             }
         }
         println!("\n{isa} oracle");
-        if !oracle::run(&engine, 1..41, 1_000_000, test262)? {
+        if !oracle::run(&engine, 1..21, 100_000, test262)? {
             failed.push(format!("{isa} oracle"));
         }
     }

@@ -14,6 +14,7 @@ use hotstep_records::InlineId;
 use hotstep_runtime::{Context, Rooted};
 
 use crate::code::Code;
+use crate::coroutines::suspension_at;
 use crate::function::Function;
 use crate::inspector::{UNCAPTURED, variables_in};
 use crate::quiet::Program;
@@ -64,11 +65,13 @@ pub struct Vigil {
 pub(crate) struct Prospect {
     /// It writes the slot, and then runs other script code.
     calls_after_writing: bool,
-    returns: bool,
+    /// It returns from a call that is inlined, which no frame pointer would tell.
+    vanishes: bool,
+    suspends: bool,
 }
 
 impl Prospect {
-    pub fn of(function: &Function, from: BytecodeOffset, slot: Slot) -> Prospect {
+    pub fn of(function: &Function, frame: InlineId, from: BytecodeOffset, slot: Slot) -> Prospect {
         let (bytecode, mut prospect) = (function.bytecode(), Prospect::default());
         let (mut work, mut seen) = (vec![(from, false)], rustc_hash::FxHashSet::default());
         while let Some((at, has_written)) = work.pop() {
@@ -77,7 +80,9 @@ impl Prospect {
                 continue;
             }
             prospect.calls_after_writing |= has_written && Generic::has_site(op);
-            prospect.returns |= op == Op::Return;
+            prospect.vanishes |= op == Op::Return && frame != InlineId::ROOT;
+            prospect.suspends |=
+                function.can_suspend() && suspension_at(&bytecode.ops[at.index()..]).is_some();
             let next = op.falls_through().then(|| at.next());
             let targets = bytecode.jump_targets(op).chain(next);
             work.extend(targets.map(|to| (to, has_written || op == Op::SetLocal(slot))));
@@ -234,16 +239,18 @@ impl Inspector<'_> {
         if let Some((value, _)) = self.jit.read(self.vm, owner, slot) {
             binding.kept[0] = value;
         }
-        let (prospect, held) = (Prospect::of(&owner.function, offset, slot), &binding.held);
-        // No frame pointer tells that an inlined call has returned.
-        let may_vanish = prospect.returns && owner.is_inlined();
-        binding.is_steady = !(prospect.calls_after_writing || may_vanish);
+        let (prospect, held) = (
+            Prospect::of(&owner.function, owner.inline, offset, slot),
+            &binding.held,
+        );
+
+        binding.is_steady = !(prospect.calls_after_writing || prospect.vanishes);
         held.value.set(binding.kept[0].bits());
         held.fp.set(owner.machine.fp as u64);
         held.ceiling.set(owner.machine.fp as u64);
         held.tag
             .set(activation_tag(&owner.machine.code, owner.inline));
-        if prospect.returns && owner.function.can_suspend() {
+        if prospect.suspends {
             binding.note_absence();
         }
         true

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use hotstep_builtins::promise::Promise;
 use hotstep_bytecode::coroutine::{Suspension, field};
-use hotstep_bytecode::{FunctionId, FunctionKind, Op, Span};
+use hotstep_bytecode::{FunctionId, FunctionKind, Op, Slot, Span};
 use hotstep_layout::Value;
 use hotstep_runtime::{Context, Rooted, ValueExt};
 
@@ -21,6 +21,19 @@ pub struct Suspendable {
 impl Function {
     pub(crate) fn can_suspend(&self) -> bool {
         self.header().coroutine.is_some() || self.header().kind == FunctionKind::EsModule
+    }
+}
+
+/// The number of the `await` or `yield` that `ops` start with. It stores that in a local, which the way out copies to a field.
+pub(crate) fn suspension_at(ops: &[Op]) -> Option<(i32, Slot)> {
+    match *ops {
+        [
+            Op::SetField(field::SUSPENSION),
+            Op::Int32(number),
+            Op::SetLocal(local),
+            ..,
+        ] => Some((number, local)),
+        _ => None,
     }
 }
 
@@ -47,19 +60,10 @@ impl Suspendable {
     /// The `await` or `yield` at which it was last suspended.
     pub fn span(&self) -> Span {
         let bytecode = self.function.bytecode();
-        // Each such place stores its number in a local, which the way out copies to a field.
-        let places = bytecode
-            .ops
-            .windows(3)
-            .enumerate()
-            .filter_map(|(at, ops)| match *ops {
-                [
-                    Op::SetField(field::SUSPENSION),
-                    Op::Int32(number),
-                    Op::SetLocal(local),
-                ] => Some((at, number, local)),
-                _ => None,
-            });
+        let places = (0..bytecode.ops.len()).filter_map(|at| {
+            let (number, local) = suspension_at(&bytecode.ops[at..])?;
+            Some((at, number, local))
+        });
         let mut places = places.peekable();
         let number = places.peek().and_then(|&(.., local)| {
             bytecode.ops.windows(2).find_map(|ops| match *ops {

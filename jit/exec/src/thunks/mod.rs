@@ -220,7 +220,7 @@ impl Writer<'_, '_, '_> {
         let tag = self.fixed(B, &held.tag);
         self.give_up_if(Test::ne(W64, tag, activation_tag(code, site.frame)));
         let function = self.site.function();
-        if Prospect::of(function, site.offset, slot) == Prospect::default()
+        if Prospect::of(function, site.frame, site.offset, slot) == Prospect::default()
             && function.has_in_scope(site.offset, slot, &held.name)
             && !function.is_first_statement(site.offset)
         {
