@@ -22,6 +22,8 @@ const PRIVATES: &[Method] = &[
             args.get(1).as_exact_int32().expect("it is a count") as u32,
         );
         frame.set(vm, field::CALLEE, args.get(0));
+        // Optimized code may check a field before a loop, ahead of the resumption that sets it.
+        (field::RESUMPTION..frame.slot_count()).for_each(|at| frame.set(vm, at, Value::UNDEFINED));
         Ok(frame.value())
     }),
     Method::new("$newGenerator", 1, new_generator),
