@@ -130,7 +130,14 @@ impl ArrayLike {
                 let array = TypedArray::from_value(vm, self.object.value()).expect("it is typed");
                 found = typed::find(vm, array, positions, wanted);
             }
-            Some(items) if wanted.is_string() || wanted.is_bigint() => {
+            Some(items) if wanted.is_string() => {
+                let text = wanted.as_string().expect("it is a string");
+                found = positions.find(|&position| {
+                    let item = items[position as usize].get().as_string();
+                    item.is_some_and(|item| text.equals(vm, item))
+                });
+            }
+            Some(items) if wanted.is_bigint() => {
                 found = positions
                     .find(|&position| vm.strict_equals(wanted, items[position as usize].get()));
             }

@@ -55,7 +55,11 @@ const METHODS: &[Method] = &[
     Method::new("pow", 2, |vm, args| apply2(vm, args, pow)).intrinsic(Intrinsic::MathPow),
     Method::new("random", 0, random),
     unary!("round", round).intrinsic(Intrinsic::MathRound),
-    unary!("sign", |x| if x == 0.0 { x } else { x.signum() }),
+    Method::script(
+        "sign",
+        1,
+        "function (x) { x = +x; return x > 0 ? 1 : x < 0 ? -1 : x; }",
+    ),
     unary!("sin", sin).intrinsic(Intrinsic::MathSin),
     unary!("sinh", libm::sinh),
     unary!("sqrt", f64::sqrt).intrinsic(Intrinsic::MathSqrt),
@@ -81,10 +85,12 @@ pub(crate) fn install(vm: &mut Vm) {
     vm.define_constants(math, CONSTANTS);
 }
 
+#[inline(always)]
 fn apply(vm: &mut Vm, args: Args, function: impl Fn(f64) -> f64) -> JsResult<Value> {
     Ok(Value::number(function(vm.to_number(args.get(0))?)))
 }
 
+#[inline(always)]
 fn apply2(vm: &mut Vm, args: Args, function: fn(f64, f64) -> f64) -> JsResult<Value> {
     let (x, y) = (vm.to_number(args.get(0))?, vm.to_number(args.get(1))?);
     Ok(Value::number(function(x, y)))
@@ -115,8 +121,10 @@ fn extreme(vm: &mut Vm, args: Args, sign: f64) -> JsResult<Value> {
 
 /// Scales by the largest term, and compensates the sum, which gives V8's results.
 fn hypot(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let terms = args.values.iter().map(|&value| vm.to_number(value));
-    let terms = terms.collect::<JsResult<Vec<f64>>>()?;
+    let mut terms = smallvec::SmallVec::<[f64; 4]>::new();
+    for &value in args.values {
+        terms.push(vm.to_number(value)?);
+    }
     let largest = terms.iter().fold(0.0, |largest, x| x.abs().max(largest));
     if largest.is_finite() && terms.iter().any(|x| x.is_nan()) {
         return Ok(Value::NAN);
@@ -125,7 +133,7 @@ fn hypot(vm: &mut Vm, args: Args) -> JsResult<Value> {
         return Ok(Value::number(largest));
     }
     let (mut sum, mut compensation) = (0.0_f64, 0.0);
-    for x in terms {
+    for &x in &terms {
         let term = (x / largest) * (x / largest) - compensation;
         compensation = ((sum + term) - sum) - term;
         sum += term;

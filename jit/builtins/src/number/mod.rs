@@ -10,14 +10,23 @@ use hotstep_runtime::{
 pub use digits::{Decimal, group_digits};
 pub use parse::{parse_float, parse_int};
 
+/// Tests that are JavaScript get inlined, and then mostly fold away.
 const STATICS: &[Method] = &[
-    Method::new("isFinite", 1, |_, args| test(args, f64::is_finite)),
+    Method::script(
+        "isFinite",
+        1,
+        "function (x) { return typeof x === 'number' && x - x === 0; }",
+    ),
     Method::new("isInteger", 1, |_, args| test(args, |n| n.fract() == 0.0))
         .intrinsic(hotstep_layout::Intrinsic::NumberIsInteger),
-    Method::new("isNaN", 1, |_, args| test(args, f64::is_nan)),
+    Method::script(
+        "isNaN",
+        1,
+        "function (x) { return typeof x === 'number' && x !== x; }",
+    ),
     Method::new("isSafeInteger", 1, |_, args| {
         test(args, |n| {
-            n.fract() == 0.0 && n.abs() <= MAX_SAFE_INTEGER as f64
+            n.abs() <= MAX_SAFE_INTEGER as f64 && n as i64 as f64 == n
         })
     }),
 ];
@@ -45,12 +54,12 @@ const CONSTANTS: &[(&str, f64)] = &[
 ];
 
 const GLOBALS: &[Method] = &[
-    Method::new("isFinite", 1, |vm, args| {
-        Ok(vm.to_number(args.get(0))?.is_finite().into())
-    }),
-    Method::new("isNaN", 1, |vm, args| {
-        Ok(vm.to_number(args.get(0))?.is_nan().into())
-    }),
+    Method::script(
+        "isFinite",
+        1,
+        "function (x) { x = +x; return x - x === 0; }",
+    ),
+    Method::script("isNaN", 1, "function (x) { x = +x; return x !== x; }"),
 ];
 
 /// Each is one function, both a global and a property of `Number`.

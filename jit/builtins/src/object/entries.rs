@@ -14,7 +14,11 @@ pub const STATICS: &[Method] = &[
         own_keys(vm, args, PropertyKey::is_symbol)
     }),
     Method::new("keys", 1, |vm, args| {
-        let keys = vm.to_object(args.get(0))?.enumerable_own_keys(vm)?;
+        let object = vm.to_object(args.get(0))?;
+        if let Some(keys) = object.map_plain_properties(vm, |vm, key, _| key.to_value(vm)) {
+            return Ok(keys.value());
+        }
+        let keys = object.enumerable_own_keys(vm)?;
         Ok(array_of_keys(vm, &keys, |_| true))
     }),
     Method::new("entries", 1, |vm, args| {
@@ -80,12 +84,16 @@ fn assign(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(target.value())
 }
 
+#[inline(always)]
 fn map_entries(
     vm: &mut Vm,
     args: Args,
     item: impl Fn(&mut Vm, PropertyKey, Value) -> Value,
 ) -> JsResult<Value> {
     let object = vm.to_object(args.get(0))?;
+    if let Some(items) = object.map_plain_properties(vm, &item) {
+        return Ok(items.value());
+    }
     let keys = object.own_keys(vm)?;
     let array = vm.new_array_with_capacity(keys.len());
     for &key in keys.iter().filter(|key| !key.is_symbol()) {

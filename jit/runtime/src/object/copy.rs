@@ -1,9 +1,9 @@
-//! Copying all the properties of a plain object at once, for spread and `Object.assign`.
+//! Copying all the properties of a plain object at once, for spread, `Object.assign` and `Object.entries`.
 
-use hotstep_layout::{CellKind, ElementsKind, ShapeId};
+use hotstep_layout::{CellKind, ElementsKind, ShapeId, Value};
 
 use crate::shape::{Storage, Transition};
-use crate::{Attributes, Class, JsObject, Vm};
+use crate::{Attributes, Class, JsObject, PropertyKey, Vm};
 
 impl JsObject {
     /// Gives an empty `{}` the enumerable properties of `source`, if no script could tell how, nor whether they were
@@ -40,6 +40,33 @@ impl JsObject {
         }
         vm.barrier(self.0);
         true
+    }
+
+    /// An array of what `item` makes of each property, if all are enumerable values under names, which its shape lists.
+    /// `item` must run no script.
+    #[inline]
+    pub fn map_plain_properties(
+        self,
+        vm: &mut Vm,
+        item: impl Fn(&mut Vm, PropertyKey, Value) -> Value,
+    ) -> Option<JsObject> {
+        let (layout, traits) = (self.layout(vm), self.traits(vm));
+        let is_plain = (traits.kind, traits.storage, traits.elements)
+            == (CellKind::Object, Storage::Slots, ElementsKind::None)
+            && layout.entries().all(|entry| {
+                entry.attributes.is_enumerable()
+                    && !entry.attributes.is_accessor()
+                    && !entry.key.is_symbol()
+            });
+        let count = is_plain.then_some(layout.count.into())?;
+        Some(vm.new_array_from(count, |vm, position| {
+            let layout = self.layout(vm);
+            let (key, value) = (
+                layout.entry(position).key,
+                self.read_slot(layout.slot(position)),
+            );
+            item(vm, key, value)
+        }))
     }
 
     fn shape_of_copy(self, vm: &mut Vm) -> Option<ShapeId> {

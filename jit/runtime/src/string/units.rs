@@ -110,7 +110,8 @@ impl PartialEq for Units<'_> {
     #[inline]
     fn eq(&self, other: &Units) -> bool {
         match (*self, *other) {
-            (Units::Latin1(a), Units::Latin1(b)) => a == b,
+            // Most that differ do so at once, which needs no call of `memcmp`.
+            (Units::Latin1(a), Units::Latin1(b)) => a.first() == b.first() && a == b,
             (Units::Wide(a), Units::Wide(b)) => a == b,
             (a, b) => a.len() == b.len() && a.iter().eq(b.iter()),
         }
