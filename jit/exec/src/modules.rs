@@ -90,7 +90,7 @@ impl Jit {
     pub fn check_script(&self, vm: &mut Vm, name: &str, text: String) -> JsResult<()> {
         let script = self.load(vm, SourceKind::Script, name, text, Goal::Script)?;
         self.count_transient(vm, &script);
-        script.is_new.set(false);
+        script.release();
         Ok(())
     }
 

@@ -38,7 +38,7 @@ pub(crate) struct Script {
     /// What the collector marks it by, which is its id; zero if it is never freed.
     pub mark: u32,
     /// It has no closure yet that would keep it.
-    pub is_new: Cell<bool>,
+    is_new: Cell<bool>,
     /// It is in `Scripts::evaluated`.
     is_cached: Cell<bool>,
     reparses: Cell<u8>,
@@ -58,6 +58,12 @@ impl Script {
     /// What it costs, in bytes of text.
     pub fn weight(&self) -> usize {
         self.source.text.len() + OVERHEAD
+    }
+
+    /// For one that was parsed only to be checked.
+    pub fn release(&self) {
+        self.unit.take();
+        self.is_new.set(false);
     }
 
     /// A part of its text, without TypeScript's types.
@@ -103,10 +109,7 @@ impl Scripts {
     pub fn bytecode(&self, script: &Rc<Script>, index: FunctionIndex) -> Bytecode {
         let unit = script.unit.borrow().clone();
         let unit = unit.unwrap_or_else(|| {
-            let goal = script
-                .goal
-                .clone()
-                .expect("only `eval` code loses its tree");
+            let goal = script.goal.clone().expect("a file keeps its tree");
             let unit = Rc::new(Unit::parse(script.source.clone(), goal).expect("it parsed before"));
             script.unit.replace(Some(unit.clone()));
             script.reparses.set(script.reparses.get() + 1);
@@ -164,9 +167,10 @@ impl Jit {
                 strict,
             }),
             Goal::Function { parameters_end } => Some(Goal::Function { parameters_end }),
+            Goal::Script => Some(Goal::Script),
             _ => None,
         };
-        let is_transient = lasting_goal.is_some() || matches!(goal, Goal::Script);
+        let is_transient = lasting_goal.is_some();
         // A debugger can name a script of `vm` at any time.
         let may_be_freed = is_transient && !(self.options.observable && kind == SourceKind::Script);
         let unit = Unit::parse(source.clone(), goal).map_err(|error| (source.clone(), error))?;
@@ -186,7 +190,7 @@ impl Jit {
             reparses: Cell::new(0),
             eval_depth: Cell::new(0),
         });
-        if script.goal.is_some() {
+        if kind == SourceKind::Eval {
             self.scripts.note_parsed(&script);
         }
         self.scripts.next_id.set(id.0 + 1);

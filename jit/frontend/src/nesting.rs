@@ -9,6 +9,8 @@ use oxc_span::Span;
 use crate::SyntaxError;
 
 const MAX_BRACKETS: usize = 2_000;
+/// In TypeScript, oxc tries the rest of an expression as type arguments at each `<`.
+const MAX_ANGLES: usize = 250;
 const MAX_LINKS: u32 = 50_000;
 /// oxc reads what may be an arrow function's parameters twice, at each level of nesting, and keeps both trees. This is
 /// how many bytes it may read again, beyond some multiples of the text: about a second's worth.
@@ -258,7 +260,7 @@ impl Scanner<'_> {
             b'<' => level.angles + 1,
             _ => level.angles.saturating_sub(1),
         };
-        match level.angles > MAX_BRACKETS {
+        match level.angles > MAX_ANGLES {
             true => Err(Excess::Depth),
             false => Ok(After::Operator),
         }

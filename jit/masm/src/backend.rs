@@ -6,7 +6,7 @@ use hotstep_records::{Fpr, Gpr};
 
 use crate::{Access, AluOp, CheckedOp, DivOp, FloatOp, FloatUnaryOp, Mem, Operand, Test, Width};
 
-/// Bytes and labels. AArch64's relocations include the plain fields that x86-64 needs, so one type serves both.
+/// Bytes and labels. x86-64 uses none of dynasmrt's relocations, so one type serves both.
 pub(crate) type Buffer = VecAssembler<Aarch64Relocation>;
 
 /// A place in the code, which may be used before it is bound.
@@ -87,8 +87,8 @@ pub(crate) trait FloatOps {
 pub(crate) trait Backend: IntegerOps + FloatOps {
     fn buffer(&self) -> &Buffer;
     fn buffer_mut(&mut self) -> &mut Buffer;
-    /// Fills in what dynasmrt's relocations cannot express, once every label is bound.
-    fn resolve(&mut self) {}
+    /// Fills in what is not left to dynasmrt's relocations, once every label is bound.
+    fn resolve(&mut self);
 
     fn branch(&mut self, test: Test, target: Label);
     fn set(&mut self, test: Test, dst: Gpr);

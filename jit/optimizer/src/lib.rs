@@ -42,19 +42,25 @@ pub struct Request<'a> {
     pub stubs: &'a Stubs,
 }
 
+/// Allocating registers takes cubic time in this.
+const MOST_LOOP_DEPTH: usize = 32;
+
 /// Why a function stays in the baseline tier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Declined {
     TooLarge { operations: usize, slots: u32 },
+    TooDeep,
 }
 
 impl fmt::Display for Declined {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Declined::TooLarge { operations, slots } = self;
-        write!(
-            f,
-            "it is too large, with {operations} operations on {slots} slots"
-        )
+        match self {
+            Declined::TooLarge { operations, slots } => write!(
+                f,
+                "it is too large, with {operations} operations on {slots} slots"
+            ),
+            Declined::TooDeep => write!(f, "its loops nest more than {MOST_LOOP_DEPTH} deep"),
+        }
     }
 }
 
@@ -64,7 +70,7 @@ pub fn compile(
     snapshot: &mut dyn Snapshot,
     stats: Option<&mut PhaseStats>,
 ) -> Result<(Compiled, Option<Draft>), Declined> {
-    let mut watch = Stopwatch::start(stats);
+    let mut watch = Stopwatch::start(stats, request.function.bytecode.ops.len());
     let (mut graph, options) = (build(&request, snapshot)?, request.options);
     let draft = (options.comments).then(|| Draft::of(&graph, options.observable));
     for pass in Pass::ALL {
@@ -92,6 +98,17 @@ fn build(request: &Request, snapshot: &mut dyn Snapshot) -> Result<Graph, Declin
     let (operations, slots) = (bytecode.ops.len(), bytecode.slot_count);
     if operations > MOST_OPERATIONS || operations * slots as usize > MOST_SLOTS_BY_OPERATIONS {
         return Err(Declined::TooLarge { operations, slots });
+    }
+    // Backwards, each loop's end comes before those inside it.
+    let mut headers = Vec::new();
+    for &op in bytecode.ops.iter().rev() {
+        if let hotstep_bytecode::Op::JumpLoop(header) = op {
+            while headers.pop_if(|outer| *outer > header).is_some() {}
+            headers.extend((headers.last() != Some(&header)).then_some(header));
+            if headers.len() > MOST_LOOP_DEPTH {
+                return Err(Declined::TooDeep);
+            }
+        }
     }
     Ok(build::build(request, snapshot))
 }

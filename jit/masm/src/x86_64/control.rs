@@ -159,6 +159,19 @@ impl Backend for Assembler {
         &mut self.buffer
     }
 
+    fn resolve(&mut self) {
+        for (at, label) in std::mem::take(&mut self.displacements) {
+            let target = self.buffer.labels().resolve_dynamic(label.0);
+            let distance = target
+                .expect("the label was bound")
+                .0
+                .wrapping_sub(at.0 + 4);
+            let mut patch = self.buffer.alter();
+            patch.goto(at);
+            patch.push_u32(distance as u32);
+        }
+    }
+
     fn branch(&mut self, test: Test, target: Label) {
         match test {
             Test::Float(FloatCond::NotEqualOrUnordered, a, b) => {

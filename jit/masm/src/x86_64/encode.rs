@@ -3,9 +3,7 @@
 //! `dynasm!` gives a register or displacement that is chosen at run time its longest encoding, so
 //! prefixes and ModRM bytes are built here.
 
-use dynasmrt::aarch64::Aarch64Relocation;
-use dynasmrt::relocations::{Relocation, RelocationKind, RelocationSize};
-use dynasmrt::{DynasmApi, DynasmLabelApi};
+use dynasmrt::DynasmApi;
 use hotstep_records::{Fpr, Gpr};
 
 use super::{Assembler, RSP};
@@ -161,13 +159,8 @@ impl Assembler {
 
     /// The distance from the end of this field to `target`.
     pub(super) fn rel32(&mut self, target: Label) {
-        // A relocation costs some sixty bytes until the end, and each slow path jumps back.
-        if let Ok(bound) = self.buffer.labels().resolve_dynamic(target.0) {
-            return self.imm32(bound.0 as i32 - (self.buffer.offset().0 as i32 + 4));
-        }
+        self.displacements.push((self.buffer.offset(), target));
         self.imm32(0);
-        let kind = Aarch64Relocation::from_size(RelocationKind::Relative, RelocationSize::DWord);
-        self.buffer.dynamic_relocation(target.0, 0, 4, 0, kind);
     }
 
     /// Emits a two-byte jump if `target` is already bound and near enough.

@@ -5,8 +5,10 @@ mod encode;
 mod float;
 mod integer;
 
+use dynasmrt::AssemblyOffset;
 use hotstep_records::{Fpr, Gpr};
 
+use crate::Label;
 use crate::backend::Buffer;
 pub(crate) use encode::{direct, nop};
 
@@ -19,10 +21,15 @@ const FLOAT_SCRATCH: Fpr = Fpr(15);
 
 pub(crate) struct Assembler {
     buffer: Buffer,
+    /// Each `rel32` and its target. A relocation of dynasmrt's takes four times the room, and a function can have a million.
+    displacements: Vec<(AssemblyOffset, Label)>,
 }
 
 impl Assembler {
     pub fn new(buffer: Buffer) -> Assembler {
-        Assembler { buffer }
+        Assembler {
+            buffer,
+            displacements: Vec::new(),
+        }
     }
 }
