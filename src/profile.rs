@@ -1,7 +1,7 @@
 //! `hotstep profile` and `hotstep record`
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 
@@ -12,6 +12,7 @@ use hotstep_profiler::{
 };
 
 use crate::Outcome;
+use crate::output::warn;
 use crate::perf::PerfArgs;
 use crate::report::columns_of;
 use crate::script::ScriptArgs;
@@ -107,7 +108,7 @@ impl Record {
         };
         let (program, options) = (self.script.program()?, self.script.options());
         let perf = self.perf.observer()?;
-        Ok(profile(&program, options, &settings, perf, present)?)
+        presenting(|present| Ok(profile(&program, options, &settings, perf, present)?))
     }
 }
 
@@ -119,20 +120,42 @@ impl Profile {
             allocations: self.alloc,
             ..self.sampling.into()
         };
+        if let Some(pid) = self.pid.filter(|_| io::stderr().is_terminal()) {
+            warn(format!(
+                "sampling process {pid} until it ends, or until Ctrl-C"
+            ));
+        }
         let command = || Target::Command(script.words().iter().map(Into::into).collect());
-        Ok(
-            match self.pid.map(Target::Process).or(self.exec.then(command)) {
-                Some(target) => profile_other(&target, &settings, present)?,
-                None => profile(
-                    &script.program()?,
-                    script.options(),
-                    &settings,
-                    self.perf.observer()?,
-                    present,
-                )?,
-            },
-        )
+        presenting(|present| {
+            Ok(
+                match self.pid.map(Target::Process).or(self.exec.then(command)) {
+                    Some(target) => profile_other(&target, &settings, present)?,
+                    None => profile(
+                        &script.program()?,
+                        script.options(),
+                        &settings,
+                        self.perf.observer()?,
+                        present,
+                    )?,
+                },
+            )
+        })
     }
+}
+
+/// A trace that could not be written fails a run that has not failed by itself.
+fn presenting(run: impl FnOnce(Box<dyn FnOnce(Profiled)>) -> Outcome) -> Outcome {
+    let is_cut = std::rc::Rc::new(std::cell::Cell::new(false));
+    let witness = is_cut.clone();
+    let status = run(Box::new(move |profiled| {
+        witness.set(profiled.written.is_err());
+        present(profiled);
+    }))?;
+    Ok(if status == 0 && is_cut.get() {
+        1
+    } else {
+        status
+    })
 }
 
 fn present(

@@ -19,8 +19,27 @@ pub(crate) struct Excerpts {
     code: AddressMap<(Rc<CodeRecord>, FxHashSet<u32>)>,
     /// Addresses that need no more.
     covered: FxHashSet<u64>,
-    /// Chosen, and not yet written.
-    pub due: Vec<(Rc<CodeRecord>, Range<u32>)>,
+    /// Chosen, and not yet written: each with its offset and its bytes.
+    pub due: Vec<(Rc<CodeRecord>, u32, Vec<u8>)>,
+}
+
+/// A function's code is read where it runs: a copy of all of it would cost more than the sampling does.
+fn read(code: &Rc<CodeRecord>, Range { start, end }: Range<u32>) -> (Rc<CodeRecord>, u32, Vec<u8>) {
+    let whole = match code.bytes.is_empty() {
+        // SAFETY: the record is of this process's engine, which outlives the last drain. All of its arena is
+        // always readable, and is not written while an observer runs. Code is freed before its place is used
+        // again, and every sample is drained before that event.
+        true => unsafe {
+            let address = std::ptr::with_exposed_provenance(code.address as usize);
+            std::slice::from_raw_parts(address, code.size as usize)
+        },
+        false => &code.bytes[..],
+    };
+    (
+        code.clone(),
+        start,
+        whole[start as usize..end as usize].to_vec(),
+    )
 }
 
 impl Excerpts {
@@ -64,7 +83,7 @@ impl Excerpts {
         };
         // Stubs and patterns have no positions to cut at, and are small.
         if code.positions.is_empty() && chosen.insert(0) {
-            self.due.push((code.clone(), 0..code.size));
+            self.due.push(read(code, 0..code.size));
         }
         let (positions, offset) = (&code.positions, offset as u32);
         let count_before = |end: u32| positions.partition_point(|(at, _)| at.0 < end);
@@ -75,7 +94,7 @@ impl Excerpts {
             {
                 let cut = |stride| positions.get(count_before(stride * STRIDE));
                 let cut = |stride| cut(stride).map_or(code.size, |(at, _)| at.0);
-                self.due.push((code.clone(), cut(stride)..cut(stride + 1)));
+                self.due.push(read(code, cut(stride)..cut(stride + 1)));
             }
         }
     }

@@ -84,8 +84,8 @@ impl Recorder {
     }
 
     fn emit_excerpts(&mut self) {
-        for (code, range) in std::mem::take(&mut self.stacks.excerpts.due) {
-            self.translator.excerpt(&code, range);
+        for (code, offset, bytes) in std::mem::take(&mut self.stacks.excerpts.due) {
+            self.translator.excerpt(&code, offset, bytes);
         }
         self.emit_translated();
     }

@@ -214,7 +214,8 @@ pub fn profile(
     });
 
     let options = Options {
-        details: true,
+        details: options.details || session.other.is_some(),
+        positions: true,
         slow_sites: true,
         observable: options.observable || journal.is_some(),
         ..options

@@ -15,7 +15,6 @@ use hotstep_records::{
 };
 use rustc_hash::FxHashMap;
 use std::io;
-use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -190,9 +189,9 @@ impl Translator {
         index
     }
 
-    /// Makes due the instructions at `range`, which starts at one. The engine must keep code's details.
-    pub fn excerpt(&mut self, code: &CodeRecord, range: Range<u32>) {
-        let index = self.code(code);
+    /// Makes due some whole instructions, `bytes`, from `offset` on. The engine must keep code's positions.
+    pub fn excerpt(&mut self, code: &CodeRecord, offset: u32, bytes: Vec<u8>) {
+        let (index, range) = (self.code(code), offset..offset + bytes.len() as u32);
         let first = code.positions.partition_point(|(at, _)| at.0 < range.start);
         let positions = code.positions[first..].iter();
         let mut positions: Vec<_> = positions
@@ -212,8 +211,8 @@ impl Translator {
         });
         let excerpt = Excerpt {
             code: index,
-            offset: range.start,
-            bytes: code.bytes[range.start as usize..range.end as usize].to_vec(),
+            offset,
+            bytes,
             positions,
             exits: exits.collect(),
         };

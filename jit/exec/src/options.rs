@@ -24,6 +24,8 @@ pub struct Options {
     pub observable: bool,
     /// Code records hold their machine code and positions.
     pub details: bool,
+    /// They hold their positions, even without `details`.
+    pub positions: bool,
     /// Events tell of operations that leave the fast paths.
     pub slow_sites: bool,
     /// Code records hold comments.
@@ -51,7 +53,7 @@ impl Options {
         CodeOptions {
             isa: Isa::HOST,
             observable: self.observable,
-            positions: self.details,
+            positions: self.details || self.positions,
             comments: self.comments,
             trace_calls: self.trace_calls,
             count_guards: self.deopt_every.is_some(),

@@ -19,13 +19,16 @@ const NOTE_LIMIT: usize = 4;
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct FileId(usize);
 
+/// A map, and the file of each of its originals.
+type Mapped = (Box<SourceMap>, Vec<FileId>);
+
 pub(super) struct File {
     source: Rc<Source>,
     index: OnceCell<TextIndex>,
     /// An original whose text is missing has no bytes. Its offsets number these positions instead.
     positions: Option<RefCell<Interner<LineColumn>>>,
-    /// With the file of each original; or why the map is not used.
-    map: Option<Result<(Box<SourceMap>, Vec<FileId>), String>>,
+    /// An error says why the map is not used.
+    map: Option<Result<Mapped, String>>,
 }
 
 fn engine_span(Span { start, end }: Span) -> hotstep_bytecode::Span {
@@ -68,7 +71,7 @@ impl File {
         format!("{}:{line}:{column}", last_part(self.name()))
     }
 
-    fn map(&self) -> Option<&(Box<SourceMap>, Vec<FileId>)> {
+    fn map(&self) -> Option<&Mapped> {
         self.map.as_ref()?.as_ref().ok()
     }
 
