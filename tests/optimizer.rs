@@ -116,7 +116,7 @@ fn arithmetic_names_how_it_left_int32() {
     );
     check_guard("return a % b", "7, 2", "7, 0", "NaN", "division by zero");
     check_guard("return a % b", "7, 2", "-4, 2", "-0", "minus zero");
-    check_guard("return a >>> b", "7, 0", "-1, 0", "4294967295", "overflow");
+    check_guard("return a >>> b", "7, 0", "-1, 0", "4294967295", "too large");
     check_guard(
         "return Math.abs(a)",
         "-7",
@@ -418,4 +418,224 @@ fn a_lazy_deopt_from_value_of_converts_only_once() {
         "4:5:20 1",
         "f",
     );
+}
+
+/// Checks which of `operations` the optimized code of `f` has.
+#[track_caller]
+fn assert_emits(program: &str, operations: &[(&str, bool)]) {
+    let script = Script::new(format!("{PRELUDE}{program}"));
+    let listing = script
+        .finish(&["disasm", "--function", "f"])
+        .succeeded()
+        .stdout;
+    let codes = listing
+        .split("\n== ")
+        .filter(|code| code.starts_with("f [optimized"));
+    let code = codes.into_iter().next().expect("optimized code");
+    for &(operation, is_wanted) in operations {
+        assert_eq!(
+            code.contains(operation),
+            is_wanted,
+            "`{operation}` in\n{code}"
+        );
+    }
+}
+
+const NO_ALLOCATION: &[(&str, bool)] = &[("Allocate", false), ("Slow", false), ("Call", false)];
+
+#[test]
+fn a_number_that_no_fast_path_can_hold_has_a_name() {
+    check_guard("return Math.floor(a)", "1.5", "NaN", "NaN", "NaN");
+    check_guard(
+        "return Math.trunc(a)",
+        "1.5",
+        "3e9",
+        "3000000000",
+        "too large",
+    );
+    check_guard(
+        "return a[0]",
+        "Uint32Array.of(1)",
+        "Uint32Array.of(3e9)",
+        "3000000000",
+        "too large",
+    );
+    check_guard(
+        "return String.fromCharCode(a)",
+        "65",
+        "960",
+        "π",
+        "too large",
+    );
+    check_guard(
+        "return a[b]",
+        "[1], 5",
+        "Object.assign([1], {}), -1",
+        "undefined",
+        "negative",
+    );
+    check(
+        "function f(n) { return new Array(n).length } warm(f, 3); try { f(-1) } catch (error) { print(error.name) }",
+        "RangeError",
+        &["f: negative"],
+    );
+}
+
+#[test]
+fn objects_that_were_never_allocated_are_rebuilt_with_their_identity() {
+    let program = "class Point { constructor(x) { this.x = x; this.y = x * 2 } }
+        function f(a) {
+          let count = 0;
+          const bump = () => ++count, point = new Point(1), pair = [point, point], ring = { point, self: null };
+          ring.self = ring;
+          for (let i = 0; i < 3; i++) point.x += bump();
+          if (a + 1 < 0x80000000) return point.x;
+          return [pair[0] === pair[1], ring.self === ring, ring.point === point, point instanceof Point, bump(), count, point.x, point.y].join();
+        }
+        warm(f, 1); print(f(0x7fffffff));";
+    check(program, "true,true,true,true,4,4,7,2", &["f: overflow"]);
+    assert_emits(program, NO_ALLOCATION);
+}
+
+#[test]
+fn an_object_is_rebuilt_in_the_middle_of_its_constructor() {
+    let program = "function Point(x) { this.first = x; this.second = x + 1; this.third = x }
+        function f(a) { const point = new Point(a); return a < 9 ? point.third : JSON.stringify(point) }
+        warm(f, 1); print(f(0x7fffffff));";
+    let output = r#"{"first":2147483647,"second":2147483648,"third":2147483647}"#;
+    check(program, output, &["Point: overflow"]);
+    assert_emits(program, NO_ALLOCATION);
+}
+
+#[test]
+fn a_stack_trace_names_the_class_of_a_removed_receiver() {
+    let program = "function line() { return Reflect.construct(Error, []).stack.split('\\n').find((it) => it.includes('where')) }
+        class Place { where() { return line() } }
+        function f() { return new Place().where() }
+        print(warm(f).trim().split(' ')[1]);";
+    check(program, "Place.where", &[]);
+    assert_emits(
+        program,
+        &[("[line inlined at", true), ("  new Place()\n", false)],
+    );
+}
+
+#[test]
+fn rest_spread_and_patterns_allocate_nothing() {
+    let program = "const add = (p, q) => p + q, pass = (...all) => add(...all);
+        function f(a, ...more) { let [x, y] = [a, more[0]]; [x, y] = [y, x]; const sum = pass(x, y); return sum < 9 ? sum : more.concat(sum) }
+        warm(f, 1, 2); print(f(1, 0x7fffffff, 5).join());";
+    check(program, "2147483647,5,2147483648", &["add: overflow"]);
+    assert_emits(program, NO_ALLOCATION);
+}
+
+#[test]
+fn iterators_results_are_not_allocated() {
+    let program = "class Range {
+          constructor(end) { this.at = 0; this.end = end }
+          [Symbol.iterator]() { return this }
+          next() { return this.at < this.end ? { value: this.at++, done: false } : { value: undefined, done: true } }
+        }
+        function* twice(n) { yield n; yield n }
+        function f(n) { let sum = 0; for (const i of new Range(n)) sum += i; for (const i of twice(n)) sum += i; return sum }
+        print(warm(f, 4));";
+    check(program, "14", &[]);
+    assert_emits(program, &[("Allocate", false), ("[next inlined at", true)]);
+}
+
+#[test]
+fn a_generator_is_closed_by_an_exception_in_optimized_code() {
+    check(
+        "function* g(n) { yield 1; if (n) throw 'thrown'; yield 2 }
+         function f(n) { const it = g(n); it.next(); try { return it.next().value } catch (error) { return error + it.next().done } }
+         f(1); warm(f, 0); print(warm(f, 1));",
+        "throwntrue",
+        &[],
+    );
+}
+
+#[test]
+fn for_in_takes_its_keys_inline_and_skips_those_that_are_deleted() {
+    let program = "function f(o, change) { let keys = ''; for (const key in o) { keys += key; change(o) } return keys }
+        const change = (o) => o.drop && delete o.b; f({ a: 1, b: 2, drop: true }, change);
+        print(warm(f, { a: 1, b: 2, drop: false }, change), f({ a: 1, b: 2, drop: true }, change));";
+    check(program, "abdrop adrop", &[]);
+    assert_emits(program, &[("LoadItem", true)]);
+}
+
+#[test]
+fn a_hoisted_bounds_check_fails_before_the_loop_and_only_once() {
+    check(
+        "function f(a, n) { let last; for (let i = 0; i < n; i++) last = a[i + 1]; return last }
+         print(warm(f, [1, 2, 3], 2), warm(f, [1, 2, 3], 3));",
+        "3 undefined",
+        &["f: out of bounds"],
+    );
+}
+
+#[test]
+fn divisions_rotations_and_math_are_instructions() {
+    let program = "function f(a) {
+          return Math.floor(a / 7) + ':' + Math.floor(a / 4) + ':' + (a << 3 | a >>> 29) + ':' + Math.clz32(a) + ':' + Math.max(a, -9, 2);
+        }
+        warm(f, 9); print(f(-15), f(-14), f(-0x80000000));";
+    check(
+        program,
+        "-3:-4:-113:0:2 -2:-4:-105:0:2 -306783379:-536870912:4:0:2",
+        &[],
+    );
+    let wanted = ["FloorDivide", "RotateRight", "LeadingZeros", "Int32Max"];
+    assert_emits(program, &wanted.map(|operation| (operation, true)));
+}
+
+#[test]
+fn only_code_that_calls_checks_the_stack() {
+    let check = "stack overflow";
+    assert_emits(
+        "function f(a) { return a + 1 } warm(f, 1)",
+        &[(check, false)],
+    );
+    assert_emits(
+        "function f(a) { return a.join() } warm(f, [])",
+        &[(check, true)],
+    );
+}
+
+#[test]
+fn a_dictionary_that_is_used_as_a_record_gets_a_shape_again() {
+    let program = |change| {
+        format!(
+            "const o = {{}}; for (let i = 0; i < 40; i++) o['k' + i] = i;
+             function f(o, key) {{ {change} return o.k39 }} print(warm(f, o, 'extra'), Object.keys(o)[7]);"
+        )
+    };
+    check(&program(""), "39 k7", &[]);
+    assert_emits(&program(""), &[("Load Overflow", true)]);
+    assert_emits(
+        &program("o[key] = 1; delete o[key];"),
+        &[("Load Overflow", false)],
+    );
+}
+
+#[test]
+fn statistics_name_each_pass_and_the_busiest_slow_path() {
+    let script = Script::new(format!(
+        "{PRELUDE}function f(o) {{ return 'x' in o }} warm(f, {{}})"
+    ));
+    let options = [
+        "run",
+        "--phase-stats",
+        "--slow-path-stats",
+        "--no-pass",
+        "escape,bounds",
+    ];
+    let report = script.finish(&options).succeeded().stderr;
+    for wanted in [
+        "\nnumbering ",
+        "\nemission ",
+        " 3000  In\n",
+        " 3000  In in f (",
+    ] {
+        assert!(report.contains(wanted), "`{wanted}` in\n{report}");
+    }
 }

@@ -82,6 +82,7 @@ function generate(seed) {
       () => `try ${block(s, d)} finally ${block(s, d)}`,
       () => `switch (${e()} & 7) { ${times(5, (n) => `case ${n}: ${statement(s, 0)} ${pick('break;', '')}`).join(' ')} }`,
       () => `{ let ${v} = ${e()}; const change = () => ${v} += ${expression({ ...inner, yields: false }, 1)}; change(); ${block(inner, d)} }`,
+      () => `for (var ${v}, ${v}i = 0; ${v}i < 3; ${v}i++) { ${v} = (n << 20) ${pick('+', '-')} (${e()} | 0) * (n & 3) + (n << 19); see(${v} & 0xffff); }`,
       () => temporary(s, v, d), () => temporary(s, v, d), () => temporary(s, v, d),
       () => `for (let ${v} in ${v}o = { p: 1, q: 2, r: 3 }) { see(${v}); if (${e()}) delete ${v}o.${pick('p', 'q', 'r')}; } var ${v}o;`,
       () => `for (let ${v} of ${pick('upTo(n & 3)', 'nested(n & 1)')}) ${block(loop, d)}`,

@@ -152,6 +152,10 @@ listed! {
         CreateRest,
         /// A length, which is a natural int32 `→` an array of so many holes. It only collects.
         NewArray,
+        /// A `Map` and a key `→` the value, or `undefined`. It only collects.
+        TableGet,
+        /// A `Map` or a `Set`, and a key `→` a boxed boolean. Likewise.
+        TableHas,
         /// Two strings `→` a string. It collects, and throws if the result is too long.
         Concatenate,
         /// Two values `→` a boxed boolean. It only collects.

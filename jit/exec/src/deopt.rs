@@ -174,10 +174,10 @@ impl Jit {
             return failures.set(failures.get() + u32::from(news));
         };
         site.failures.set(site.failures.get().saturating_add(news));
-        use DeoptReason::{DivisionByZero, LostPrecision, MinusZero, Overflow};
+        use DeoptReason::{DivisionByZero, LostPrecision, MinusZero, NaN, Overflow, TooLarge};
         if matches!(
             exit.reason,
-            Overflow | MinusZero | LostPrecision | DivisionByZero
+            Overflow | MinusZero | LostPrecision | DivisionByZero | NaN | TooLarge
         ) {
             site.note(Seen::DOUBLE_RESULT);
         }

@@ -175,6 +175,7 @@ pub mod header {
     pub const SIZE: u32 = 8;
 
     /// The first eight bytes of a new cell.
+    #[inline]
     pub const fn word(shape: ShapeId, kind: CellKind, flags: u8) -> u64 {
         shape.0 as u64 | (kind as u64) << (8 * KIND) | (flags as u64) << (8 * FLAGS)
     }
@@ -237,6 +238,7 @@ pub mod context {
     /// The enclosing context, or `undefined`.
     pub const PARENT: i32 = 8;
 
+    #[inline]
     pub const fn slot(index: u32) -> i32 {
         16 + 8 * index as i32
     }

@@ -27,6 +27,9 @@ pub enum Intrinsic {
     ArrayPush,
     ArrayPop,
     ArrayValues,
+    MapGet,
+    MapHas,
+    SetHas,
     FunctionCall,
     FunctionApply,
     /// `$call(f, this, ...arguments)`, which only builtins written in JavaScript can name.

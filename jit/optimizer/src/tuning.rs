@@ -36,19 +36,28 @@ struct Phase {
 
 /// The time that each phase took and the size of what it left, summed over compilations. Nothing depends on them.
 #[derive(Default)]
-pub struct PhaseStats(Vec<Phase>);
+pub struct PhaseStats {
+    phases: Vec<Phase>,
+    /// Of the functions that were compiled: all together, and of the longest.
+    operations: usize,
+    longest: usize,
+}
 
 /// Times the phases of one compilation, if anyone has asked.
 pub(crate) struct Stopwatch<'a>(Option<(&'a mut PhaseStats, Instant)>);
 
 impl<'a> Stopwatch<'a> {
-    pub fn start(stats: Option<&'a mut PhaseStats>) -> Stopwatch<'a> {
-        Stopwatch(stats.map(|stats| (stats, Instant::now())))
+    pub fn start(stats: Option<&'a mut PhaseStats>, operations: usize) -> Stopwatch<'a> {
+        Stopwatch(stats.map(|stats| {
+            stats.operations += operations;
+            stats.longest = stats.longest.max(operations);
+            (stats, Instant::now())
+        }))
     }
 
     /// Ends a phase, and starts the next.
     pub fn lap(&mut self, name: &'static str, unit: &'static str, size: impl FnOnce() -> usize) {
-        let Some((PhaseStats(phases), start)) = &mut self.0 else {
+        let Some((PhaseStats { phases, .. }, start)) = &mut self.0 else {
             return;
         };
         let time = start.elapsed();
@@ -72,17 +81,17 @@ impl<'a> Stopwatch<'a> {
 
 impl fmt::Display for PhaseStats {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(first) = self.0.first() else {
+        let Some(first) = self.phases.first() else {
             return f.write_str("no function was optimized");
         };
-        let total: Duration = self.0.iter().map(|phase| phase.time).sum();
+        let total: Duration = self.phases.iter().map(|phase| phase.time).sum();
         let milliseconds = |time: Duration| time.as_secs_f64() * 1e3;
         writeln!(
             f,
             "{:16}{:>10}{:>7}{:>12}",
             "phase", "ms", "share", "leaves"
         )?;
-        for phase in &self.0 {
+        for phase in &self.phases {
             writeln!(
                 f,
                 "{:16}{:>10.3}{:>6.1}%{:>12} {}",
@@ -94,6 +103,11 @@ impl fmt::Display for PhaseStats {
             )?;
         }
         let (total, runs) = (milliseconds(total), first.runs);
-        write!(f, "{:16}{total:>10.3}{runs:>19} compilations", "total")
+        let (operations, longest) = (self.operations, self.longest);
+        write!(
+            f,
+            "{:16}{total:>10.3} for {runs} compilations of {operations} operations, the longest of {longest}",
+            "total"
+        )
     }
 }

@@ -92,7 +92,7 @@ fn every_entry_of_a_function_compiles_in_every_mode() {
                     speculate,
                     ..program.request(options, &stubs)
                 };
-                let record = compile(request, &mut program).unwrap().record;
+                let record = compile(request, &mut program, None).unwrap().0.record;
                 assert_eq!(record.isa, isa);
                 check_records(&record, observable);
             }
@@ -104,7 +104,7 @@ fn every_entry_of_a_function_compiles_in_every_mode() {
 fn only_size_makes_it_decline() {
     let source = format!("function f(a) {{ {} }}", "a;".repeat(MOST_OPERATIONS / 2));
     let (mut program, stubs) = (Program::new(&source), Stubs::default());
-    let declined = compile(program.request(LEAN, &stubs), &mut program).err();
+    let declined = compile(program.request(LEAN, &stubs), &mut program, None).err();
     assert!(
         matches!(declined, Some(Declined::TooLarge { operations, .. }) if operations > MOST_OPERATIONS)
     );

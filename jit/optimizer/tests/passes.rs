@@ -8,7 +8,7 @@ use std::path::Path;
 
 use common::{LEAN, Program};
 use hotstep_codegen::{CodeOptions, Stubs};
-use hotstep_optimizer::{Pass, graph_text};
+use hotstep_optimizer::{Pass, Request, Tuning, graph_text};
 
 const OBSERVABLE: CodeOptions = CodeOptions {
     observable: true,
@@ -310,4 +310,274 @@ fn arguments_are_allocated_only_if_they_escape() {
         ("function f() { return arguments[arguments.length - 1] }", 0),
         ("function f() { x = arguments; return arguments.length }", 1),
     );
+}
+
+#[test]
+fn an_object_that_does_not_escape_is_not_allocated() {
+    check(
+        "escape",
+        Pass::Escape,
+        "Allocate",
+        ("function f(a, g) { var o = { x: a }; g(); return o.x }", 0),
+        ("function f(a, g) { var o = { x: a }; g(o); return o.x }", 1),
+    );
+}
+
+#[test]
+fn a_field_of_a_removed_object_gets_a_phi() {
+    check(
+        "escape_phis",
+        Pass::Escape,
+        "Phi Int32",
+        (
+            "function f(n) { var o = { x: 0 }; while (o.x < n) o.x++; return o.x }",
+            1,
+        ),
+        (
+            "function f(n) { var o = { x: 0 }; while (o.x < n) o.x++; return o }",
+            0,
+        ),
+    );
+}
+
+#[test]
+fn cells_within_cells_are_removed_unless_the_outer_one_escapes() {
+    check(
+        "escape_nested",
+        Pass::Escape,
+        "Allocate",
+        (
+            "function f(a, g) { var o = { x: [a, { y: a }] }; g(); return o.x[1].y }",
+            0,
+        ),
+        (
+            "function f(a, g) { var o = { x: [a, { y: a }] }; g(); return o }",
+            4,
+        ),
+    );
+}
+
+#[test]
+fn an_array_stays_if_its_index_is_not_constant() {
+    check(
+        "escape_elements",
+        Pass::Escape,
+        "Allocate",
+        ("function f(a, b) { return [a, b][1] }", 0),
+        ("function f(a, b) { return [a, b][a] }", 2),
+    );
+}
+
+#[test]
+fn a_variable_that_is_out_of_scope_keeps_nothing_alive_for_the_debugger() {
+    let source = |keyword| {
+        format!("function f(n) {{ while (n--) {{ {keyword} o = {{ x: n }}; y = o.x }} }}")
+    };
+    check_with(
+        "escape_observed",
+        Pass::Escape,
+        "Allocate",
+        &[
+            (OBSERVABLE, &source("const"), 0),
+            (OBSERVABLE, &source("var"), 1),
+            (LEAN, &source("var"), 0),
+        ],
+    );
+}
+
+#[test]
+fn a_rest_array_is_allocated_only_if_it_escapes() {
+    check(
+        "rest",
+        Pass::DeadCode,
+        "CreateRest",
+        ("function f(i, ...more) { return more[i] + more.length }", 0),
+        ("function f(i, ...more) { return more }", 1),
+    );
+}
+
+#[test]
+fn what_follows_a_certain_deopt_is_unreachable() {
+    check(
+        "certain_deopt",
+        Pass::Numbering,
+        "Store Global",
+        ("function f(a) { if (typeof a == 'number') x = a.x }", 0),
+        ("function f(a) { if (typeof a == 'object') x = a.x }", 1),
+    );
+}
+
+#[test]
+fn a_phi_that_nothing_reads_is_removed() {
+    check(
+        "dead_phis",
+        Pass::DeadCode,
+        "Phi",
+        ("function f(a, b) { (a ? b : 1) === null }", 0),
+        ("function f(a, b) { x = (a ? b : 1) }", 1),
+    );
+}
+
+#[test]
+fn a_state_holds_only_what_is_live_unless_it_can_be_seen() {
+    let source = "function f(a, g) { var low = a & 1; g() }";
+    check_with(
+        "liveness",
+        Pass::DeadCode,
+        "Int32And",
+        &[(LEAN, source, 0), (OBSERVABLE, source, 1)],
+    );
+}
+
+#[test]
+fn a_sum_that_only_the_debugger_sees_across_a_join_stays_unchecked() {
+    let source = |result| {
+        format!(
+            "function f(a, b) {{ var sum = 0; if (a) {{ sum = a + b; x = sum | 0 }} return {result} }}"
+        )
+    };
+    check_with(
+        "true_values",
+        Pass::Truncation,
+        "Int32Add exact",
+        &[
+            (OBSERVABLE, &source("1"), 0),
+            (OBSERVABLE, &source("sum"), 1),
+        ],
+    );
+}
+
+#[test]
+fn a_double_that_is_only_truncated_is_not_computed() {
+    let source = |result| format!("function f(a, b) {{ return (a >>> 1) + 3e9 + 4e9 {result} }}");
+    check(
+        "narrowing",
+        Pass::DeadCode,
+        "DoubleAdd",
+        (&source("| 0"), 0),
+        (&source(""), 2),
+    );
+}
+
+#[test]
+fn an_unsigned_number_is_checked_only_if_it_must_be_an_int32() {
+    check(
+        "uint32",
+        Pass::DeadCode,
+        "= ToInt32",
+        ("function f(a) { return (a >>> 0) < 5 }", 1),
+        ("function f(a) { return (a >>> 0) - 5 }", 2),
+    );
+}
+
+#[test]
+fn two_shifts_that_add_up_are_a_rotation() {
+    check(
+        "rotation",
+        Pass::DeadCode,
+        "RotateRight",
+        ("function f(a, n) { return a << n | a >>> 32 - n }", 1),
+        ("function f(a, n) { return a << n ^ a >>> 32 - n }", 0),
+    );
+}
+
+#[test]
+fn a_bounds_check_leaves_a_loop_that_has_one_way_out() {
+    check(
+        "bounds_hoisting",
+        Pass::Bounds,
+        "CheckBounds",
+        (
+            "function f(a, n) { for (var i = 0; i < n; i++) x = a[i + 1] }",
+            0,
+        ),
+        (
+            "function f(a, n) { for (var i = 0; i < n; i++) if (a[i + 1]) return }",
+            1,
+        ),
+    );
+}
+
+#[test]
+fn a_constant_that_is_added_to_a_natural_index_goes_into_the_address() {
+    check(
+        "offsets",
+        Pass::Ranges,
+        "(index +2)",
+        (
+            "function f(a, n) { for (var i = 0; i < n; i++) x = a[i + 2] }",
+            1,
+        ),
+        (
+            "function f(a, n) { for (var i = -2; i < n; i++) x = a[i + 2] }",
+            0,
+        ),
+    );
+}
+
+#[test]
+fn only_a_short_loop_of_lean_code_cannot_be_interrupted() {
+    let source = |limit| format!("function f(n) {{ for (var i = 0; i < {limit}; i++) x = i }}");
+    check_with(
+        "stack_checks",
+        Pass::StackChecks,
+        "Poll",
+        &[
+            (LEAN, &source("8"), 0),
+            (LEAN, &source("n"), 1),
+            (LEAN, &source("1e9"), 1),
+            (OBSERVABLE, &source("8"), 1),
+        ],
+    );
+}
+
+#[test]
+fn a_branch_that_only_chooses_is_a_select() {
+    check(
+        "selects",
+        Pass::Selects,
+        "Select",
+        ("function f(a, b) { return a < b ? a : b }", 1),
+        ("function f(a, b, o) { return a < b ? o.x : b }", 0),
+    );
+}
+
+/// A function on which each pass has something to do.
+const BUSY: &str = "function f(a, n, o) {
+    var sum = 0, same = n;
+    for (var i = 0; i < n; i++) { sum = sum + g({ x: a[i + 1] }) + o.y | 0; same = same; n & 1 }
+    for (var j = 0; j < 4; j++) o.x = j < sum ? j : 1;
+    o.z = (n >>> 1) + 3e9 | 0;
+    if (!o.x) throw same;
+    return sum;
+}
+function g(p) { return p.x }";
+
+fn busy_graph(tuning: Tuning, last: Pass) -> String {
+    let (mut program, stubs) = (Program::new(BUSY), Stubs::default());
+    let request = Request {
+        tuning,
+        ..program.request(LEAN, &stubs)
+    };
+    graph_text(&request, &mut program, last).unwrap()
+}
+
+#[test]
+fn each_pass_can_be_turned_off() {
+    for pass in Pass::ALL {
+        let [on, off] = [Tuning::default(), Tuning::default().without(pass)];
+        assert_ne!(busy_graph(on, pass), busy_graph(off, pass), "{pass:?}");
+    }
+}
+
+#[test]
+fn a_check_that_was_proved_needless_can_be_kept() {
+    let mut verifying = Tuning::default();
+    verifying.verifies_proofs = true;
+    let [usual, verified] = [Tuning::default(), verifying].map(|it| busy_graph(it, Pass::Layout));
+    assert!(!usual.contains("(proven)"));
+    for guard in ["Check Shape", "CheckBounds", "Int32Add exact"] {
+        let is_kept = |line: &str| line.contains(guard) && line.ends_with("(proven)");
+        assert!(verified.lines().any(is_kept), "{guard} in\n{verified}");
+    }
 }

@@ -49,6 +49,9 @@ reasons! {
     DebuggerWrite "debugger write" "the debugger changed a value that the code may have kept",
     Forced "forced" "--deopt-every made this guard fail",
     WarmedUp "warmed up" "code that was optimized without feedback has now gathered some",
+    NaN "NaN" "the result is NaN, which only a double can hold",
+    Negative "negative" "a length or an index that had never been negative is",
+    TooLarge "too large" "the number is larger than the fast path can hold",
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

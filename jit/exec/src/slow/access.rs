@@ -4,7 +4,10 @@ use hotstep_bytecode::Op;
 use hotstep_feedback::{Action, Case, Seen, Site};
 use hotstep_layout::cell::enumerator::{COUNT, KEYS, POSITION, REMOVALS, SLOTS, SUBJECT};
 use hotstep_layout::{ElementsKind, PropertySlot, ShapeId, TypedArrayKind, Value};
-use hotstep_runtime::{Attributes, Context, JsResult, JsSymbol, LoadPlan, PropertyKey, StorePlan, Tuple, TypedArray, ValueExt, Vm, OrderedTable, JsObject};
+use hotstep_runtime::{
+    Attributes, Context, JsObject, JsResult, JsSymbol, LoadPlan, OrderedTable, PropertyKey,
+    StorePlan, Tuple, TypedArray, ValueExt, Vm,
+};
 
 use super::is_strict;
 use super::operators::type_of_value;
@@ -33,7 +36,12 @@ pub fn set_named(vm: &mut Vm, site: &Site, object: Value, value: Value) -> JsRes
 
 /// The dictionary and the name, for a site that has nothing to learn from them.
 #[inline]
-fn as_map_access(vm: &mut Vm, site: &Site, object: Value, key: Value) -> Option<(JsObject, PropertyKey)> {
+fn as_map_access(
+    vm: &mut Vm,
+    site: &Site,
+    object: Value,
+    key: Value,
+) -> Option<(JsObject, PropertyKey)> {
     let (object, key) = (object.as_object()?, key.as_string()?);
     let is_known = site.has_seen(Seen::GENERIC) && object.is_plain_dictionary(vm);
     let name = is_known.then(|| key.to_key(vm))?;

@@ -22,6 +22,7 @@ pub struct Generator<'g, 'm, 'a> {
     pub allocation: &'g Allocation,
     tables: TableWriter<'g>,
     labels: Vec<Label>,
+    destinations: Vec<BlockId>,
     /// Each exit's entry in the jump table.
     exit_labels: Vec<Label>,
     /// By safepoint tag.
@@ -44,6 +45,7 @@ pub fn emit(
 ) -> Tables {
     let mut generator = Generator {
         labels: (0..graph.block_count()).map(|_| e.new_label()).collect(),
+        destinations: destinations(graph, lowered, allocation),
         e,
         graph,
         request,
@@ -77,6 +79,29 @@ pub fn emit(
     generator.finish()
 }
 
+/// By block: where a jump to it may go instead, because it only jumps on.
+fn destinations(graph: &Graph, lowered: &Lowered, allocation: &Allocation) -> Vec<BlockId> {
+    let mut destinations: Vec<_> = (0..graph.block_count() as u32).map(BlockId).collect();
+    for &block in &graph.order[1..] {
+        if let [only] = graph[block].nodes[..]
+            && graph[only].op == Op::Goto
+            && (allocation.moves_before(lowered.function.first_inst(Block(block.0)))).is_empty()
+            && allocation.moves_on_jump(Block(block.0)).is_empty()
+        {
+            destinations[block.index()] = graph[block].successors[0];
+        }
+    }
+    // Most jumps go forwards, and so meet a finished entry. Every loop has a poll or a branch, so this ends.
+    for &block in graph.order.iter().rev() {
+        while let next = destinations[block.index()]
+            && next != destinations[next.index()]
+        {
+            destinations[block.index()] = destinations[next.index()];
+        }
+    }
+    destinations
+}
+
 /// Where a spill slot is, in words above the stack pointer.
 pub fn slot_word(lowered: &Lowered, slot: SpillSlot) -> u32 {
     lowered.outgoing + slot.0
@@ -87,21 +112,8 @@ impl<'g> Generator<'g, '_, '_> {
         (8 * (self.lowered.outgoing + self.allocation.slot_count())).next_multiple_of(16)
     }
 
-    /// Where a jump to a block may go instead, because it only jumps on.
-    fn destination(&self, mut block: BlockId) -> BlockId {
-        // Every loop has a poll or a branch, so this ends.
-        while let [only] = self.graph[block].nodes[..]
-            && self.graph[only].op == Op::Goto
-            && block != BlockId::ENTRY
-            && self
-                .allocation
-                .moves_before(self.lowered.function.first_inst(Block(block.0)))
-                .is_empty()
-            && self.allocation.moves_on_jump(Block(block.0)).is_empty()
-        {
-            block = self.graph[block].successors[0];
-        }
-        block
+    fn destination(&self, block: BlockId) -> BlockId {
+        self.destinations[block.index()]
     }
 
     fn emit_block(&mut self) {

@@ -63,15 +63,22 @@ impl Generator<'_, '_, '_> {
         };
         match from {
             Representation::Double => {
-                let (inexact, minus_zero) = (
-                    exit(DeoptReason::LostPrecision),
+                // What has been rounded can only be NaN or too large.
+                let (double, minus_zero) = (
+                    Fpr(value.0),
                     minus_zero.then(|| exit(DeoptReason::MinusZero)),
                 );
-                self.e
-                    .double_to_int32(result, Fpr(value.0), inexact, minus_zero);
+                let (nan, mut inexact) = (exit(DeoptReason::NaN), exit(DeoptReason::TooLarge));
+                if is_result {
+                    inexact = self.e.out_of_line("NaN or too large", move |e| {
+                        e.branch(Test::Float(FloatCond::Unordered, double, double), nan);
+                        e.jump(inexact);
+                    });
+                }
+                self.e.double_to_int32(result, double, inexact, minus_zero);
             }
             Representation::Uint32 => {
-                let too_large = exit(DeoptReason::Overflow);
+                let too_large = exit(DeoptReason::TooLarge);
                 self.e.branch(Test::negative(W32, value), too_large);
             }
             Representation::Tagged => {

@@ -6,10 +6,11 @@ use hotstep_feedback::{Callee, Seen};
 use hotstep_records::{DeoptReason, Resume};
 
 use super::Builder;
-use crate::graph::{Inputs, NodeId, Op, Target, Test, Type};
+use crate::graph::{Inputs, NodeId, Op, Relation, Target, Test, Type};
 
 /// How many constants a callee may be for each to get a call of its own.
 const MOST_TARGETS: usize = 4;
+const LONGEST_APPLIED: usize = 3;
 
 #[derive(Clone)]
 pub(super) enum Arguments {
@@ -193,6 +194,44 @@ impl Builder<'_> {
             );
         }
         self.call_target(Target::Function, &call);
+    }
+
+    /// `apply` with an array of a few elements is an ordinary call. Any other list is left to the builtin.
+    pub(super) fn apply_short_array(
+        &mut self,
+        callee: NodeId,
+        receiver: NodeId,
+        list: NodeId,
+    ) -> bool {
+        if !self.snapshot.prototypes_have_no_elements() {
+            return false;
+        }
+        self.frame_mut().attempt.falls_back = true;
+        let (array, _) = self.snapshot.array();
+        self.require_type(callee, Type::FUNCTION);
+        self.require_shapes(list, &[array.shape]);
+        let (first, length) = self.dense_elements(list);
+        let mut values = Inputs::new();
+        loop {
+            let count = self.graph.int32(values.len() as i32);
+            let call = Call {
+                callee,
+                receiver,
+                arguments: Arguments::Listed(values.clone()),
+                construct: false,
+            };
+            let (ends_here, inputs) = (Test::Int32(Relation::Equal), [length, count]);
+            if values.len() == LONGEST_APPLIED {
+                self.require(ends_here.is(true), &inputs, DeoptReason::TooLarge);
+                self.call_target(Target::Function, &call);
+                return true;
+            }
+            self.unless(ends_here.is(false), &inputs, |builder| {
+                builder.call_target(Target::Function, &call)
+            });
+            let element = self.append(Op::LoadElement(None), &[first, count, list], None);
+            values.push(self.add(Op::HoleToUndefined, &[element]));
+        }
     }
 
     fn call_known(&mut self, mut call: Call, callee: &Callee) {

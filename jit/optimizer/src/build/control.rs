@@ -133,7 +133,10 @@ impl Builder<'_> {
         };
         if edges.len() <= MOST_RESULTS
             && tops().any(|top| matches!(top.op, Op::Allocate { .. }))
-            && let Some(end) = end_of_unpacking(bytecode, start)
+            && let Some(end) = match bytecode.op(start) {
+                Code::Return => Some(start.next()).filter(|_| self.frames.len() > 1),
+                _ => end_of_unpacking(bytecode, start),
+            }
         {
             return Some(end);
         }

@@ -78,18 +78,18 @@ impl Builder<'_> {
             &[index, length],
             |builder| {
                 if !is_typed {
-                    let zero = builder.graph.int32(0);
-                    builder.require(
-                        Test::Int32(Relation::Less).is(false),
-                        &[index, zero],
-                        DeoptReason::OutOfBounds,
-                    );
+                    builder.require_natural(index);
                 }
                 builder.environment.cold = true;
                 builder.finish_with(Value::UNDEFINED);
             },
         );
         index
+    }
+
+    pub(super) fn require_natural(&mut self, number: NodeId) {
+        let (is_natural, zero) = (Test::Int32(Relation::Less).is(false), self.graph.int32(0));
+        self.require(is_natural, &[number, zero], DeoptReason::Negative);
     }
 
     fn load_dense(&mut self, object: NodeId, index: NodeId) -> NodeId {
@@ -225,7 +225,7 @@ impl Builder<'_> {
         self.require(
             Test::Uint32(Relation::Less).is(true),
             &[code, limit],
-            DeoptReason::WrongValue,
+            DeoptReason::TooLarge,
         );
         self.add(Op::SingleCharacter, &[code])
     }

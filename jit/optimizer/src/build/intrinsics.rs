@@ -3,7 +3,7 @@
 use hotstep_codegen::{Helper, MathFunction};
 use hotstep_feedback::{Seen, Types};
 use hotstep_layout::{CellKind, ElementsKind, Intrinsic, Value};
-use hotstep_records::Representation;
+use hotstep_records::{DeoptReason, Representation};
 use smallvec::SmallVec;
 
 use super::Builder;
@@ -32,7 +32,7 @@ impl Builder<'_> {
             (GetSuper, &[receiver, key, parent]) => return self.get_super(receiver, key, parent),
             (FunctionApply, &[receiver, list]) => {
                 let Some(arguments) = self.virtual_arguments(list) else {
-                    return false;
+                    return self.apply_short_array(call.receiver, receiver, list);
                 };
                 self.call(super::calls::Call {
                     callee: call.receiver,
@@ -46,12 +46,30 @@ impl Builder<'_> {
                 self.new_array(arguments)
             }
             (ArrayConstructor, &[length]) if self.operand(length, 0).is_within(Types::INT32) => {
-                let (length, limit) = (self.int32(length), self.graph.int32(i32::MAX));
-                let length = self.index_below(length, limit);
+                let length = self.int32(length);
+                self.require_natural(length);
                 self.append(Op::Helper(Helper::NewArray), &[length], None)
             }
             (ArrayIsArray, &[value]) if self.snapshot.proof_of_no_proxy().is_none() => {
                 self.add(Op::Test(Test::Kind(CellKind::Array).is(true)), &[value])
+            }
+            (MapGet | MapHas | SetHas, &[key]) => {
+                let kind = if intrinsic == SetHas {
+                    CellKind::Set
+                } else {
+                    CellKind::Map
+                };
+                let helper = if intrinsic == MapGet {
+                    Helper::TableGet
+                } else {
+                    Helper::TableHas
+                };
+                self.require(
+                    Test::Kind(kind).is(true),
+                    &[call.receiver],
+                    DeoptReason::WrongType,
+                );
+                self.append(Op::Helper(helper), &[call.receiver, key], None)
             }
             (NumberIsInteger, &[value]) => self.is_integer(value),
             (EnterGenerator, &[generator, sent]) => self.enter_generator(generator, sent),
@@ -224,7 +242,7 @@ impl Builder<'_> {
         applies
     }
 
-    fn push(&mut self, array: NodeId, value: NodeId) -> NodeId {
+    pub(super) fn push(&mut self, array: NodeId, value: NodeId) -> NodeId {
         let (_, length) = self.dense_elements(array);
         let first = self.add(Op::Lengthen, &[array, length]);
         self.store_element(None, [first, length, array, value]);

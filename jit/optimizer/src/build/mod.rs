@@ -345,6 +345,10 @@ impl Builder<'_> {
             Code::InstanceOf => self.instance_of(),
             Code::In => self.has_element(),
             Code::ForInNext => self.for_in_next(),
+            Code::AppendElements(1) if failures == 0 => {
+                self.push(self.peek(1), self.peek(0));
+                self.finish(self.peek(1));
+            }
             Code::ConstantArray(_) => self.constant_array(),
             Code::Closure(index) => self.closure(index),
             Code::ObjectLiteral { count, .. } => self.object_literal(count),

@@ -3,7 +3,7 @@
 //! Each returns whether it has built the call. If not, it has built nothing.
 
 use hotstep_feedback::Action;
-use hotstep_layout::Value;
+use hotstep_layout::{Intrinsic, Value};
 
 use super::Builder;
 use super::calls::{Arguments, Call};
@@ -11,6 +11,14 @@ use crate::graph::{Inputs, NodeId, Test};
 
 impl Builder<'_> {
     pub(super) fn iterates_by_index(&mut self, method: NodeId) -> bool {
+        let callee = self
+            .graph
+            .value(method)
+            .and_then(|it| self.snapshot.callee(it));
+        if callee.is_some_and(|callee| callee.intrinsic != Some(Intrinsic::ArrayValues)) {
+            self.finish_with(Value::FALSE);
+            return true;
+        }
         let Some(values) = self.snapshot.counting_method() else {
             return false;
         };

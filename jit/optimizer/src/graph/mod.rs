@@ -130,6 +130,7 @@ pub struct Graph {
     nodes: Vec<Node>,
     /// What each node has been replaced by; itself, if by nothing.
     replacements: Vec<NodeId>,
+    has_new_replacements: bool,
     blocks: Vec<Block>,
     /// The reachable blocks, each after its forward predecessors until the final layout.
     pub order: Vec<BlockId>,
@@ -343,6 +344,7 @@ impl Graph {
     /// Makes all uses of `old` mean `new`, as of [`Graph::apply_replacements`]. The caller takes `old` out of its block.
     pub fn replace(&mut self, old: NodeId, new: NodeId) {
         self.replacements[old.index()] = new;
+        self.has_new_replacements = true;
     }
 
     pub fn resolve(&self, mut id: NodeId) -> NodeId {
@@ -359,6 +361,9 @@ impl Graph {
     }
 
     pub fn apply_replacements(&mut self) {
+        if !std::mem::take(&mut self.has_new_replacements) {
+            return;
+        }
         // Flattening first keeps long chains from costing their length at each use.
         for index in 0..self.nodes.len() {
             let last = self.resolve(NodeId(index as u32));

@@ -19,6 +19,10 @@ pub enum Test {
     Int32(Relation),
     Uint32(Relation),
     Double(Relation),
+    /// The sum or the difference of two int32s is none.
+    Overflows {
+        subtracts: bool,
+    },
     SameBits,
     /// Comparing the bits does not tell whether two values are strictly equal.
     NeedsDeepEquality,
@@ -56,9 +60,9 @@ impl Test {
         )
     }
 
-    fn takes(self) -> Takes {
+    pub fn takes(self) -> Takes {
         match self {
-            Test::Int32(_) | Test::Uint32(_) => Takes::Bits32,
+            Test::Int32(_) | Test::Uint32(_) | Test::Overflows { .. } => Takes::Bits32,
             Test::Double(_) => Takes::Double,
             _ => Takes::Tagged,
         }
@@ -415,7 +419,7 @@ impl Op {
             Op::Flatten | Op::SingleCharacter | Op::Helper(Helper::Concatenate) => {
                 (R::Tagged, Type::STRING)
             }
-            Op::Helper(Helper::StrictEquals) => (R::Tagged, Type::BOOLEAN),
+            Op::Helper(Helper::StrictEquals | Helper::TableHas) => (R::Tagged, Type::BOOLEAN),
             Op::Incoming(Incoming::Receiver | Incoming::NewTarget)
             | Op::Exception
             | Op::Box

@@ -3,7 +3,7 @@
 //! A load is safe only after the tests on its base. So once a test stays in the loop, whatever else looks into the
 //! tested value stays too. A hoisted guard keeps its origin, and takes the state in which the loop is entered.
 
-use crate::graph::{BlockId, Cfg, Freedom, Graph, LoopId, Motion, NodeId, Op, Test, Type};
+use crate::graph::{BlockId, Cfg, Freedom, Graph, LoopId, Motion, NodeId, Op, Takes, Test, Type};
 
 use super::memory::LoopEffects;
 
@@ -75,7 +75,7 @@ impl Hoisting<'_> {
 
     fn note_test(&mut self, graph: &Graph, id: NodeId) {
         let node = &graph[id];
-        let is_numeric = |test| matches!(test, Test::Int32(_) | Test::Uint32(_) | Test::Double(_));
+        let is_numeric = |test: Test| test.takes() != Takes::Tagged;
         let tells_of_input = match node.op {
             Op::Check(condition, _) | Op::Branch(condition) => !is_numeric(condition.test),
             op => matches!(op, Op::Transition { .. }),

@@ -380,12 +380,35 @@ impl JsObject {
         self.leave_dictionary(vm, true);
     }
 
+    /// Whether it is a plain object that is being used as a map, and that nothing inherits from.
+    #[inline]
+    pub fn is_plain_dictionary(self, vm: &Vm) -> bool {
+        let traits = self.traits(vm);
+        traits.storage == Storage::Dictionary
+            && traits.kind == CellKind::Object
+            && !traits.is_prototype
+    }
+
+    /// A plain dictionary's own data property, by a key that is no index.
+    #[inline]
+    pub fn dictionary_value(self, key: PropertyKey) -> Option<Value> {
+        self.dictionary().get(key)?.value()
+    }
+
+    /// Assigns to such a property, if it exists and is an ordinary one.
+    #[inline]
+    pub fn overwrite_in_dictionary(
+        self,
+        vm: &mut Vm,
+        key: PropertyKey,
+        value: Value,
+    ) -> Option<()> {
+        self.dictionary().overwrite(vm, key, value)
+    }
+
     /// For a load or a store by a name in the source. A dictionary whose keys have settled gets a shape again.
     pub fn count_named_access(self, vm: &mut Vm) {
-        let is_small = self
-            .dictionary_len(vm)
-            .is_some_and(|count| count <= LARGEST_RECORD);
-        if is_small && self.kind() == CellKind::Object && !self.traits(vm).is_prototype {
+        if self.is_plain_dictionary(vm) && self.dictionary().len() <= LARGEST_RECORD {
             let accesses = self.0.load::<u8>(QUIET_ACCESSES) + 1;
             self.0
                 .store(QUIET_ACCESSES, accesses % ACCESSES_OF_A_RECORD);

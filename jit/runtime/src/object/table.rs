@@ -143,6 +143,17 @@ impl Table {
         Some(store.entries()[store.probe(key.to_word()).ok()?].property())
     }
 
+    /// Overwrites a plain writable property, if there is one.
+    #[inline]
+    pub fn overwrite(self, vm: &mut Vm, key: PropertyKey, value: Value) -> Option<()> {
+        let store = self.store()?;
+        let entry = &mut store.entries()[store.probe(key.to_word()).ok()?];
+        (entry.property().attributes == Attributes::DEFAULT).then(|| {
+            entry.stored = value;
+            vm.barrier_for(self.owner.0, value);
+        })
+    }
+
     /// The table must not change while this is in use.
     pub fn iter(self) -> impl Iterator<Item = (PropertyKey, Property)> {
         let entries: &[Entry] = self.store().map_or(&[], |store| store.entries());

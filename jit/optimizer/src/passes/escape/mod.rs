@@ -1,8 +1,8 @@
 //! Escape analysis: an object, array, context or closure that only this code ever looks into is not allocated.
 //!
 //! Its fields become values, with phis where paths meet. A frame state still names the object, and lists what it holds
-//! at that point, so that the frame reader can make it. A cell that is loaded from another is left for the next round,
-//! by when the load is gone.
+//! at that point, so that the frame reader can make it. A cell that is stored in another on only some paths is left for
+//! the next round, by when that one is gone.
 
 mod rewrite;
 mod uses;
@@ -10,8 +10,8 @@ mod uses;
 use super::{Pass, dead_code, numbering, representation};
 use crate::graph::{Graph, Op};
 
-/// Each round removes one more level of cells within cells.
-const MOST_ROUNDS: usize = 4;
+/// What one round folds may leave more for the next.
+const MOST_ROUNDS: usize = 3;
 
 pub fn run(graph: &mut Graph) {
     for _ in 0..MOST_ROUNDS {

@@ -242,8 +242,9 @@ impl Rewriter<'_> {
                 let inputs = [values[0], self.graph.int32(shape.0 as i32)];
                 return self.test_equality(id, inputs);
             }
-            Access::TestShape(None) | Access::Compare => {
-                let inputs = [0, 1].map(|different| self.graph.int32(different));
+            Access::TestShape(None) | Access::Compare { .. } => {
+                let is_true = matches!(access, Access::Compare { is_same: true });
+                let inputs = [1, is_true.into()].map(|number| self.graph.int32(number));
                 return self.test_equality(id, inputs);
             }
             Access::Plumbing => return false,

@@ -23,8 +23,8 @@ pub struct Field {
     pub place: Place,
     /// It is written outside the block that allocates the object.
     pub varies: bool,
-    is_read: bool,
-    writes: u32,
+    /// The object that was stored in it last, as far as the nodes have been seen.
+    holding: Option<ObjectId>,
 }
 
 /// An allocation. That of an array includes its elements, which are a cell of their own.
@@ -54,8 +54,10 @@ pub enum Access {
     ReadLength,
     /// The one shape among the object's for which the node's test is true, if any.
     TestShape(Option<ShapeId>),
-    /// It compares the object with another value, which cannot be the same.
-    Compare,
+    /// It compares the object with itself, or else with a value that cannot be the same.
+    Compare {
+        is_same: bool,
+    },
     /// It only serves the other accesses.
     Plumbing,
 }
@@ -91,8 +93,7 @@ impl Object {
             self.fields.push(Field {
                 place,
                 varies: false,
-                is_read: false,
-                writes: 0,
+                holding: None,
             });
             self.fields.len() - 1
         })
@@ -100,7 +101,7 @@ impl Object {
 
     fn note_write(&mut self, place: Place, block: BlockId) -> usize {
         let field = self.field(place);
-        self.fields[field].writes += 1;
+
         self.fields[field].varies |= block != self.home;
         field
     }
@@ -115,6 +116,9 @@ impl Objects {
         let blocks = graph.order.iter().map(|&block| &graph[block]);
         let nodes = blocks.flat_map(|block| block.phis.iter().chain(&block.nodes));
         nodes.clone().for_each(|&id| objects.find_parts(graph, id));
+        nodes
+            .clone()
+            .for_each(|&id| objects.follow_loads(graph, id));
         nodes.for_each(|&id| objects.note_uses(graph, id));
         objects.spread_escapes();
         let staying = objects.all.iter_mut().filter(|object| !object.escapes);
@@ -163,8 +167,44 @@ impl Objects {
             ) if graph[node.inputs[1]].op == Op::FirstElement => {
                 (node.inputs[1..].iter()).for_each(|input| self.parts[input.index()] = subject);
             }
-            (Op::Load(Location::ElementsPointer), Some(_)) => self.parts[id.index()] = subject,
-            (Op::Transition { to, .. }, Some(object)) => self.all[object.index()].shapes.push(to),
+            _ => {}
+        }
+    }
+
+    /// A load of what was stored is that object too. It can be wrong only about objects that escape.
+    fn follow_loads(&mut self, graph: &Graph, id: NodeId) {
+        let (node, Some((subject, access))) = (&graph[id], self.access(graph, id)) else {
+            return;
+        };
+        let stored = match access {
+            Access::Write(_, input) => self.part(node.inputs[input]),
+            _ => None,
+        };
+        let object = &mut self.all[subject.index()];
+        match (access, node.op) {
+            (Access::Read(place), _) => {
+                let field = object.field(place);
+                self.parts[id.index()] = object.fields[field].holding;
+            }
+            (Access::Write(place, _), _) => {
+                let field = object.note_write(place, node.block);
+                object.fields[field].holding = stored;
+                object.holds.extend(stored.map(|held| (held, field)));
+            }
+            (Access::Reshape(shape), _) => {
+                object.note_write(Place::Shape, node.block);
+                object.shapes.push(shape);
+            }
+            (Access::Plumbing, Op::Load(_)) => self.parts[id.index()] = Some(subject),
+            (
+                Access::Plumbing,
+                Op::Store {
+                    location: Location::Length,
+                    ..
+                },
+            ) => {
+                object.length = graph.bits32(node.inputs[1]).expect("a literal's length");
+            }
             _ => {}
         }
     }
@@ -173,9 +213,10 @@ impl Objects {
     pub fn access(&self, graph: &Graph, id: NodeId) -> Option<(ObjectId, Access)> {
         let node = &graph[id];
         let test = node.op.condition().map(|condition| condition.test);
-        if test == Some(Test::SameBits) && node.inputs[0] != node.inputs[1] {
-            let mut parts = node.inputs.iter().filter_map(|&input| self.part(input));
-            return Some((parts.next()?, Access::Compare));
+        if test == Some(Test::SameBits) {
+            let [left, right] = [0, 1].map(|side| self.part(node.inputs[side]));
+            let is_same = left == right;
+            return Some((left.or(right)?, Access::Compare { is_same }));
         }
         // A bare address comes with its owner.
         let owner = match node.op {
@@ -234,53 +275,25 @@ impl Objects {
             return;
         }
         let access = self.access(graph, id);
-        let mut stored = None;
-        if let Some((subject, access)) = access {
-            let object = &mut self.all[subject.index()];
-            match access {
-                Access::Read(place) => {
-                    let field = object.field(place);
-                    object.fields[field].is_read = true;
-                }
-                Access::Write(place, input) => {
-                    stored = Some((input, subject, object.note_write(place, node.block)));
-                }
-                Access::Reshape(_) => _ = object.note_write(Place::Shape, node.block),
-                Access::Compare => return,
-                Access::Plumbing => {
-                    if let Op::Store {
-                        location: Location::Length,
-                        ..
-                    } = node.op
-                    {
-                        object.length = graph.bits32(node.inputs[1]).expect("a literal's length");
-                    }
-                }
-                Access::ReadLength | Access::TestShape(_) => {}
-            }
-        }
         for (index, &input) in node.inputs.iter().enumerate() {
-            let Some(used) = self.part(input) else {
-                continue;
-            };
-            match stored {
-                Some((at, holder, field)) if at == index => {
-                    self.all[holder.index()].holds.push((used, field));
-                }
-                _ => self.all[used.index()].escapes |= access.is_none_or(|it| it.0 != used),
+            if let Some(used) = self.part(input) {
+                self.all[used.index()].escapes |= match access {
+                    Some((_, Access::Compare { .. })) => false,
+                    Some((_, Access::Write(_, stored))) if stored == index => false,
+                    Some((subject, _)) => subject != used,
+                    None => true,
+                };
             }
         }
     }
 
-    /// What is stored in an object escapes with it. So does what could come out again, or would need a phi.
+    /// What is stored in an object escapes with it. So does what would need a phi.
     fn spread_escapes(&mut self) {
         let mut work: Vec<usize> = (0..self.all.len()).collect();
         while let Some(holder) = work.pop() {
             for at in 0..self.all[holder].holds.len() {
                 let (held, field) = self.all[holder].holds[at];
-                let field = &self.all[holder].fields[field];
-                let is_hidden = !field.is_read && !field.varies && field.writes == 1;
-                if (self.all[holder].escapes || !is_hidden)
+                if (self.all[holder].escapes || self.all[holder].fields[field].varies)
                     && !std::mem::replace(&mut self.all[held.index()].escapes, true)
                 {
                     work.push(held.index());
