@@ -29,6 +29,9 @@ use super::triggers::Cause;
 use crate::process::signals;
 use crate::time::protocol::Job;
 
+/// In bytes. Parsing it again would take longer than a checkpoint does.
+const LARGE_SOURCE: usize = 1 << 20;
+
 pub struct Debugger {
     pub(super) link: Rc<Link>,
     pub(super) sources: Rc<Sources>,
@@ -304,7 +307,10 @@ impl Observer for Debugger {
                 .bind_new_source(&self.sources, inspector, &inspector.source(source));
             self.embark(&mut plan, inspector);
             self.arm(&mut plan, inspector);
-            self.keep_pace(&mut plan, inspector, false);
+            // A script that evaluates many small texts must not get a checkpoint for each.
+            if inspector.source(source).text.len() >= LARGE_SOURCE {
+                self.keep_pace(&mut plan, inspector, false);
+            }
         }
     }
 
