@@ -103,20 +103,17 @@ fn a_write_to_one_reaches_the_script() {
 }
 
 #[test]
-fn a_sum_that_wrapped_in_the_last_iteration_has_its_true_value_and_costs_no_deopt() {
+fn a_sum_that_wrapped_before_a_join_has_its_true_value_and_costs_no_deopt() {
     let program = "function f(a, b, stops) {
-  for (var i = 0, low = 0; i < 2; i++) {
-    if (stops & i) debugger;
-    var sum = a * b + a * 2;
-    low ^= sum;
-  }
+  if (b) { var sum = a * b + a * 2, low = sum | 0; }
+  if (stops) debugger;
   return low;
 }
-for (let n = 0; n < 3000; n++) f.call(null, n, 1, 0, ...[1, 2, 3, 4, 5]);
+for (let n = 0; n < 3000; n++) f.call(null, n, n & 1, 0, ...[1, 2, 3, 4, 5]);
 f(1e9, 1, 1);
 f(0, -1, 1);
 f(7, 1, 1);";
-    let stop = "debugger f:3:20";
+    let stop = "debugger f:3:14";
     check(
         program,
         &["c", "p sum", "c", "p sum", "c", "p sum"],

@@ -581,3 +581,18 @@ fn a_check_that_was_proved_needless_can_be_kept() {
         assert!(verified.lines().any(is_kept), "{guard} in\n{verified}");
     }
 }
+
+#[test]
+fn a_sum_that_a_variable_takes_round_a_loop_is_checked_in_both_kinds_of_code() {
+    let source =
+        |keyword| format!("function f(a) {{ for (;;) {{ {keyword} sum = a + y; y = sum | 0 }} }}");
+    let cases = [
+        (LEAN, "var", 1),
+        (OBSERVABLE, "var", 1),
+        (LEAN, "let", 0),
+        (OBSERVABLE, "let", 0),
+    ];
+    let sources = cases.map(|(_, keyword, _)| source(keyword));
+    let cases = [0, 1, 2, 3].map(|at| (cases[at].0, sources[at].as_str(), cases[at].2));
+    check_with("carried", Pass::Truncation, "Int32Add exact", &cases);
+}

@@ -4,7 +4,7 @@ use hotstep_codegen::{has_kind, has_shape, is_object, is_value};
 use hotstep_layout::cell::{function, header, string};
 use hotstep_layout::{CellKind, ShapeId, Value};
 use hotstep_masm::Width::{W32, W64};
-use hotstep_masm::{CheckedOp, Cond, FloatCond, Gpr, Label, Mem, Test as Flags};
+use hotstep_masm::{Cond, FloatCond, Gpr, Label, Mem, Test as Flags};
 
 use super::emit::Generator;
 use crate::graph::{Condition, Graph, Relation, Test, Type};
@@ -14,10 +14,7 @@ pub fn needs_temporary(graph: &Graph, test: Test, known: Type) -> bool {
     match test {
         Test::Shape(shapes) => graph[shapes].len() > 1,
         Test::Truthy => truthy_types(known).is_none(),
-        Test::Overflows { .. }
-        | Test::NeedsDeepEquality
-        | Test::IsInt32
-        | Test::InheritsFrom(_) => true,
+        Test::NeedsDeepEquality | Test::IsInt32 | Test::InheritsFrom(_) => true,
         _ => false,
     }
 }
@@ -128,16 +125,6 @@ impl Generator<'_, '_, '_> {
                 }
             },
             Test::Shape(shapes) => self.test_shapes(value, &self.graph[shapes], known, ends),
-            Test::Overflows { subtracts } => {
-                let op = if subtracts {
-                    CheckedOp::Sub
-                } else {
-                    CheckedOp::Add
-                };
-                let (right, temp) = (self.operand(1), self.gpr(2));
-                self.e.checked(op, temp, value, right, yes);
-                self.conclude_with(false, ends);
-            }
             Test::Kind(kind) => {
                 self.branch_unless_cell(value, known, no);
                 self.conclude(has_kind(value, kind), ends);

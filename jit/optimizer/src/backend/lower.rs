@@ -517,10 +517,6 @@ impl Lowering<'_> {
                 self.take_or_embed(inputs[0], Timing::AtStart);
                 self.take_anywhere(inputs[1], Timing::AtStart);
             }
-            Test::Overflows { .. } => {
-                self.take_in_register(inputs[0], Timing::Through);
-                self.take_anywhere(inputs[1], Timing::Through);
-            }
             Test::InheritsFrom(_) => {
                 self.take_in_register(inputs[0], Timing::Through);
                 self.take_in_register(inputs[1], Timing::Through);

@@ -38,6 +38,8 @@ pub struct Analysis {
     live_in: Vec<SlotSet>,
     /// By operation: the slot that it gets or sets is dead after it.
     ends_life: Vec<bool>,
+    /// By operation: it sets a variable that is in scope at the header of the loop around it.
+    carries: Vec<bool>,
     /// By `LoopHeader`.
     assigned: FxHashMap<BytecodeOffset, SlotSet>,
 }
@@ -49,6 +51,7 @@ impl Analysis {
             block_started: vec![None; bytecode.ops.len()],
             live_in: Vec::new(),
             ends_life: vec![false; bytecode.ops.len()],
+            carries: carrying_assignments(bytecode),
             assigned: assigned_in_loops(bytecode),
         };
         for (number, start) in (0..).zip(&flow.block_starts) {
@@ -132,36 +135,60 @@ impl Analysis {
         self.ends_life[offset.index()]
     }
 
+    pub fn carries(&self, offset: BytecodeOffset) -> bool {
+        self.carries[offset.index()]
+    }
+
     pub fn is_assigned_in_loop(&self, header: BytecodeOffset) -> impl Fn(Slot) -> bool {
         let assigned = self.assigned.get(&header);
         move |slot| assigned.is_some_and(|assigned| assigned.contains(slot))
     }
 }
 
-/// The slots that a tool can read, from each offset on at which the scope changes.
-fn shown_slots(bytecode: &Bytecode) -> Vec<(BytecodeOffset, SlotSet)> {
-    let mut by_scope = FxHashMap::default();
-    let slots_of = |scope: &Option<Rc<Scope>>| {
-        let mut slots = SlotSet::empty(bytecode);
-        // A coroutine is known by its saved frame.
-        (bytecode.new_target.iter()).for_each(|&slot| slots.set(slot, true));
-        for scope in scope.iter().flat_map(|scope| scope.chain()) {
-            for variable in &scope.variables {
-                if let Home::Frame(slot) = variable.home {
-                    slots.set(slot, true);
-                }
-            }
-            if scope.kind != ScopeKind::Block {
-                break;
+/// The slots that a tool can read in a scope.
+fn slots_in_scope(bytecode: &Bytecode, scope: Option<&Rc<Scope>>) -> SlotSet {
+    let mut slots = SlotSet::empty(bytecode);
+    // A coroutine is known by its saved frame.
+    (bytecode.new_target.iter()).for_each(|&slot| slots.set(slot, true));
+    for scope in scope.iter().flat_map(|scope| scope.chain()) {
+        for variable in &scope.variables {
+            if let Home::Frame(slot) = variable.home {
+                slots.set(slot, true);
             }
         }
-        slots
-    };
+        if scope.kind != ScopeKind::Block {
+            break;
+        }
+    }
+    slots
+}
+
+/// Those from each offset on at which the scope changes.
+fn shown_slots(bytecode: &Bytecode) -> Vec<(BytecodeOffset, SlotSet)> {
+    let mut by_scope = FxHashMap::default();
     let ranges = bytecode.scopes.iter().map(|(start, scope)| {
         let known = by_scope.entry(scope.as_ref().map(Rc::as_ptr));
-        (*start, known.or_insert_with(|| slots_of(scope)).clone())
+        (
+            *start,
+            known
+                .or_insert_with(|| slots_in_scope(bytecode, scope.as_ref()))
+                .clone(),
+        )
     });
     ranges.collect()
+}
+
+fn carrying_assignments(bytecode: &Bytecode) -> Vec<bool> {
+    let mut open = Vec::new();
+    let carries = bytecode.iter().map(|(offset, op)| {
+        match op {
+            Op::LoopHeader => open.push(slots_in_scope(bytecode, bytecode.scope_at(offset))),
+            Op::JumpLoop(_) => drop(open.pop()),
+            _ => {}
+        }
+        matches!((op, open.last()), (Op::SetLocal(slot), Some(slots)) if slots.contains(slot))
+    });
+    carries.collect()
 }
 
 fn assigned_in_loops(bytecode: &Bytecode) -> FxHashMap<BytecodeOffset, SlotSet> {

@@ -17,6 +17,9 @@ impl Builder<'_> {
     pub(super) fn set_local(&mut self, slot: Slot) {
         let value = self.environment.pop();
         self.environment.set(slot, value);
+        if self.frame().analysis.carries(self.offset()) {
+            self.graph.carried.push(value);
+        }
         self.forget_if_dead(slot);
         // An older state would show the variable's old value.
         self.environment.checkpoint = None;

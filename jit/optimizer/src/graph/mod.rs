@@ -138,6 +138,8 @@ pub struct Graph {
     pub jump_tables: Vec<JumpTable>,
     /// For each [`Op::Contents`], where its fields lie.
     pub field_offsets: Vec<Vec<i32>>,
+    /// What was assigned in a loop to a variable that is in scope at its header, where a debugger could show it.
+    pub carried: Vec<NodeId>,
     pub tuning: crate::Tuning,
     /// The prologue need not check the stack.
     pub is_leaf: bool,

@@ -19,10 +19,6 @@ pub enum Test {
     Int32(Relation),
     Uint32(Relation),
     Double(Relation),
-    /// The sum or the difference of two int32s is none.
-    Overflows {
-        subtracts: bool,
-    },
     SameBits,
     /// Comparing the bits does not tell whether two values are strictly equal.
     NeedsDeepEquality,
@@ -62,7 +58,7 @@ impl Test {
 
     pub fn takes(self) -> Takes {
         match self {
-            Test::Int32(_) | Test::Uint32(_) | Test::Overflows { .. } => Takes::Bits32,
+            Test::Int32(_) | Test::Uint32(_) => Takes::Bits32,
             Test::Double(_) => Takes::Double,
             _ => Takes::Tagged,
         }

@@ -162,6 +162,9 @@ enum Need {
 fn relax_guards(graph: &mut Graph) {
     let mut needs = vec![Need::Nothing; graph.node_count()];
     let mut is_held = vec![false; graph.node_count()];
+    for &value in &graph.carried {
+        needs[true_values::source(graph, graph.resolve(value)).index()] = Need::All;
+    }
     let (used_phis, held_phis) = true_values::partition_phis(graph);
     for &input in used_phis.iter().flat_map(|&phi| &graph[phi].inputs) {
         needs[input.index()] = Need::All;
