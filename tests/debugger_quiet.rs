@@ -45,7 +45,7 @@ const CONDITIONS: &[&str] = &[
     "JSON.stringify(any) === '\"ab\"'",
 ];
 
-/// The script counts for itself the passes on which each condition holds, on line 14.
+/// The script counts for itself the passes on which each condition holds. From line 14 on, each has a statement.
 fn counting_script() -> String {
     let own_counts = (CONDITIONS.iter().enumerate())
         .map(|(index, condition)| format!("if ({condition}) counts[{index}]++;"));
@@ -63,13 +63,14 @@ class Runner {{ #secret = 50; run(items, key, counting) {{
     const half = i / 2, flag = i % 3 === 0, p = points[i % 4], any = values[i % 13], word = ['ab', 'cde', 'a'][i % 3];
     bits = Math.imul(bits, 31) + i | 0;
     if (counting) {{ {} }}
-    shared.count++;
+{}    shared.count++;
   }}
 }} }}
 new Runner().run([1, 2, , 4, 5], 'far', process.argv[2] !== undefined);
 console.log(counts.join());",
         CONDITIONS.len(),
         own_counts.collect::<Vec<_>>().join(" "),
+"    bits |= 0;\n".repeat(CONDITIONS.len()),
     )
 }
 
@@ -90,14 +91,15 @@ fn a_condition_holds_exactly_where_the_same_text_in_the_script_does() {
         &["--tier", "eager"],
     ] {
         let mut session = Session::start(options, &script.path());
-        for (condition, expected) in CONDITIONS.iter().zip(&expected) {
-            let id = session.ask(&format!("break 14 if {condition}"))["id"].clone();
-            session.ask(&format!("ignore {id} 1000000"));
-            assert_eq!(session.ask("continue")["event"], "exited", "{condition}");
-            let hits = session.ask("info breakpoints")["breakpoints"][0]["hits"].to_string();
-            assert_eq!(&hits, expected, "{condition} with {options:?}");
-            session.ask("delete");
-            session.ask("restart");
+        for (number, condition) in (1..).zip(CONDITIONS) {
+            session.ask(&format!("break {} if {condition}", 13 + number));
+            session.ask(&format!("ignore {number} 1000000"));
+        }
+        assert_eq!(session.ask("continue")["event"], "exited");
+        let all = session.ask("info breakpoints");
+        assert_eq!(list(&all["breakpoints"]).len(), expected.len());
+        for (it, expected) in list(&all["breakpoints"]).iter().zip(&expected) {
+            assert_eq!(&it["hits"].to_string(), expected, "{it} with {options:?}");
         }
     }
 }
