@@ -103,11 +103,16 @@ impl Disasm {
         }
     }
 
-    /// Stubs go only into an ELF file. `A.f` also goes by `f`.
+    /// The shared stubs go only into an ELF file. `A.f` also goes by `f`, and every regular expression by `RegExp`.
     fn selects(&self, catalog: &Catalog, code: &CodeRecord) -> bool {
+        let is_pattern =
+            code.function().is_none() && catalog.code_name(code).starts_with("RegExp /");
         let Some(wanted) = &self.function else {
-            return self.emit_elf.is_some() || code.function().is_some();
+            return self.emit_elf.is_some() || code.function().is_some() || is_pattern;
         };
+        if is_pattern {
+            return wanted == "RegExp";
+        }
         let mut names = code
             .frames
             .iter()

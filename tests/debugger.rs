@@ -574,6 +574,17 @@ fn an_interrupt_stops_a_loop_and_an_endless_print() {
 }
 
 #[test]
+fn an_interrupt_stops_a_runaway_match() {
+    let script = Script::new("/^(a+)+b/.test((console.log('go'), 'a'.repeat(99)));");
+    let mut session = Session::start(&[], &script.path());
+    session.send("continue");
+    assert_eq!(session.message()["text"], "go\n");
+    send_signal("INT", session.process.id());
+    assert_eq!(session.answer()["reason"], "interrupt");
+    assert_eq!(session.ask("print /b+/.exec('abb').index")["value"], "1");
+}
+
+#[test]
 fn the_debugger_outlives_the_scripts_process() {
     let script = Script::new("0;");
     let mut session = Session::start(&[], &script.path());

@@ -158,6 +158,18 @@ fn a_listing_shows_source_guards_and_frame_states_for_either_isa() {
 }
 
 #[test]
+fn a_regular_expression_is_listed_under_its_pattern_for_either_isa() {
+    for (target, instruction) in [("aarch64", "ldrb w"), ("x86-64", "movzx ")] {
+        let listing = Script::new("/a+b/gi.test('caab');")
+            .finish(&["disasm", "--function", "RegExp", "--target", target])
+            .succeeded()
+            .stdout;
+        assert!(listing.starts_with("== RegExp /a+b/i"), "{listing}");
+        assert!(listing.contains(instruction), "{listing}");
+    }
+}
+
+#[test]
 fn addr2line_finds_an_inlined_function_in_the_emitted_elf() {
     use addr2line::gimli;
     use object::{Object, ObjectSection, ObjectSymbol};

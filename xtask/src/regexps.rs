@@ -1,4 +1,6 @@
 //! Generated regular expressions must find what they find in node.
+//!
+//! Judge a disagreement by the specification: node 26 itself misses a plain match at seed 5105.
 
 use crate::engine::Engine;
 use crate::{Result, project};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use hotstep_bytecode::{BytecodeOffset, FunctionId, LineColumn, Source, SourceId, Span};
-use hotstep_records::{CodeKind, CodeRecord, Event, FunctionRecord, Freed};
+use hotstep_records::{CodeKind, CodeRecord, Event, Freed, FunctionRecord};
 
 use crate::text::printable;
 
@@ -98,7 +98,10 @@ impl Catalog {
     /// Such as `mix [optimized]`. Fit to print.
     pub fn code_name(&self, code: &CodeRecord) -> String {
         let tier = match &code.kind {
-            CodeKind::Stubs(_) => return "stubs".to_owned(),
+            CodeKind::Stubs(names) => match &names[..] {
+                [(_, only)] => return printable(only),
+                _ => return "stubs".to_owned(),
+            },
             CodeKind::Baseline(_) => "baseline",
             CodeKind::Optimized(tables) if tables.osr_entry.is_some() => "optimized loop",
             CodeKind::Optimized(_) => "optimized",

@@ -9,15 +9,14 @@ use object::{Endianness, elf};
 
 use crate::{Catalog, dwarf, routines};
 
-/// The gaps between pieces of code are written too. Those of one arena stay far below this.
-const LARGEST_TEXT: u64 = 1 << 30;
+/// Smaller gaps between pieces of code are written too. After a larger one, as between two arenas, a new section begins.
+const LARGEST_GAP: u64 = 1 << 20;
 
 #[derive(Debug)]
 pub enum ElfError {
     NoCode,
     MixedIsas,
     NoInstructions,
-    Scattered,
     Dwarf(gimli::write::Error),
     Object(object::write::Error),
 }
@@ -32,7 +31,6 @@ impl fmt::Display for ElfError {
             ElfError::NoInstructions => {
                 f.write_str("the code was recorded without its instructions")
             }
-            ElfError::Scattered => f.write_str("the code spans more than 1 GiB of addresses"),
             ElfError::Dwarf(error) => write!(f, "cannot write DWARF: {error}"),
             ElfError::Object(error) => write!(f, "cannot write ELF: {error}"),
         }
@@ -47,7 +45,7 @@ pub fn elf<'a>(
     codes: impl IntoIterator<Item = &'a CodeRecord>,
 ) -> Result<Vec<u8>, ElfError> {
     let codes = surviving(codes);
-    let (first, last) = codes.first().zip(codes.last()).ok_or(ElfError::NoCode)?;
+    let first = codes.first().ok_or(ElfError::NoCode)?;
     if codes.iter().any(|code| code.isa != first.isa) {
         return Err(ElfError::MixedIsas);
     }
@@ -57,29 +55,29 @@ pub fn elf<'a>(
     {
         return Err(ElfError::NoInstructions);
     }
-    if end(last) - first.address > LARGEST_TEXT {
-        return Err(ElfError::Scattered);
-    }
-    let mut text = Vec::new();
-    let mut symbols = Vec::new();
-    for code in &codes {
-        text.resize((code.address - first.address) as usize, 0);
-        text.extend(&code.bytes);
-        symbols.extend(
-            routines(catalog, code)
-                .into_iter()
-                .map(|(range, name)| Symbol {
-                    name,
-                    address: code.address + u64::from(range.start.0),
-                    size: u64::from(range.end.0 - range.start.0),
-                }),
-        );
+    let (mut texts, mut symbols) = (Vec::new(), Vec::new());
+    for near in codes.chunk_by(|before, after| after.address - end(before) <= LARGEST_GAP) {
+        let (address, mut bytes) = (near[0].address, Vec::new());
+        for code in near {
+            bytes.resize((code.address - address) as usize, 0);
+            bytes.extend(&code.bytes);
+            symbols.extend(
+                routines(catalog, code)
+                    .into_iter()
+                    .map(|(range, name)| Symbol {
+                        name,
+                        text: texts.len(),
+                        address: code.address + u64::from(range.start.0),
+                        size: u64::from(range.end.0 - range.start.0),
+                    }),
+            );
+        }
+        texts.push(Text { address, bytes });
     }
     let debug = dwarf::sections(catalog, first.isa, &codes).map_err(ElfError::Dwarf)?;
     let image = Image {
         isa: first.isa,
-        address: first.address,
-        text,
+        texts,
         symbols,
         debug,
     };
@@ -106,14 +104,20 @@ fn surviving<'a>(codes: impl IntoIterator<Item = &'a CodeRecord>) -> Vec<&'a Cod
 
 struct Symbol {
     name: String,
+    /// The index of its text.
+    text: usize,
     address: u64,
     size: u64,
 }
 
+struct Text {
+    address: u64,
+    bytes: Vec<u8>,
+}
+
 struct Image {
     isa: Isa,
-    address: u64,
-    text: Vec<u8>,
+    texts: Vec<Text>,
     symbols: Vec<Symbol>,
     debug: Vec<(&'static str, Vec<u8>)>,
 }
@@ -124,10 +128,11 @@ impl Image {
         let mut file = Vec::new();
         let mut writer = Writer::new(Endianness::Little, true, &mut file);
         writer.reserve_file_header();
-        writer.reserve_program_headers(1);
+        writer.reserve_program_headers(self.texts.len() as u32);
         writer.reserve_null_section_index();
         let debug = self.debug.iter().map(|(name, bytes)| (*name, bytes));
-        let sections: Vec<_> = std::iter::once((".text", &self.text))
+        let texts = self.texts.iter().map(|text| (".text", &text.bytes));
+        let sections: Vec<_> = texts
             .chain(debug)
             .map(|(name, bytes)| {
                 let index = writer.reserve_section_index();
@@ -139,11 +144,10 @@ impl Image {
                 )
             })
             .collect();
-        let (text_index, _, text_offset, _) = sections[0];
         writer.reserve_null_symbol_index();
         let names: Vec<_> = (self.symbols.iter())
             .map(|symbol| {
-                writer.reserve_symbol_index(Some(text_index));
+                writer.reserve_symbol_index(Some(sections[symbol.text].0));
                 writer.add_string(symbol.name.as_bytes())
             })
             .collect();
@@ -157,14 +161,16 @@ impl Image {
 
         writer.write_file_header(&self.file_header())?;
         writer.write_align_program_headers();
-        writer.write_program_header(&self.program_header(text_offset));
+        for (text, &(_, _, offset, _)) in self.texts.iter().zip(&sections) {
+            writer.write_program_header(&text.program_header(offset));
+        }
         for (.., bytes) in &sections {
             writer.write(bytes);
         }
         writer.write_null_symbol();
         for (symbol, name) in self.symbols.iter().zip(names) {
             writer.write_symbol(&Sym {
-                section: Some(text_index.0),
+                section: Some(sections[symbol.text].0.0),
                 st_name: writer.string_offset(Some(name)),
                 st_info: elf::SymbolInfo::new(elf::STB_GLOBAL, elf::STT_FUNC),
                 st_other: Default::default(),
@@ -176,17 +182,17 @@ impl Image {
         writer.write_strtab();
         writer.write_shstrtab();
         writer.write_null_section_header();
-        for (index, name, offset, bytes) in sections {
-            let is_text = index == text_index;
+        for (position, (_, name, offset, bytes)) in sections.into_iter().enumerate() {
+            let text = self.texts.get(position);
             writer.write_section_header(&SectionHeader {
                 sh_name: writer.section_name_offset(Some(name)),
                 sh_type: elf::SHT_PROGBITS,
-                sh_flags: if is_text {
+                sh_flags: if text.is_some() {
                     elf::SHF_ALLOC | elf::SHF_EXECINSTR
                 } else {
                     Default::default()
                 },
-                sh_addr: if is_text { self.address } else { 0 },
+                sh_addr: text.map_or(0, |text| text.address),
                 sh_offset: offset,
                 sh_size: bytes.len() as u64,
                 sh_link: 0,
@@ -215,7 +221,9 @@ impl Image {
             e_flags: Default::default(),
         }
     }
+}
 
+impl Text {
     fn program_header(&self, text_offset: u64) -> ProgramHeader {
         ProgramHeader {
             p_type: elf::PT_LOAD,
@@ -223,8 +231,8 @@ impl Image {
             p_offset: text_offset,
             p_vaddr: self.address,
             p_paddr: self.address,
-            p_filesz: self.text.len() as u64,
-            p_memsz: self.text.len() as u64,
+            p_filesz: self.bytes.len() as u64,
+            p_memsz: self.bytes.len() as u64,
             p_align: 1,
         }
     }

@@ -377,14 +377,17 @@ fn what_cannot_be_written_is_an_error() {
         }]),
         ElfError::NoInstructions
     ));
-    assert!(matches!(
-        error(&[
-            &CodeRecord {
-                address: 0,
-                ..arm.stubs.clone()
-            },
-            &arm.baseline
-        ]),
-        ElfError::Scattered
-    ));
+}
+
+#[test]
+fn code_that_lies_far_apart_gets_sections_of_its_own() {
+    let mut run = Run::new(Isa::X86_64);
+    run.stubs.address = 0x1000;
+    let file = file_of(&run);
+    let parsed = object::File::parse(&*file).unwrap();
+    let texts = parsed.sections().filter(|it| it.name() == Ok(".text"));
+    let addresses: Vec<_> = texts.map(|it| it.address()).collect();
+    assert_eq!(addresses, [0x1000, run.baseline.address]);
+    assert_eq!(frames(&file, guard_pc(&mut run)).len(), 2);
+    verify(&file);
 }
