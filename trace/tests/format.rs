@@ -169,8 +169,108 @@ fn records() -> Vec<Record> {
             source: SourceIndex(1),
             map: Err("it is stale".into()),
         }),
+        Record::Recording(Recording {
+            build: "0.1.0+f".into(),
+            path: "/a.js".into(),
+            argv: vec!["hotstep".into(), "a.js".into()],
+            tiering: Tiering::Eager,
+            deopt_every: 7,
+            gc_stress: true,
+            max_heap_bytes: 1 << 20,
+            trace_deopt: false,
+            trace_calls: true,
+        }),
+        Record::Inputs(INPUTS.into()),
+        Record::Progress(Progress {
+            tick: Tick(300),
+            function: Some("f".into()),
+        }),
+        Record::Decision(Decision {
+            tick: Tick(200),
+            kind: DecisionKind::Deopt,
+            function: "f".into(),
+            file: "/a.js".into(),
+            line: 2,
+            column: 3,
+            detail: "overflow".into(),
+        }),
+        Record::Edit(Edit {
+            moment: "5.1.2.4".into(),
+            frame: 1,
+            target: "x".into(),
+            expression: "7".into(),
+        }),
         Record::End(Ending::Signalled { signal: 2 }),
     ]
+}
+
+/// Version 1's encoding of [`runs`], a line for each.
+const INPUTS: &[u8] = b"\
+    \x01\x00\x00\x02\x03\
+    \x01\x01\x01\0\0\0\0\0\0\xf0\x3f\x02\x03\
+    \x01\x02\x09\x02\x01\x08\x02\x03\
+    \x01\x03\x03\x01t\x02\x03\
+    \x01\x04\x01\x05\x06\x04\x01b\x02\x03\
+    \x01\x05\x05\x02\x00\0\0\0\0\0\0\0\x40\x01\x01i\x02\x03\
+    \x01\x06\x01\x04\x06\x01p\x01f\x02\x03\
+    \x01\x07\x01g\x07\0\0\0\0\0\0\0\0\x01z\x02\x03\
+    \x01\x08\x01v\x01\x01n\x01\x07\x08\x01c\x01m\x02\x03";
+
+/// Every kind of question and of answer.
+fn runs() -> impl Iterator<Item = Run> {
+    let questions = [
+        Question::Now,
+        Question::Elapsed,
+        Question::ZoneOffset(9),
+        Question::Seed,
+        Question::Output {
+            is_error: true,
+            length: 5,
+            checksum: 6,
+        },
+        Question::Losses,
+        Question::Shortage { check: Some(4) },
+        Question::GaveUp("g".into()),
+        Question::System {
+            verb: "v".into(),
+            names: vec!["n".into()],
+            numbers: vec![7],
+        },
+    ];
+    let answers = [
+        Answer::Done,
+        Answer::Number(1.0),
+        Answer::Integers(vec![8]),
+        Answer::Text("t".into()),
+        Answer::Bytes(b"b".into()),
+        Answer::List(vec![Item::Number(2.0), Item::Text("i".into())]),
+        Answer::Module {
+            path: "p".into(),
+            format: "f".into(),
+        },
+        Answer::TimeZone {
+            offset: 0.0,
+            abbreviation: "z".into(),
+        },
+        Answer::Failed {
+            code: "c".into(),
+            message: "m".into(),
+        },
+    ];
+    let run = |(question, answer)| Run {
+        wait: 1,
+        question,
+        answer,
+        repeats: 2,
+        length: 3,
+    };
+    questions.into_iter().zip(answers).map(run)
+}
+
+#[test]
+fn inputs_are_encoded_as_in_version_1() {
+    let bytes = runs().flat_map(|run| postcard::to_stdvec(&run).unwrap());
+    assert_eq!(Vec::from_iter(bytes), INPUTS);
 }
 
 /// With a flush after every fourth record, so that there are several chunks.

@@ -65,7 +65,7 @@ pub struct Launch {
 
 impl Launch {
     /// With the script and the system, it suits a board of 1 GB.
-    pub const CHECKPOINT_BYTES: u64 = 256 << 20;
+    pub const CHECKPOINT_BYTES: u64 = 384 << 20;
 
     /// A recording that is saved from it names this `build`. If that is empty, no replay compares the JIT's decisions.
     pub fn of_program(program: Program, options: Options, build: &'static str) -> Launch {

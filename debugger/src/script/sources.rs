@@ -2,7 +2,8 @@
 //!
 //! A map is looked for when a place in its script is first needed, and only through the function that is given here.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use hotstep_bytecode::{Source, SourceId, SourceKind, Span};
@@ -24,7 +25,6 @@ pub fn maps_on_disk() -> FindMap {
 struct Script {
     source: Rc<Source>,
     map: OnceCell<Option<Result<Rc<SourceMap>, Problem>>>,
-    has_told_problem: Cell<bool>,
     /// By the start of the function.
     function_names: RefCell<FxHashMap<u32, Option<String>>>,
 }
@@ -34,7 +34,6 @@ impl Script {
         Rc::new(Script {
             source,
             map: OnceCell::new(),
-            has_told_problem: Cell::new(false),
             function_names: RefCell::default(),
         })
     }
@@ -42,6 +41,8 @@ impl Script {
 
 pub struct Sources {
     find_map: FindMap,
+    /// The scripts whose problem the user knows.
+    pub told: RefCell<BTreeSet<SourceId>>,
     scripts: RefCell<FxHashMap<SourceId, Rc<Script>>>,
 }
 
@@ -89,6 +90,7 @@ impl Sources {
     pub fn new(find_map: FindMap) -> Sources {
         Sources {
             find_map,
+            told: RefCell::default(),
             scripts: RefCell::default(),
         }
     }
@@ -126,7 +128,7 @@ impl Sources {
     pub fn untold_problem(&self, id: SourceId) -> Option<String> {
         let (script, why) = (self.script(id), self.problem(id)?);
         let name = file_name(&script.source.name);
-        (!script.has_told_problem.replace(true))
+        (self.told.borrow_mut().insert(id))
             .then(|| format!("showing the generated code of {name}: {why}"))
     }
 

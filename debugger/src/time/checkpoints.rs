@@ -85,10 +85,14 @@ impl Checkpoints {
             },
         );
         self.bytes += waiting.copied_bytes;
-        // The new one will come to cost about as much as the last.
-        let room = self.budget.saturating_sub(waiting.copied_bytes);
+        // The new one shares all with the running script now, but will come to cost about as much as the last.
+        let mut room = self.budget.saturating_sub(waiting.copied_bytes);
+        if self.bytes > room || self.all.iter().any(|it| it.has_shed) {
+            self.shed();
+            let held = memory(pid, "Anonymous:").unwrap_or(u64::MAX);
+            room = self.budget.saturating_sub(waiting.copied_bytes.min(held));
+        }
         if self.bytes > room {
-            self.shed(tick);
             self.bytes = self.measure(running).unwrap_or(self.bytes);
         }
         while self.all.len() > MOST || self.bytes > room {
@@ -102,13 +106,9 @@ impl Checkpoints {
         }
     }
 
-    /// Most of what a checkpoint has to itself is garbage. That at `now` still shares all with the running script.
-    fn shed(&mut self, now: u64) {
-        for checkpoint in self
-            .all
-            .iter_mut()
-            .filter(|it| it.tick != now && !it.has_shed)
-        {
+    /// Most of what a checkpoint has to itself is garbage. Collecting it takes time, so that waits for the need.
+    fn shed(&mut self) {
+        for checkpoint in self.all.iter_mut().filter(|it| !it.has_shed) {
             let channel = &mut checkpoint.copy.channel;
             checkpoint.has_shed =
                 channel.send(&Order::Shed, None).is_ok() && channel.receive::<Report>().is_some();

@@ -12,7 +12,7 @@ use super::{
     NativeRow, Report, UNNAMED_CODE, excerpt,
 };
 use crate::sampling::ALLOCATED_BYTES;
-use hotstep_trace::{Activity, Ending, Isa, Micros, Record, Sample, Start};
+use hotstep_trace::{Activity, DecisionKind, Ending, Isa, Micros, Record, Sample, Start};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -105,6 +105,8 @@ pub struct Tally {
     areas: BTreeMap<Area, u64>,
     /// By function, file, byte and reason.
     deopts: BTreeMap<(FunctionId, FileId, u32, String), u64>,
+    /// A recording that a debugger saved has no code, and tells of deopts only this way.
+    decided_deopts: BTreeMap<(String, String, u32, u32, String), u64>,
     counters: Vec<CounterRow>,
     evidence: Evidence,
     details: Option<Details>,
@@ -148,6 +150,7 @@ impl Tally {
             natives: Vec::new(),
             areas: BTreeMap::new(),
             deopts: BTreeMap::new(),
+            decided_deopts: BTreeMap::new(),
             counters: Vec::new(),
             evidence: Evidence::default(),
             details: None,
@@ -188,6 +191,10 @@ impl Tally {
             Record::Samples(batch) => {
                 self.lost = self.lost.saturating_add(batch.lost);
                 batch.samples.iter().for_each(|sample| self.count(sample));
+            }
+            Record::Decision(it) if it.kind == DecisionKind::Deopt && self.deopts.is_empty() => {
+                let site = (it.function, it.file, it.line, it.column, it.detail);
+                *self.decided_deopts.entry(site).or_default() += 1;
             }
             Record::Deopt(deopt) => {
                 evidence.deopt(program, &deopt);
@@ -439,6 +446,15 @@ impl Tally {
     }
 
     fn deopt_rows(&self) -> impl Iterator<Item = DeoptRow> {
+        let decided = self.decided_deopts.clone().into_iter();
+        let decided = decided.map(|((function, file, line, column, reason), count)| DeoptRow {
+            function,
+            file,
+            line,
+            column,
+            reason,
+            count,
+        });
         self.deopts
             .iter()
             .map(|(&(function, file, at, ref reason), &count)| {
@@ -453,5 +469,6 @@ impl Tally {
                     count,
                 }
             })
+            .chain(decided)
     }
 }

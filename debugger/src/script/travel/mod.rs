@@ -299,6 +299,7 @@ impl Debugger {
         }
         let bound = std::mem::take(&mut plan.breakpoints);
         plan.breakpoints = mission.plan.restore(&self.sources, inspector, bound);
+        self.sources.told.replace(mission.plan.told);
         log.report(&Report::Arrived, None);
         if !matches!(log.next_order().0, Order::Go) {
             family::leave();

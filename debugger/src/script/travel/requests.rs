@@ -77,6 +77,7 @@ impl Asking<'_, '_> {
             return Err(forgotten());
         }
         let mut plan = breakpoints.save(self.inspector, self.frames, now);
+        plan.told = self.sources.told.borrow().clone();
         let (mut wanted, mut source_maps) = (Wanted::Stops, Vec::new());
         match command {
             TimeCommand::Reverse(Motion::Finish) if self.selected + 1 >= self.frames.len() => {

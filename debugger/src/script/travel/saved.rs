@@ -1,5 +1,8 @@
 //! The user's breakpoints as plain data, on their way from one process to another.
 
+use std::collections::BTreeSet;
+
+use hotstep_bytecode::SourceId;
 use hotstep_engine::{Inspector, StopFilter, VirtualFrame};
 use hotstep_messages::{Breakpoint, BreakpointId, BreakpointKind, Moment};
 use serde::{Deserialize, Serialize};
@@ -23,6 +26,8 @@ struct Saved {
 pub struct SavedPlan {
     entries: Vec<Saved>,
     made: u32,
+    /// See [`Sources::told`].
+    pub told: BTreeSet<SourceId>,
 }
 
 /// A watchpoint's way back to its variables. While its entry has no [`Watch`], it waits to be bound.
@@ -70,7 +75,7 @@ impl SavedPlan {
         let entries = self.entries.iter().filter(|it| keeps(&it.shown));
         SavedPlan {
             entries: entries.cloned().collect(),
-            made: self.made,
+            ..self.clone()
         }
     }
 
@@ -170,7 +175,11 @@ impl Breakpoints {
             }
         };
         let entries = self.all().map(save).collect();
-        SavedPlan { entries, made }
+        SavedPlan {
+            entries,
+            made,
+            told: BTreeSet::new(),
+        }
     }
 
     fn unbound(&mut self) -> impl Iterator<Item = &mut Entry> {
