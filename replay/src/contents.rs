@@ -67,11 +67,7 @@ fn section(
     let none = if rows.peek().is_none() { " none" } else { "" };
     writeln!(f, "{title}:{none}")?;
     rows.try_for_each(|(name, number)| {
-        let name = name.chars().map(|it| match it.is_control() {
-            true => it.escape_default().collect(),
-            false => String::from(it),
-        });
-        let name: String = name.collect();
+        let name = hotstep_messages::printable(&name).replace('\n', "\\n");
         match number {
             Some(number) => writeln!(f, "  {number:>10}  {name}"),
             None => writeln!(f, "  {name}"),

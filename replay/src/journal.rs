@@ -53,7 +53,7 @@ impl fmt::Display for Halt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Halt::Spent => f.write_str("the recording ends here"),
-            Halt::GaveUp(message) => write!(f, "{}", message.escape_debug()),
+            Halt::GaveUp(message) => f.write_str(&hotstep_messages::printable(message)),
             Halt::Diverged { tick, how } => {
                 write!(
                     f,

@@ -56,9 +56,20 @@ fn round_trip(from: &Engine, to: &Engine, words: &[OsString], folder: &Path) -> 
     // The report follows the script's output, after an empty line.
     let report = recorded.output.strip_prefix(&replayed.output);
     match report.is_some_and(|it| it.starts_with('\n')) && recorded.status == replayed.status {
-        true if replayed.output.is_empty() => Err(recorded.summary().into()),
+        // Two runs that fail alike show nothing.
+        true if replayed.output.is_empty() || recorded.status.code() == Some(1) => {
+            Err(recorded.summary().into())
+        }
         true => Ok(()),
-        false => Err(replayed.output.lines().last().unwrap_or("no output").into()),
+        false => {
+            let note = replayed
+                .output
+                .lines()
+                .find(|line| line.starts_with("hotstep:"));
+            Err(note
+                .map_or_else(|| replayed.summary(), str::to_owned)
+                .into())
+        }
     }
 }
 

@@ -43,16 +43,12 @@ impl Director {
                 bookmarks: self.annals.bookmarks.clone(),
             }),
             TimeCommand::Hits(_) => {
-                let everything = Moment::end_of(self.annals.frontier.tick);
-                let until = match (is_aside, self.annals.finish) {
-                    (true, _) => now,
-                    (false, Some(_)) => everything,
-                    (false, None) => Moment {
-                        phase: Phase::Instruction,
-                        ..self.annals.frontier
-                    }
-                    .max(self.annals.frontier),
-                };
+                let last = if is_aside { now } else { self.annals.frontier };
+                // A hit at that very statement counts.
+                let until = last.max(Moment {
+                    phase: Phase::Instruction,
+                    ..last
+                });
                 self.list_hits(&plan, until)
             }
             TimeCommand::Timeline => Ok(Reply::Timeline(self.annals.timeline(now))),

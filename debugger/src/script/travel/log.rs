@@ -232,9 +232,14 @@ impl Log {
         if let Some(position) = self.journal.position() {
             let Shared { tape, typed, .. } = &*self.shared;
             let known: usize = typed.batches().map(|it| it.len()).sum();
-            let kept = Ledger::standard_input(tape)
-                .get(known..)
-                .map(|new| typed.append(new));
+            // A recording keeps its own answers.
+            let read = self
+                .shared
+                .launch
+                .recording
+                .is_none()
+                .then(|| Ledger::standard_input(tape));
+            let kept = read.and_then(|read| Some(typed.append(read.get(known..)?)));
             if kept
                 .transpose()
                 .and_then(|_| tape.cut(position, Tick(now.tick)))
