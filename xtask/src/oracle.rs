@@ -29,16 +29,6 @@ pub struct Test262 {
     sample: NonZeroUsize,
 }
 
-/// Whether `check` wrote this line of a run in which the tiers agree.
-pub fn is_agreement(line: &str) -> bool {
-    [
-        "The tiers agree",
-        "Nothing got hot", "What follows the first stack overflow",
-    ]
-    .iter()
-    .any(|start| line.starts_with(start))
-}
-
 #[derive(Default)]
 struct Totals {
     stop_points: u64,
@@ -89,10 +79,9 @@ impl Totals {
 pub fn run(hotstep: &Engine, seeds: Range<u32>, ticks: u64, test262: &Test262) -> Result<bool> {
     let generator = project::generate_text("fuzz.cjs", include_str!("../js/fuzz.cjs"))?;
     let trace = project::cache("oracle.hst").display().to_string();
-    let whole = hotstep
+    let checker = hotstep
         .doing("check")
-        .with_options(&["--deep", "--output", &trace]);
-    let checker = whole
+        .with_options(&["--deep", "--output", &trace])
         .with_options(&["--ticks", &ticks.to_string()])
         .with_time_limit(TIME_LIMIT_SECONDS);
 
@@ -123,8 +112,9 @@ pub fn run(hotstep: &Engine, seeds: Range<u32>, ticks: u64, test262: &Test262) -
 
     match &test262.test262 {
         Some(root) => {
-            let suite = Suite::open(root, None, test262.sample.get())?;
-            passed &= suite.run(&whole.with_options(&["--tier", "eager"]))?;
+            let mut suite = Suite::open(root, None, test262.sample.get())?;
+            suite.is_compared = true;
+            passed &= suite.run(&checker.with_options(&["--tier", "eager"]))?;
         }
         None => println!("test262: left out, as no --test262 names a checkout"),
     }

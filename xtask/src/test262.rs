@@ -20,6 +20,8 @@ const TIME_LIMIT_SECONDS: u32 = 30;
 pub struct Suite {
     root: PathBuf,
     cases: Vec<PathBuf>,
+    /// The engine is `check`, and a case passes if the tiers agree on it.
+    pub is_compared: bool,
 }
 
 #[derive(Default)]
@@ -96,6 +98,7 @@ impl Suite {
         let mut suite = Suite {
             root: root.to_owned(),
             cases: Vec::new(),
+            is_compared: false,
         };
         let mut cases = Vec::new();
         collect_cases(&root.join("test"), &mut cases)?;
@@ -121,7 +124,10 @@ impl Suite {
             project::generate_text("test262/host.cjs", include_str!("../js/test262-host.cjs"))?;
         let engine = engine
             .with_time_limit(TIME_LIMIT_SECONDS)
-            .with_options(&["--tier-stats".into(), host]);
+            .with_options(&Vec::from_iter(
+                (!self.is_compared).then_some("--tier-stats"),
+            ))
+            .with_options(&[host]);
         let (next, totals, known, mirrored) = (
             AtomicUsize::new(0),
             Totals::default(),
@@ -133,7 +139,7 @@ impl Suite {
                 let name = self.name(case);
                 let counter = match (
                     self.run_case(&engine, case, &totals, &mirrored),
-                    known.contains(&*name),
+                    known.contains(&*name) && !self.is_compared,
                 ) {
                     (Ok(()), false) => &totals.passed,
                     (Err(_), true) => &totals.known,
@@ -169,10 +175,12 @@ impl Suite {
             percent(passed, self.cases.len()),
             self.cases.len()
         );
-        println!(
-            "{:.2}% of {called} called functions ran optimized",
-            percent(optimized, called)
-        );
+        if !self.is_compared {
+            println!(
+                "{:.2}% of {called} called functions ran optimized",
+                percent(optimized, called)
+            );
+        }
         println!("test262: {passed} passed, {surprises} failed, {known} skipped");
         Ok(surprises == 0)
     }
@@ -257,11 +265,12 @@ impl Suite {
                 total.fetch_add(count, Ordering::Relaxed);
             }
             if !run.status.success()
-                || !run
-                    .output
-                    .lines()
-                    .filter(|line| !line.starts_with("[tiers] ") && !crate::oracle::is_agreement(line))
-                    .eq(["passed"])
+                || !self.is_compared
+                    && !run
+                        .output
+                        .lines()
+                        .filter(|line| !line.starts_with("[tiers] "))
+                        .eq(["passed"])
             {
                 return Err(format!("{mode}: {}", run.summary()).into());
             }
