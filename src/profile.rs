@@ -1,9 +1,11 @@
 //! `hotstep profile` and `hotstep record`
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
@@ -108,7 +110,18 @@ impl Record {
         };
         let (program, options) = (self.script.program()?, self.script.options());
         let perf = self.perf.observer()?;
-        presenting(|present| Ok(profile(&program, options, &settings, perf, present)?))
+        // A profile's report is whole without its trace, but a recording is only its trace.
+        let is_cut = Rc::new(Cell::new(false));
+        let witness = is_cut.clone();
+        let status = profile(&program, options, &settings, perf, move |profiled| {
+            witness.set(profiled.written.is_err());
+            present(profiled);
+        })?;
+        Ok(if status == 0 && is_cut.get() {
+            1
+        } else {
+            status
+        })
     }
 }
 
@@ -126,36 +139,19 @@ impl Profile {
             ));
         }
         let command = || Target::Command(script.words().iter().map(Into::into).collect());
-        presenting(|present| {
-            Ok(
-                match self.pid.map(Target::Process).or(self.exec.then(command)) {
-                    Some(target) => profile_other(&target, &settings, present)?,
-                    None => profile(
-                        &script.program()?,
-                        script.options(),
-                        &settings,
-                        self.perf.observer()?,
-                        present,
-                    )?,
-                },
-            )
-        })
+        Ok(
+            match self.pid.map(Target::Process).or(self.exec.then(command)) {
+                Some(target) => profile_other(&target, &settings, present)?,
+                None => profile(
+                    &script.program()?,
+                    script.options(),
+                    &settings,
+                    self.perf.observer()?,
+                    present,
+                )?,
+            },
+        )
     }
-}
-
-/// A trace that could not be written fails a run that has not failed by itself.
-fn presenting(run: impl FnOnce(Box<dyn FnOnce(Profiled)>) -> Outcome) -> Outcome {
-    let is_cut = std::rc::Rc::new(std::cell::Cell::new(false));
-    let witness = is_cut.clone();
-    let status = run(Box::new(move |profiled| {
-        witness.set(profiled.written.is_err());
-        present(profiled);
-    }))?;
-    Ok(if status == 0 && is_cut.get() {
-        1
-    } else {
-        status
-    })
 }
 
 fn present(

@@ -739,6 +739,10 @@ fn redirected(script: &Script, words: &str) -> Finished {
 
 #[test]
 fn a_full_disk_is_an_error_and_a_closed_pipe_is_none() {
+    assert_eq!(
+        redirected(&Script::new(""), "profile -o /dev/full a.js").status,
+        Some(0)
+    );
     let script = Script::new("process.exitCode = 3;");
     for words in [
         "profile -o t.hst a.js 2> /dev/full",

@@ -17,8 +17,8 @@ use crate::{Result, project};
 const SPLIT: [(&str, f64); 3] = [("heavy", 60.0), ("medium", 30.0), ("light", 10.0)];
 /// In percentage points.
 const TOLERANCE: f64 = 1.5;
-/// With so many samples, chance alone stays within a quarter of that.
-const ENOUGH: f64 = 16_000.0;
+/// With so many samples, the standard error is under a fifth of that.
+const ENOUGH: f64 = 30_000.0;
 const UNNAMED_PERCENT: f64 = 0.5;
 const NOBODY: [&str; 4] = [
     "setpriv",

@@ -3,6 +3,8 @@
 use super::{FindingKind, Frame, Profile, TimedSample};
 use hotstep_trace::Micros;
 
+const HOT_EXPRESSIONS: usize = 3;
+
 /// A file, a line and a column.
 pub(super) type Place = (String, u32, u32);
 
@@ -25,6 +27,8 @@ pub enum Occasion {
         time: Micros,
         file: String,
         line: u32,
+        /// Those of its hottest expressions, which may be in a loop that the line began long before.
+        columns: Vec<u32>,
     },
     /// They count from 1.
     Deopt(usize),
@@ -90,10 +94,18 @@ impl Profile {
         let own: Vec<_> = self.samples.iter().filter_map(own).collect();
         let middle = own.get(own.len() / 2).copied();
         let (time, frame) = middle.or_else(|| self.samples.iter().enumerate().find_map(waiting))?;
+        let (file, line) = (self.functions[frame.function].file.clone(), frame.line);
+        let on_line = self
+            .report
+            .expressions
+            .iter()
+            .filter(|it| it.line == line && it.file == file);
+        let columns = on_line.take(HOT_EXPRESSIONS).map(|it| it.column).collect();
         Some(Occasion::Line {
             time,
-            file: self.functions[frame.function].file.clone(),
-            line: frame.line,
+            file,
+            line,
+            columns,
         })
     }
 }

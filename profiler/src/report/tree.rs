@@ -31,7 +31,8 @@ pub struct Tree {
 
 pub(super) struct TreeBuilder {
     nodes: Vec<Node>,
-    children: FxHashMap<(usize, Frame), usize>,
+    /// By parent, function and line.
+    children: FxHashMap<(u32, u32, u32), u32>,
 }
 
 impl TreeBuilder {
@@ -48,7 +49,17 @@ impl TreeBuilder {
     }
 
     pub fn child(&mut self, parent: usize, frame: Frame) -> usize {
-        *self.children.entry((parent, frame)).or_insert_with(|| {
+        // Most nodes were made right after their parent. Those are found without the table, which misses the cache.
+        let (new, next) = (self.nodes.len(), self.nodes.get(parent + 1));
+        let child = match next {
+            None => new,
+            Some(next) if (next.parent, next.frame) == (parent, frame) => parent + 1,
+            Some(_) => {
+                let key = (parent as u32, frame.function as u32, frame.line);
+                *self.children.entry(key).or_insert(new as u32) as usize
+            }
+        };
+        if child == new {
             let depth = self.nodes[parent].depth + 1;
             self.nodes.push(Node {
                 frame,
@@ -56,8 +67,8 @@ impl TreeBuilder {
                 depth,
                 ..Node::default()
             });
-            self.nodes.len() - 1
-        })
+        }
+        child
     }
 
     pub fn count(&mut self, node: usize, samples: u64) {
