@@ -122,10 +122,21 @@ fn debug(trace: &Path, occasion: Option<Occasion>) -> Result<(), Box<dyn std::er
     let commands = match occasion.ok_or("this row has no place in the run")? {
         Occasion::Deopt(number) => vec![format!("goto deopt {number}")],
         Occasion::Time(time) => vec![goto(time)],
-        Occasion::Line { time, file, line } => {
+        Occasion::Line {
+            time,
+            file,
+            line,
+            columns,
+        } => {
             // The name comes from the trace, and a line break in it would start another command.
             let stop = format!("break {}:{line}", file.replace(['\n', '\r'], " "));
-            vec![goto(time), stop, "continue".to_owned(), "delete".to_owned()]
+            let inner = columns.iter().map(|column| format!("{stop}:{column}"));
+            let rest = ["continue", "delete"].map(str::to_owned);
+            [goto(time), stop.clone()]
+                .into_iter()
+                .chain(inner)
+                .chain(rest)
+                .collect()
         }
     };
     let settings = Settings {

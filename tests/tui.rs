@@ -95,7 +95,7 @@ fn source_code_and_graph_follow_each_other() {
     terminal.press(".3", &["3 IR layout"]);
     terminal.press("<<<<<<<<<<<<<<<<", &["3 IR bytecode, add"]);
     terminal.press("4", &["4 JIT add", "Tier history"]);
-    terminal.press("7z", &["7 Registers", "total of add"]);
+    terminal.press("7z/total of\r", &["7 Registers", "total of add"]);
     terminal.press(
         "z1ssv",
         &[
@@ -174,8 +174,8 @@ debugger;";
 #[test]
 fn keys_the_timeline_and_hits_lead_into_the_past() {
     let script = Script::new(COUNTER);
-    let mut terminal = debug(&["-e", "continue"], &script.path(), "");
-    terminal.expect(&["8▶", "last = 'aa'"]);
+    let mut terminal = debug(&["-e", "print 6 * 7", "-e", "continue"], &script.path(), "");
+    terminal.expect(&["8▶", "last = 'aa'", "\n42"]);
     terminal.press("mN", &["7▶", "last = 59998"]);
     terminal.press("t", &["JIT, marks", "collections", "◆"]);
     terminal.press("/deopt\r\r", &[" deopt: ", "[optimized"]);
@@ -199,6 +199,7 @@ fn a_reports_row_opens_the_debugger_where_it_happened() {
         .finish(&["record", "-o", trace.to_str().unwrap()])
         .succeeded();
     let mut terminal = start(&["report", "--tui"], &trace, "");
+    terminal.expect(&["1 Report"]);
     terminal.press("d", &["no place in the run"]);
     terminal.press("/Deopts\rjjd", &[" deopt: ", "> goto deopt ", "[optimized"]);
     terminal.press("q", &["1 Report", "d debug"]);
@@ -302,4 +303,17 @@ fn the_prompt_repeats_steps_and_takes_control_c() {
     terminal.wait_until(at_prompt);
     terminal.press("\x04", &[]);
     assert!(terminal.ends_restored().success());
+}
+
+#[test]
+fn a_hot_line_opens_the_debugger_on_that_line() {
+    let script = Script::new("let h = 1;\nfor (let i = 0; i < 2e7; i++) h = Math.imul(h ^ i, 77);");
+    let trace = script.folder().join("a.hst");
+    script
+        .finish(&["record", "-o", trace.to_str().unwrap()])
+        .succeeded();
+    let mut terminal = start(&["report", "--tui"], &trace, "");
+    terminal.expect(&["1 Report"]);
+    terminal.press("/a.js:2  for\rd", &[" breakpoint ", "2▶", "Deleted "]);
+    terminal.press("t", &["samples"]);
 }

@@ -35,7 +35,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
 
 pub use crate::browse::{Pages, Selection, browse};
-use crate::model::Model;
+use crate::model::{Change, Model};
 use crate::terminal::Terminal;
 use crate::view::View;
 
@@ -161,8 +161,10 @@ impl Debugger {
         };
         if let Some(message) = session.poll(io::stdin().as_fd(), timeout) {
             let change = self.model.receive(message);
+            if !matches!(change, Change::Unseen) || self.stage != Stage::Shown {
+                self.stage = Stage::Changed;
+            }
             self.view.react(change, &self.model);
-            self.stage = Stage::Changed;
         }
         Ok(())
     }

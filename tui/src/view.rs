@@ -11,6 +11,7 @@ use crate::panes::source::SourceView;
 use crate::panes::timeline::TimelineView;
 use crate::place::{Place, Point};
 use crate::prompt::Prompt;
+use crate::text::wrap;
 
 /// How many of a frame's slots are fetched at a time.
 pub const SLOTS_PER_PAGE: usize = 64;
@@ -177,10 +178,7 @@ impl View {
 
     /// Moves among the panes that are in sight; among all, if only one is.
     pub fn cycle_focus(&mut self, by: isize) {
-        let is_shown = |&pane: &Pane| {
-            let mut targets = self.targets.iter();
-            targets.any(|(_, it)| matches!(it, Target::Body(shown) if *shown == pane))
-        };
+        let is_shown = |&pane: &Pane| self.is_shown(pane);
         let shown: Vec<_> = Pane::ALL.into_iter().filter(is_shown).collect();
         let panes = if shown.len() > 1 {
             &shown[..]
@@ -234,22 +232,38 @@ impl View {
 
     pub fn react(&mut self, change: Change, model: &Model) {
         match change {
-            Change::Data => {}
+            Change::Unseen | Change::Data => {}
             Change::FirstHit => {
                 *self.list_mut(Pane::Hits) = List::default();
                 self.focus_on(Pane::Hits);
             }
-            Change::Moved => self.follow(model),
+            Change::Moved => {
+                self.cover.take_if(|it| matches!(it, Cover::Answer(_)));
+                self.follow(model);
+            }
             Change::Failed(why) => self.complaint = Some(why),
             Change::Answered(answer) => self.show_answer(answer.0, answer.1),
         }
+    }
+
+    /// Before the first drawing nothing does, as the commands given at the start are not waited for.
+    fn overflows_output(&self, text: &str) -> bool {
+        let room = self.list(Pane::Output).area;
+        let rows = text.lines().map(|line| wrap(line, room.width.into()).len());
+        let is_hidden = !self.is_shown(Pane::Output);
+        !self.targets.is_empty() && (is_hidden || rows.sum::<usize>() > room.height.into())
+    }
+
+    fn is_shown(&self, pane: Pane) -> bool {
+        let mut targets = self.targets.iter();
+        targets.any(|(_, it)| matches!(it, Target::Body(shown) if *shown == pane))
     }
 
     fn show_answer(&mut self, command: Command, reply: Reply) {
         match (command, reply) {
             (_, Reply::Landing { .. }) => self.cover_with(Cover::Landing),
             (_, Reply::Timeline(_)) => self.focus_on(Pane::Timeline),
-            (_, Reply::Hits { .. }) => {}
+            (_, Reply::Hits { .. } | Reply::Delete { .. }) => {}
             (_, Reply::Disasm { lines, .. }) => {
                 let current = lines.iter().filter(|it| it.current);
                 let first = current
@@ -280,12 +294,8 @@ impl View {
             }
             (_, reply) => {
                 // An answer that does not fit the output's pane covers the others.
-                let (text, room) = (Message::Reply(reply).text(), self.list(Pane::Output).area);
-                let rows = text
-                    .lines()
-                    .map(|line| crate::text::wrap(line, room.width.into()).len());
-                let is_hidden = self.zoomed && self.focus != Pane::Output;
-                if is_hidden || rows.sum::<usize>() > room.height.into() {
+                let text = Message::Reply(reply).text();
+                if self.overflows_output(&text) {
                     self.cover_with(Cover::Answer(text));
                 }
             }

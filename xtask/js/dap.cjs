@@ -132,18 +132,19 @@ const tests = {
     await editor.hitBreakpoint({ program }, { path: original, line: 5 });
     fs.rmSync(original);
     const { source } = await editor.go('continue', 'breakpoint', 5);
+    assert.ok(source.sourceReference < 2 ** 31);
     assert.equal((await editor.ask('source', { source, sourceReference: source.sourceReference })).content, text.trimEnd());
   },
 
   async 'replays a recording whose script has gone'(editor) {
-    const [program, trace] = [write('gone.js', 'const n = 6 * 7;\ndebugger;\nconsole.log(n);\n'), path.join(folder, 'a.hst')];
+    const [program, trace] = [write('gone.js', 'let n;\nn = 6 * 7;\ndebugger;\nconsole.log(n);\n'), path.join(folder, 'a.hst')];
     execFileSync(hotstep, ['record', '-o', trace, program], { stdio: 'ignore' });
     fs.rmSync(program);
     await editor.open({ trace });
-    const { source } = await editor.go('configurationDone', 'debugger statement', 2);
+    const { source } = await editor.go('configurationDone', 'debugger statement', 3);
     assert.equal(await editor.value('n'), '42');
     assert.match((await editor.ask('source', { sourceReference: source.sourceReference })).content, /6 \* 7/);
-    await editor.go('stepBack', 'step', 1);
+    await editor.go('stepBack', 'step', 2);
   },
 };
 

@@ -196,11 +196,24 @@ compile();"
     ])
 }
 
+/// What a process and its descendants have used.
+fn cpu_time(pid: &str) -> Duration {
+    let read = |name| {
+        std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/{name}")).unwrap_or_default()
+    };
+    let own = read("schedstat")
+        .split(' ')
+        .next()
+        .and_then(|it| it.parse().ok());
+    let below: Duration = read("children").split_whitespace().map(cpu_time).sum();
+    Duration::from_nanos(own.unwrap_or(0)) + below
+}
+
 /// Times each step from its key to the last byte of its screen. Says whether nineteen in twenty keep to the limit.
 pub fn bench(hotstep: &Path) -> Result<bool> {
     println!(
-        "{:<26}{:>9}{:>9}{:>9}{:>9}{:>8}",
-        "ms", "size", "median", "95%", "slowest", "bytes"
+        "{:<26}{:>9}{:>9}{:>9}{:>9}{:>10}{:>8}",
+        "ms", "size", "median", "95%", "slowest", "mean CPU", "bytes"
     );
     let mut is_fast = true;
     for (name, key, text) in cases()? {
@@ -208,13 +221,16 @@ pub fn bench(hotstep: &Path) -> Result<bool> {
         for size in [(80, 24), (200, 50)] {
             let mut terminal = debug(hotstep, &script, size);
             terminal.drain(SILENCE);
-            let before = terminal.all_bytes.len();
+            let (before, pid) = (terminal.all_bytes.len(), terminal.pid().to_string());
+            let cpu_before = cpu_time(&pid);
             let step = |_| {
                 let start = Instant::now();
                 terminal.press_for_screen(key);
                 start.elapsed()
             };
             let mut times: Vec<_> = (0..STEPS).map(step).collect();
+            let cpu =
+                cpu_time(&pid).saturating_sub(cpu_before).as_secs_f64() * 1000.0 / STEPS as f64;
             times.sort();
             let ranked = [STEPS / 2, STEPS * 19 / 20, STEPS - 1].map(|rank| times[rank]);
             let [median, most, slowest] = ranked.map(|time| time.as_secs_f64() * 1000.0);
@@ -222,7 +238,9 @@ pub fn bench(hotstep: &Path) -> Result<bool> {
                 format!("{}x{}", size.0, size.1),
                 (terminal.all_bytes.len() - before) / STEPS,
             );
-            println!("{name:<26}{size:>9}{median:>9.1}{most:>9.1}{slowest:>9.1}{bytes:>8}");
+            println!(
+                "{name:<26}{size:>9}{median:>9.1}{most:>9.1}{slowest:>9.1}{cpu:>10.1}{bytes:>8}"
+            );
             is_fast &= ranked[1] < LIMIT;
             terminal.press("q", &[]);
             terminal.ends_restored();

@@ -87,7 +87,10 @@ impl Wanted {
 impl Adapter {
     pub(super) fn set_breakpoints(&mut self, request: &str, arguments: &Value) -> Answer {
         let source = (request == "setBreakpoints").then(|| parse::<Source>(&arguments["source"]));
-        let file = match source.transpose()?.map(|it| (it.key(), it.path)) {
+        let file = match source
+            .transpose()?
+            .map(|it| (self.referenced(&it), it.path))
+        {
             Some((Some(key), _)) => FileChoice::Loaded(key),
             Some((None, path)) => FileChoice::Named(path.ok_or("the source has no path")?),
             None => FileChoice::Current,

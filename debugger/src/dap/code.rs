@@ -18,14 +18,7 @@ const LONGEST_LISTING: i64 = 10_000;
 pub struct Source {
     pub path: Option<String>,
     #[serde(default)]
-    source_reference: u32,
-}
-
-impl Source {
-    /// A reference is a key and one, since editors take 0 for none.
-    pub fn key(&self) -> Option<SourceKey> {
-        self.source_reference.checked_sub(1).map(SourceKey)
-    }
+    source_reference: usize,
 }
 
 #[derive(Deserialize)]
@@ -48,11 +41,27 @@ pub struct Disassemble {
 }
 
 impl Adapter {
+    /// The protocol's references are positive and under 2^31, as keys are not.
+    fn source_reference(&self, key: SourceKey) -> usize {
+        let mut known = self.referenced.borrow_mut();
+        if !known.contains(&key) {
+            known.push(key);
+        }
+        known.iter().take_while(|&&it| it != key).count() + 1
+    }
+
+    pub(super) fn referenced(&self, source: &Source) -> Option<SourceKey> {
+        let index = source.source_reference.checked_sub(1)?;
+        self.referenced.borrow().get(index).copied()
+    }
+
     /// The editor opens a file itself, and asks for any other text. A recording's files may have changed since.
     fn source_named(&self, file: &str, key: SourceKey) -> Value {
         match !self.is_replay && file.starts_with('/') && Path::new(file).is_file() {
             true => json!({"name": file_name(file), "path": file}),
-            false => json!({"name": file_name(file), "path": file, "sourceReference": key.0 + 1}),
+            false => {
+                json!({"name": file_name(file), "path": file, "sourceReference": self.source_reference(key)})
+            }
         }
     }
 
@@ -87,7 +96,7 @@ impl Adapter {
         let loaded = files
             .iter()
             .find(|it| Some(Path::new(&it.file)) == real.as_deref());
-        Ok(source.key().or(loaded.map(|it| it.source)))
+        Ok(self.referenced(source).or(loaded.map(|it| it.source)))
     }
 
     pub(super) fn source(&mut self, source: Source) -> Answer {

@@ -11,13 +11,14 @@ mod inspection;
 mod launch;
 mod transport;
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
 use hotstep_messages::{
-    Command, Event, Found, Message, Motion, Reply, Session, Stop, StopReason, Stream, Survey,
-    TimeCommand,
+    Command, Event, Found, Message, Motion, Reply, Session, SourceKey, Stop, StopReason, Stream,
+    Survey, TimeCommand,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -73,6 +74,8 @@ struct Adapter {
     made_breakpoints: u32,
     /// By `variablesReference`, less one. They last until the script goes on.
     containers: Vec<Container>,
+    /// By `sourceReference`, less one.
+    referenced: RefCell<Vec<SourceKey>>,
 }
 
 /// Serves one editor on the standard streams, until it disconnects. The process must have no other thread.
@@ -97,6 +100,7 @@ pub fn serve_dap(build: &'static str) -> io::Result<()> {
         wanted: Vec::new(),
         made_breakpoints: 0,
         containers: Vec::new(),
+        referenced: RefCell::default(),
     };
     match adapter.run() {
         Err(error)

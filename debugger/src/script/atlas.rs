@@ -76,7 +76,7 @@ impl History {
             let mut last = (None, 0);
             let lines = function.spans.iter().chain([&function.span]).map(|span| {
                 // A file's first line is not where its prologue comes from.
-                if function.id.index.0 == 0 && *span == function.span {
+                if function.id.index.0 == 0 && (*span == function.span || span.end == 0) {
                     return 0;
                 }
                 if last.0 != Some(span.start) {

@@ -6,7 +6,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Position, Rect};
 
-use crate::model::Model;
+use crate::model::{Model, State};
 use crate::panes::{self, overlays, timeline};
 use crate::prompt::Purpose;
 use crate::text::{Pen, width};
@@ -30,7 +30,7 @@ const STACK: &[Pane] = &[Pane::Stack, Pane::Breakpoints];
 const EVENTS: &[Pane] = &[Pane::Events];
 
 /// Each with its part of the width.
-fn columns(area: Rect) -> Vec<(&'static [Slot], u16)> {
+fn columns(area: Rect, has_ended: bool) -> Vec<(&'static [Slot], u16)> {
     let right: &[Slot] = match area.height >= TALL {
         true => &[
             (&[Pane::Variables], 7),
@@ -44,13 +44,20 @@ fn columns(area: Rect) -> Vec<(&'static [Slot], u16)> {
             (EVENTS, 4),
         ],
     };
+    // At the end, what the script has said matters more than its code.
+    let (beside, above): (&[Slot], &[Slot]) = match has_ended {
+        true => (
+            &[(SOURCE, 12), (OUTPUT, 10)],
+            &[(SOURCE, 8), (CODE, 4), (OUTPUT, 10)],
+        ),
+        false => (
+            &[(SOURCE, 18), (OUTPUT, 4)],
+            &[(SOURCE, 11), (CODE, 7), (OUTPUT, 4)],
+        ),
+    };
     match area.width >= THREE_COLUMNS {
-        true => vec![
-            (&[(SOURCE, 18), (OUTPUT, 4)], 5),
-            (&[(CODE, 1)], 4),
-            (right, 3),
-        ],
-        false => vec![(&[(SOURCE, 11), (CODE, 7), (OUTPUT, 4)], 3), (right, 2)],
+        true => vec![(beside, 5), (&[(CODE, 1)], 4), (right, 3)],
+        false => vec![(above, 3), (right, 2)],
     }
 }
 
@@ -88,7 +95,7 @@ pub fn screen(buffer: &mut Buffer, model: &Model, view: &mut View) -> Option<Pos
             0
         };
         let [body, band] = Layout::vertical([Fill(1), Length(1 + lanes)]).areas(body);
-        let columns = columns(area);
+        let columns = columns(area, matches!(model.state, State::Ended(_)));
         let areas = Layout::horizontal(columns.iter().map(|&(_, part)| Fill(part)))
             .spacing(1)
             .split(body);

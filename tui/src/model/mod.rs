@@ -44,6 +44,8 @@ enum Asker {
 
 /// What the view must react to.
 pub enum Change {
+    /// Text that is out of sight has come.
+    Unseen,
     Data,
     /// Another frame is selected, or the same one is at another place.
     Moved,

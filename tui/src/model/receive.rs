@@ -31,8 +31,15 @@ impl Model {
         };
         let (command, asker, _) = asked.expect("an answer is to a command");
         if matches!(asker, Asker::Pane | Asker::ReadAhead) {
+            let is_unseen = asker == Asker::ReadAhead
+                && matches!(command, Command::Survey(_))
+                && !self.has_wants();
             self.keep(command, answer);
-            return Change::Data;
+            return if is_unseen {
+                Change::Unseen
+            } else {
+                Change::Data
+            };
         }
         self.forget_answers();
         match answer {

@@ -144,7 +144,13 @@ impl SourceView {
             marks.extend(words.map(|word| (word, theme::BREAKPOINT.underlined())));
             let mut pen = pen.rest(self.right);
             write_line(&mut pen, line, self.right, &marks);
-            write_values(&mut pen, values.iter().filter(|it| it.line == number));
+            if line.cell_of(line.text.len()) >= self.right {
+                write_values(&mut pen, values.iter().filter(|it| it.line == number));
+            }
+            if self.right > 0 && !line.text.trim().is_empty() {
+                let edge = Rect::new(text_area.x.saturating_sub(1), row.y, 1, 1);
+                Pen::new(buffer, edge).write("…", theme::FAINT);
+            }
             if self.has_column && number == self.line {
                 let word = word_at(self.column);
                 let [start, end] = [word.start, word.end].map(|byte| {
@@ -294,7 +300,7 @@ fn write_line(pen: &mut Pen, line: &Line, scroll: usize, marks: &Marks) {
     }
 }
 
-/// As many as fit whole: the start of a number would read as another.
+/// As many as fit whole: a part of a number would read as another.
 fn write_values<'a>(pen: &mut Pen, values: impl Iterator<Item = &'a LineValue>) {
     for LineValue { name, value, .. } in values {
         let text = format!("  {name}: {}", shortened(value, LONGEST_VALUE));
