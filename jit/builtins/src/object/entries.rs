@@ -15,7 +15,7 @@ pub const STATICS: &[Method] = &[
     }),
     Method::new("keys", 1, |vm, args| {
         let object = vm.to_object(args.get(0))?;
-        if let Some(keys) = object.map_plain_properties(vm, |vm, key, _| key.to_value(vm)) {
+        if let Some(keys) = object.plain_keys(vm) {
             return Ok(keys.value());
         }
         let keys = object.enumerable_own_keys(vm)?;

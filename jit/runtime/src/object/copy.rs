@@ -2,7 +2,7 @@
 
 use hotstep_layout::{CellKind, ElementsKind, ShapeId, Value};
 
-use crate::shape::{Storage, Transition};
+use crate::shape::{Entry, Storage, Transition};
 use crate::{Attributes, Class, JsObject, PropertyKey, Vm};
 
 impl JsObject {
@@ -42,31 +42,50 @@ impl JsObject {
         true
     }
 
-    /// An array of what `item` makes of each property, if all are enumerable values under names, which its shape lists.
-    /// `item` must run no script.
+    /// An array of its keys, if all its properties are enumerable values under names, which its shape lists.
+    #[inline]
+    pub fn plain_keys(self, vm: &mut Vm) -> Option<JsObject> {
+        let traits = self.traits(vm);
+        let is_plain = |entry: &Entry| {
+            entry.attributes.is_enumerable()
+                && !entry.attributes.is_accessor()
+                && !entry.key.is_symbol()
+        };
+        if (traits.kind, traits.storage, traits.elements)
+            != (CellKind::Object, Storage::Slots, ElementsKind::None)
+            || !self
+                .layout(vm)
+                .with_entries(|entries| entries.iter().all(is_plain))
+        {
+            return None;
+        }
+        let count = self.layout(vm).count.into();
+        let keys = vm.new_array_with_capacity(count);
+        if count > 0 {
+            let items = keys.extend_dense(vm, count).items();
+            self.layout(vm).with_entries(|entries| {
+                (items.iter_mut().zip(entries))
+                    .for_each(|(item, entry)| *item = entry.key.to_word())
+            });
+            vm.barrier(keys.0);
+        }
+        Some(keys)
+    }
+
+    /// The same, with each key replaced by what `item` makes of it and its value. `item` must run no script.
     #[inline]
     pub fn map_plain_properties(
         self,
         vm: &mut Vm,
         item: impl Fn(&mut Vm, PropertyKey, Value) -> Value,
     ) -> Option<JsObject> {
-        let (layout, traits) = (self.layout(vm), self.traits(vm));
-        let is_plain = (traits.kind, traits.storage, traits.elements)
-            == (CellKind::Object, Storage::Slots, ElementsKind::None)
-            && layout.entries().all(|entry| {
-                entry.attributes.is_enumerable()
-                    && !entry.attributes.is_accessor()
-                    && !entry.key.is_symbol()
-            });
-        let count = is_plain.then_some(layout.count.into())?;
-        Some(vm.new_array_from(count, |vm, position| {
-            let layout = self.layout(vm);
-            let (key, value) = (
-                layout.entry(position).key,
-                self.read_slot(layout.slot(position)),
-            );
-            item(vm, key, value)
-        }))
+        let array = self.plain_keys(vm)?;
+        for (position, place) in array.dense().cells().iter().enumerate() {
+            let value = self.read_slot(self.layout(vm).slot(position));
+            place.set(item(vm, PropertyKey::from_word(place.get()), value));
+            vm.barrier(array.0);
+        }
+        Some(array)
     }
 
     fn shape_of_copy(self, vm: &mut Vm) -> Option<ShapeId> {

@@ -136,6 +136,11 @@ impl Shape {
         self.list.borrow().entries[position]
     }
 
+    #[inline]
+    pub fn with_entries<T>(&self, read: impl FnOnce(&[Entry]) -> T) -> T {
+        read(&self.list.borrow().entries[..self.count.into()])
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
         (0..self.count.into()).map(|position| self.entry(position))
     }
