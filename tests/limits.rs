@@ -134,6 +134,28 @@ fn long_sums_and_large_literals_work_in_every_tier() {
 }
 
 #[test]
+fn loops_that_nest_too_deeply_stay_in_the_baseline_tier() {
+    let nested = "Function('x', `${R('for (let i = 0; i < 1; i++) ', 1000)} x++; return x`)(1)";
+    assert_eq!(outcomes(&["run", "--tier", "eager"], &[nested]), ["2"]);
+}
+
+/// qemu-user takes the size from this variable.
+#[test]
+#[cfg(target_arch = "aarch64")]
+fn memory_is_reused_with_larger_pages() {
+    let script = Script::new(
+        "for (let i = 0; i < 40; i++) {
+          const bytes = new Uint8Array(eval(`5e6 + 4099 * ${i}`));
+          if (bytes[0] || bytes.at(-1)) throw new Error('not zeroed');
+          bytes.fill(1, -70000)[0] = 1;
+        }",
+    );
+    for size in ["16384", "65536"] {
+        Finished::of(script.command(&["run"]).env("QEMU_PAGESIZE", size)).succeeded();
+    }
+}
+
+#[test]
 fn a_source_past_its_limit_is_a_syntax_error() {
     if !IS_EMULATED {
         all_throw("SyntaxError", &["eval(R(' ', 2 ** 28 + 1))"]);
@@ -162,6 +184,19 @@ fn a_full_heap_names_the_limit_under_every_command() {
     }
 }
 
+#[test]
+fn live_code_that_fills_the_arena_ends_with_a_message() {
+    let text = "for (const kept = []; ; ) {
+        kept.push(Function('x', `if (x) { ${'x(x.a);'.repeat(2e4)} } return ${kept.length};`));
+        kept.at(-1)();
+      }";
+    if !IS_EMULATED {
+        let run = Script::new(text).finish(&["run"]);
+        assert_eq!(run.status, Some(1));
+        assert!(run.stderr.contains("for machine code"), "{run:?}");
+    }
+}
+
 /// An emulator ignores the limit.
 #[test]
 #[cfg(target_arch = "x86_64")]
@@ -177,6 +212,13 @@ fn memory_that_runs_out_beside_the_heap_ends_with_a_message() {
     );
     assert_eq!(run.status, Some(1), "{run:?}");
     assert!(run.stderr.starts_with("hotstep: out of memory"), "{run:?}");
+}
+
+#[test]
+fn a_trace_that_does_not_fit_fails_the_run() {
+    let run = Script::new("").finish(&["record", "-o", "/dev/full"]);
+    assert_eq!(run.status, Some(1));
+    assert!(run.stderr.contains("No space left"), "{run:?}");
 }
 
 #[test]

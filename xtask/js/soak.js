@@ -1,5 +1,5 @@
 // Does for so many seconds all that could leak, with a steady live size. Prints the highest resident size of each tenth.
-const [seconds] = process.argv.slice(2);
+const [seconds, roundsWithNewCode = Infinity] = process.argv.slice(2);
 const vm = require('vm');
 const kept = new Array(2000).fill(null), cache = new Map(), notes = new WeakMap();
 const registry = new FinalizationRegistry(() => {});
@@ -29,7 +29,7 @@ function code(round) {
   const start = Date.now(), peaks = new Array(10).fill(0);
   for (let round = 0, tenth = 0; tenth < peaks.length; round++) {
     data(round);
-    code(round);
+    if (round < roundsWithNewCode) code(round);
     await new Promise(round % 2 ? setImmediate : (resolve) => setTimeout(resolve));
     peaks[tenth] = Math.max(peaks[tenth], process.memoryUsage.rss());
     tenth = Math.floor((Date.now() - start) / (100 * seconds));

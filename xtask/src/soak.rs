@@ -8,7 +8,7 @@ use crate::{Result, project};
 /// How far the peak of the last three tenths may lie above that of the four before them. The first three warm up.
 const TOLERANCE: f64 = 1.15;
 
-pub fn run(hotstep: &Path, seconds: u32) -> Result<()> {
+pub fn run(hotstep: &Path, seconds: u32) -> Result<bool> {
     let folder = tempfile::tempdir()?;
     let mut grown = Vec::new();
     for words in [&["run"][..], &["profile"], &["debug", "--batch", "-e", "c"]] {
@@ -16,6 +16,8 @@ pub fn run(hotstep: &Path, seconds: u32) -> Result<()> {
             .args(words)
             .arg(project::root().join("xtask/js/soak.js"))
             .arg(seconds.to_string())
+            // A profile must remember each piece of code, so there the script stops making new ones.
+            .args((words[0] == "profile").then_some("100"))
             .current_dir(folder.path())
             .stdin(Stdio::null())
             .output()?;
@@ -33,8 +35,8 @@ pub fn run(hotstep: &Path, seconds: u32) -> Result<()> {
             grown.push(name);
         }
     }
-    match grown.is_empty() {
-        true => Ok(()),
-        false => Err(format!("memory keeps growing under {}", grown.join(" and ")).into()),
-    }
+    grown
+        .iter()
+        .for_each(|name| println!("memory keeps growing under `{name}`"));
+    Ok(grown.is_empty())
 }

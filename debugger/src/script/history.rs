@@ -46,6 +46,8 @@ pub struct History {
     /// In the order of each one's first deopt.
     deopts: Vec<DeoptSite>,
     deopt_indices: FxHashMap<(FunctionId, Span, DeoptReason), usize>,
+    /// Likewise by what is shown, so that a thousand texts of `eval` that look alike are one entry.
+    deopt_places: FxHashMap<(String, String, u32, u32, &'static str), usize>,
 }
 
 impl History {
@@ -62,6 +64,7 @@ impl History {
             optimized: FxHashMap::default(),
             deopts: Vec::new(),
             deopt_indices: FxHashMap::default(),
+            deopt_places: FxHashMap::default(),
         }
     }
 
@@ -126,6 +129,7 @@ impl History {
     fn forget(&mut self, freed: &Freed) {
         self.catalog.forget(freed);
         self.atlas.forget(freed);
+        self.files.retain(|&id| !freed.has_source(id));
         freed.sources.iter().for_each(|&id| self.sources.forget(id));
         self.changes.retain(|id, _| !freed.has_source(id.source));
         (self.deopt_indices).retain(|(id, ..), _| !freed.has_source(id.source));
@@ -214,16 +218,22 @@ impl History {
                 format!("{reason} ({})", deopt.detail),
             );
         }
-        let index = *self.deopt_indices.entry(key).or_insert(self.deopts.len());
-        if index == self.deopts.len() {
+        if !self.deopt_indices.contains_key(&key) {
             let (function, position) = self.name_and_place(deopt.function, Some(deopt.span));
-            self.deopts.push(DeoptSite {
-                function,
-                position,
-                reason: reason.to_owned(),
-                count: 0,
+            let (file, line, column) = (position.file.clone(), position.line, position.column);
+            let alike = (self.deopt_places).entry((function.clone(), file, line, column, reason));
+            let index = *alike.or_insert_with(|| {
+                self.deopts.push(DeoptSite {
+                    function,
+                    position,
+                    reason: reason.to_owned(),
+                    count: 0,
+                });
+                self.deopts.len() - 1
             });
+            self.deopt_indices.insert(key, index);
         }
+        let index = self.deopt_indices[&key];
         self.deopts[index].count += 1;
     }
 

@@ -171,8 +171,9 @@ impl Jit {
             _ => None,
         };
         let is_transient = lasting_goal.is_some();
-        // A debugger can name a script of `vm` at any time.
-        let may_be_freed = is_transient && !(self.options.observable && kind == SourceKind::Script);
+        // A debugger can ask for a file at any time, and a script of `vm` may pass for one.
+        let is_named = kind == SourceKind::Script && !name.ends_with("<anonymous>");
+        let may_be_freed = is_transient && !(self.options.observable && is_named);
         let unit = Unit::parse(source.clone(), goal).map_err(|error| (source.clone(), error))?;
         let owners = unit.functions().iter().map(|_| Cell::new(None)).collect();
         let script = Rc::new(Script {
