@@ -1,6 +1,5 @@
 //! Objects and sums that the optimizer never makes, as a deopt, an error and the debugger find them.
 
-#[allow(dead_code, reason = "it serves the debugger's tests too")]
 mod batch;
 mod common;
 mod session;

@@ -75,7 +75,7 @@ impl Place {
 
 fn original_key(script: SourceId, index: OriginalIndex) -> Option<SourceKey> {
     let fits = index.0 < 1 << INDEX_BITS && script.0 < ORIGINAL >> INDEX_BITS;
-    fits.then(|| SourceKey(ORIGINAL | script.0 << INDEX_BITS | index.0))
+    fits.then_some(SourceKey(ORIGINAL | script.0 << INDEX_BITS | index.0))
 }
 
 /// The script that a key names, or whose original it names.
