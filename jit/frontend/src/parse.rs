@@ -67,7 +67,6 @@ fn read<'a>(
         _ => SourceType::script(),
     };
     let parser = Parser::new(arena, text, source_type).with_options(ParseOptions {
-        parse_regular_expression: true,
         allow_return_outside_function: matches!(goal, Goal::Module { .. }),
         preserve_parens: false,
         ..ParseOptions::default()

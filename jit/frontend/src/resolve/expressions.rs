@@ -1,11 +1,12 @@
 //! Resolves expressions, in the order of the text.
 
 use hotstep_bytecode::{Coroutine, FunctionKind, ScopeKind};
+use hotstep_regex::{Flags, Pattern};
 use oxc_ast::ast::{
     Argument, ArrayExpressionElement, AssignmentExpression, AssignmentTarget, CallExpression,
     ChainElement, Expression, IdentifierReference, MemberExpression, NewExpression,
-    ObjectExpression, ObjectProperty, ObjectPropertyKind, PropertyKind, SimpleAssignmentTarget,
-    UnaryOperator,
+    ObjectExpression, ObjectProperty, ObjectPropertyKind, PropertyKind, RegExpLiteral,
+    SimpleAssignmentTarget, UnaryOperator,
 };
 use oxc_span::{GetSpan, Span};
 
@@ -19,6 +20,19 @@ use crate::syntax::{
     first_method, function_name, is_direct_eval, method_of, sets_prototype, string_name,
 };
 
+/// A literal takes just what `new RegExp` does, which is more than oxc's own check allows.
+fn check_pattern(node: &RegExpLiteral) -> Resolved {
+    let (text, letters) = (&node.regex.pattern.text, node.regex.flags.to_string());
+    let refuse = |message| SyntaxError::new(message, node.span);
+    let flags = Flags::parse(letters.encode_utf16());
+    let flags = flags.ok_or_else(|| refuse("Invalid regular expression flags".to_owned()))?;
+    Pattern::check(&Vec::from_iter(text.encode_utf16()), flags).map_err(|why| {
+        refuse(format!(
+            "Invalid regular expression: /{text}/{letters}: {why}"
+        ))
+    })
+}
+
 impl<'a> Resolver<'a, '_> {
     pub(super) fn expression(&mut self, expression: &'a Expression<'a>) -> Resolved {
         match expression {
@@ -26,8 +40,8 @@ impl<'a> Resolver<'a, '_> {
             | Expression::NullLiteral(_)
             | Expression::NumericLiteral(_)
             | Expression::BigIntLiteral(_)
-            | Expression::StringLiteral(_)
-            | Expression::RegExpLiteral(_) => Ok(()),
+            | Expression::StringLiteral(_) => Ok(()),
+            Expression::RegExpLiteral(node) => check_pattern(node),
             Expression::Identifier(node) => self.identifier(node, true).map(drop),
             Expression::ThisExpression(_) => {
                 self.use_this();

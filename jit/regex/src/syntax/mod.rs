@@ -88,20 +88,45 @@ pub struct Pattern {
     weight: usize,
 }
 
+/// Gives `finish` the syntax tree, if there is one.
+fn read<T>(
+    source: &[u16],
+    flags: Flags,
+    finish: impl FnOnce(
+        &oxc_regular_expression::ast::Pattern,
+        respell::Groups,
+    ) -> Result<T, SyntaxError>,
+) -> Result<T, SyntaxError> {
+    if source.len() > MAX_WEIGHT {
+        return Err(TOO_LARGE);
+    }
+    let (text, groups) = respell::respell(source, flags)?;
+    let mode = [(Flags::UNICODE, "u"), (Flags::UNICODE_SETS, "v")]
+        .into_iter()
+        .find_map(|(flag, letter)| flags.has(flag).then_some(letter));
+    let arena = Allocator::default();
+    let parsed = LiteralParser::new(&arena, &text, mode, Options::default())
+        .parse()
+        .map_err(|error| reasons::reason(&error.message))?;
+    finish(&parsed, groups)
+}
+
 impl Pattern {
+    /// Finds a literal's early errors, without the cost of building its sets.
+    pub fn check(source: &[u16], flags: Flags) -> Result<(), SyntaxError> {
+        read(source, flags, |parsed, groups| {
+            match groups.names.is_empty() {
+                true => Ok(()),
+                // Only the tree tells whether two groups of one name can both take part.
+                false => tree::build(parsed, flags, &groups).map(drop),
+            }
+        })
+    }
+
     pub fn parse(source: &[u16], flags: Flags) -> Result<Pattern, SyntaxError> {
-        if source.len() > MAX_WEIGHT {
-            return Err(TOO_LARGE);
-        }
-        let (text, groups) = respell::respell(source, flags)?;
-        let mode = [(Flags::UNICODE, "u"), (Flags::UNICODE_SETS, "v")]
-            .into_iter()
-            .find_map(|(flag, letter)| flags.has(flag).then_some(letter));
-        let arena = Allocator::default();
-        let parsed = LiteralParser::new(&arena, &text, mode, Options::default())
-            .parse()
-            .map_err(|error| reasons::reason(&error.message))?;
-        let (root, weight) = tree::build(&parsed, flags, &groups)?;
+        let ((root, weight), groups) = read(source, flags, |parsed, groups| {
+            Ok((tree::build(parsed, flags, &groups)?, groups))
+        })?;
         Ok(Pattern {
             root,
             flags,
