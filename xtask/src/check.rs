@@ -2,6 +2,8 @@
 
 use crate::engine::{Engine, Target};
 use crate::octane::{self, Benchmark, Work};
+use crate::replay;
+use crate::test262::Suite;
 use crate::{Result, oracle};
 
 /// Enough for the slowest stress mode under qemu. Only a hang should reach it.
@@ -68,7 +70,7 @@ pub fn full(deopt_every: u32, test262: &oracle::Test262) -> Result<bool> {
         engines.push(("aarch64", Engine::hotstep(Target::Aarch64, None)?));
     }
     let mut failed = Vec::new();
-    for (isa, engine) in engines {
+    for (isa, engine) in &engines {
         for (work, options) in modes {
             let title = format!("{isa} {}", options.join(" "));
             println!("\n{title}");
@@ -77,8 +79,19 @@ pub fn full(deopt_every: u32, test262: &oracle::Test262) -> Result<bool> {
             }
         }
         println!("\n{isa} oracle");
-        if !oracle::run(&engine, 1..21, 100_000, test262)? {
+        if !oracle::run(engine, 1..21, 100_000, test262)? {
             failed.push(format!("{isa} oracle"));
+        }
+    }
+    let (host, arm) = (&engines[0].1, &engines[engines.len() - 1].1);
+    println!("\nreplay");
+    if !replay::run(host, arm, Some(Work::Fixed))? {
+        failed.push("replay".to_owned());
+    }
+    for (root, tier) in test262.test262.iter().cycle().zip(["baseline", "eager"]) {
+        println!("\ntest262 {tier}");
+        if !Suite::open(root, None, 1)?.run(&host.with_options(&["--tier", tier]))? {
+            failed.push(format!("test262 {tier}"));
         }
     }
     if !failed.is_empty() {

@@ -237,9 +237,11 @@ enum Task {
         #[arg(long, default_value_t = 1)]
         first: u32,
         /// How many programs to generate
-        #[arg(long, default_value_t = 20)] count: u32,
+        #[arg(long, default_value_t = 20)]
+        count: u32,
         /// End each run after so many calls and loop iterations
-        #[arg(long, default_value_t = 100_000)] ticks: u64,
+        #[arg(long, default_value_t = 100_000)]
+        ticks: u64,
         /// Run the AArch64 build
         #[arg(long)]
         arm: bool,
@@ -248,12 +250,14 @@ enum Task {
         #[command(flatten)]
         hotstep: Binary,
     },
-    /// Run Octane's checks in every tier and stress mode, and the oracle, on both ISAs
+    /// Run Octane's checks in every tier and stress mode, the oracle and the replays, on both ISAs; and all of a test262
     Full {
         #[arg(long, value_name = "N", default_value_t = 10_007)]
         deopt_every: u32,
-#[command(flatten)]
-test262: oracle::Test262, }, }
+        #[command(flatten)]
+        test262: oracle::Test262,
+    },
+}
 
 #[derive(Args)]
 struct Hotstep {
@@ -339,15 +343,29 @@ fn run(task: Task) -> Result<bool> {
             &filter.unwrap_or_default(),
             runs,
         ),
-        Task::Programs { names, hotstep } => bench::programs(hotstep.engine(Target::Host)?, bench::npm_programs()?, &names),
-        Task::Modern { names, hotstep } => bench::programs(hotstep.engine(Target::Host)?, optimizer::modern()?, &names),
+        Task::Programs { names, hotstep } => bench::programs(
+            hotstep.engine(Target::Host)?,
+            bench::npm_programs()?,
+            &names,
+        ),
+        Task::Modern { names, hotstep } => {
+            bench::programs(hotstep.engine(Target::Host)?, optimizer::modern()?, &names)
+        }
         Task::CompileTime(hotstep) => optimizer::compile_time(&hotstep.engine(Target::Host)?),
         Task::DeoptLoops(hotstep) => optimizer::deopt_loops(&hotstep.engine(Target::Host)?),
         Task::LoopSizes(hotstep) => optimizer::instruction_counts(&hotstep.engine(Target::Host)?),
         Task::Fuzz {
-            first, count, minutes, arm, hotstep, } => fuzz::run(
+            first,
+            count,
+            minutes,
+            arm,
+            hotstep,
+        } => fuzz::run(
             &hotstep.engine(if arm { Target::Aarch64 } else { Target::Host })?,
-            first, count, minutes.map(|minutes| std::time::Duration::from_secs(60 * u64::from(minutes))),),
+            first,
+            count,
+            minutes.map(|minutes| std::time::Duration::from_secs(60 * u64::from(minutes))),
+        ),
         Task::Regexps {
             first,
             count,
@@ -423,12 +441,35 @@ fn run(task: Task) -> Result<bool> {
         Task::BenchScreen(hotstep) => screen::bench(&std::path::absolute(hotstep.path()?)?),
         Task::Picture(hotstep) => screen::picture(&std::path::absolute(hotstep.path()?)?),
         Task::Dap(hotstep) => dap::check(&hotstep.path()?),
-        Task::BenchDebug { names, runs, hotstep } => {
- bench_debug::run(&std::path::absolute(hotstep.path()?)?, &octane::select(&names)?, runs) }
- Task::Oracle { first, count, ticks, arm, test262, hotstep } => {
- let target = if arm { Target::Aarch64 } else { Target::Host };
- oracle::run(&Engine::hotstep(target, hotstep.hotstep)?, first..first.saturating_add(count), ticks, &test262) }
- Task::Full { deopt_every, test262 } => check::full(deopt_every, &test262),
+        Task::BenchDebug {
+            names,
+            runs,
+            hotstep,
+        } => bench_debug::run(
+            &std::path::absolute(hotstep.path()?)?,
+            &octane::select(&names)?,
+            runs,
+        ),
+        Task::Oracle {
+            first,
+            count,
+            ticks,
+            arm,
+            test262,
+            hotstep,
+        } => {
+            let target = if arm { Target::Aarch64 } else { Target::Host };
+            oracle::run(
+                &Engine::hotstep(target, hotstep.hotstep)?,
+                first..first.saturating_add(count),
+                ticks,
+                &test262,
+            )
+        }
+        Task::Full {
+            deopt_every,
+            test262,
+        } => check::full(deopt_every, &test262),
     }
 }
 

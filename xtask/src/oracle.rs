@@ -23,7 +23,7 @@ const MODES: [&str; 3] = [
 pub struct Test262 {
     /// A test262 checkout, of which the oracle takes a sample
     #[arg(long, value_name = "PATH")]
-    test262: Option<PathBuf>,
+    pub test262: Option<PathBuf>,
     /// Only every Nth case of it
     #[arg(long, value_name = "N", default_value = "50")]
     sample: NonZeroUsize,

@@ -44,11 +44,11 @@ fn follow(task: &Task, mut take: impl FnMut(News) -> ControlFlow<()>) -> io::Res
     Ok(Some(child.wait()))
 }
 
-/// The digests of a run, and its ending or else how its process ended.
-fn digests(
-    task: &Task,
-    expected: Option<&[u64]>,
-) -> io::Result<(Vec<u64>, Result<Ending, Option<Exit>>)> {
+/// A run's ending; or else how its process ended, unless it was stopped for a digest that differs.
+type Outcome = Result<Ending, Option<Exit>>;
+
+/// The digests of a run, as far as they are those `expected`.
+fn digests(task: &Task, expected: Option<&[u64]>) -> io::Result<(Vec<u64>, Outcome)> {
     let (mut all, mut ending) = (Vec::new(), None);
     let exit = follow(task, |news| {
         match news {

@@ -27,7 +27,7 @@ pub struct Pace {
 
 impl Pace {
     pub fn has_run_for(&self, time: Duration) -> bool {
-        family::usage().time >= self.last.time + time
+        family::usage().time >= self.last.time + time.max(2 * self.fork_cost)
     }
 
     pub fn is_due(&self) -> bool {

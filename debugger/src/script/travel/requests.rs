@@ -82,9 +82,8 @@ impl Asking<'_, '_> {
         match command {
             TimeCommand::Reverse(Motion::Finish) if self.selected + 1 >= self.frames.len() => {
                 // A file's own code was called by the start of the run.
-                if !self.frames.last().is_some_and(VirtualFrame::is_module) {
-                    return Err("the selected frame has no caller to go back to".to_owned());
-                }
+                let module = self.frames.last().filter(|it| it.is_module());
+                module.ok_or("the selected frame has no caller to go back to")?;
             }
             TimeCommand::Reverse(motion) => wanted = self.wanted(motion),
             TimeCommand::Hits(id) => {
