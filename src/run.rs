@@ -24,6 +24,8 @@ pub struct Run {
     #[command(flatten)]
     perf: PerfArgs,
     #[command(flatten)]
+    tuning: crate::tuning::TuningArgs,
+    #[command(flatten)]
     script: ScriptArgs,
 }
 
@@ -52,7 +54,7 @@ impl Run {
         let program = self.script.program()?;
         let stats = self.tier_stats.then(Rc::<TierStats>::default);
         let mut observer = stats.clone().map(|stats| stats as Rc<dyn Observer>);
-        let mut options = self.script.options();
+        let mut options = self.tuning.apply(self.script.options());
         if self.gdb {
             // In observable code, each statement has an instruction of its own, at which every variable has a place.
             options = Options {

@@ -14,8 +14,8 @@ use hotstep_feedback::Site;
 use hotstep_layout::{Value, VmState, to_int32};
 use hotstep_runtime::{Activity, Args, Body, JsResult, Throw, Tracer, ValueExt, Vm};
 
-use crate::statistics::count_slow_path;
 use crate::slow::{access, calls, literals, operators, scopes};
+use crate::statistics::count_slow_path;
 use crate::{Jit, trace_calls};
 
 /// Asks running code to call [`crate::Observer::interrupted`] soon. It may be used in a signal handler.
@@ -271,15 +271,27 @@ impl Linkage for Jit {
             SlowPath::ForInNext => path!(access::for_in_next, enumerator),
             SlowPath::Closure => path!(literals::closure, context),
             SlowPath::ObjectLiteral => {
-                entry!(|vm, site: &Site, values: Values| literals::object(vm, count_slow_path(vm, site), values))
+                entry!(|vm, site: &Site, values: Values| literals::object(
+                    vm,
+                    count_slow_path(vm, site),
+                    values
+                ))
             }
             SlowPath::Define => path!(literals::define, object, key, value),
             SlowPath::SetLiteralPrototype => path!(literals::set_prototype, object, prototype),
             SlowPath::ArrayLiteral => {
-                entry!(|vm, site: &Site, values: Values| literals::array(vm, count_slow_path(vm, site), values))
+                entry!(|vm, site: &Site, values: Values| literals::array(
+                    vm,
+                    count_slow_path(vm, site),
+                    values
+                ))
             }
             SlowPath::AppendElements => {
-                entry!(|vm, site: &Site, values: Values| literals::append(vm, count_slow_path(vm, site), values))
+                entry!(|vm, site: &Site, values: Values| literals::append(
+                    vm,
+                    count_slow_path(vm, site),
+                    values
+                ))
             }
             SlowPath::ConstantArray => path!(literals::constant_array),
             SlowPath::RegExp => path!(literals::regexp),
@@ -316,8 +328,12 @@ impl Linkage for Jit {
                 )
             }
             Helper::NewArray => entry!(|vm, length: u32| vm.new_array_with_length(length).value()),
-            Helper::TableGet => entry!(|vm, table: Value, key: Value| access::table(table).get(vm, key).unwrap_or(Value::UNDEFINED)),
-            Helper::TableHas => entry!(|vm, table: Value, key: Value| access::table(table).contains(vm, key)),
+            Helper::TableGet => entry!(|vm, table: Value, key: Value| access::table(table)
+                .get(vm, key)
+                .unwrap_or(Value::UNDEFINED)),
+            Helper::TableHas => {
+                entry!(|vm, table: Value, key: Value| access::table(table).contains(vm, key))
+            }
             Helper::Concatenate => entry!(|vm, left: Value, right: Value| vm.add(left, right)),
             Helper::StrictEquals => {
                 entry!(|vm, left: Value, right: Value| vm.strict_equals(left, right))

@@ -133,7 +133,10 @@ impl Caches {
             self.unshare(key);
             !plan.sites.is_empty()
         });
-        self.drop_dependents(vm, |it| matches!(it, Dependent::Plan(key) if !plans.contains_key(key)));
+        self.drop_dependents(
+            vm,
+            |it| matches!(it, Dependent::Plan(key) if !plans.contains_key(key)),
+        );
     }
 
     pub fn retain_code(&self, vm: &mut Vm, is_kept: impl Fn(&CodeId) -> bool) {

@@ -78,7 +78,9 @@ impl Jit {
                 let is_constructed = frames.peek().is_some_and(|caller| {
                     matches!(caller.op(), Some(Op::New(_) | Op::Construct(_)))
                 });
-                lines.push(self.reading_frames(vm, |vm| self.stack_line(vm, &frame, is_constructed)));
+                lines.push(
+                    self.reading_frames(vm, |vm| self.stack_line(vm, &frame, is_constructed)),
+                );
             }
         }
         lines

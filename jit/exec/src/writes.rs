@@ -95,7 +95,7 @@ impl Inspector<'_> {
         }
         for (index, owner, slot) in &copies.originals {
             let value = context.get(*index);
-            if value != copies.values[*index as usize]  {
+            if value != copies.values[*index as usize] {
                 self.jit.write(self.vm, owner, *slot, value);
                 self.give_up(&owner.machine.code, &cause);
             }
