@@ -53,7 +53,7 @@ fn conditions_are_jumps_and_unused_results_are_not_kept() {
     );
     assert_eq!(
         listing(&function("function f() { while (!0) return void 0, -1 }")),
-        "LoopHeader; Int32 -1; Return; JumpLoop @0"
+        "LoopHeader; Int32 -1; Return; JumpLoop @1"
     );
 }
 
