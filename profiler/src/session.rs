@@ -218,6 +218,7 @@ pub fn profile(
         positions: true,
         slow_sites: true,
         observable: options.observable || journal.is_some(),
+        omits_stops: true,
         ..options
     };
     let (system, paused) = (SystemHost::new(program), session.clone());

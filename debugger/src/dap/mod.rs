@@ -252,13 +252,18 @@ impl Adapter {
 
     /// Relays all before the message that ends the command. `pause` and `disconnect` end one that never would.
     fn finish_command(&mut self) -> Answer<Message> {
+        let is_urgent = |request: &Request| matches!(&*request.command, "pause" | "disconnect");
+        // One request may take several commands, and it may have come during an earlier one.
+        if self.backlog.iter().any(is_urgent) {
+            self.session()?.interrupt();
+        }
         loop {
             match self.poll() {
                 Some(message) if message.ends_command() => return Ok(message),
                 Some(message) => self.relay(message),
                 None => match self.transport.request(Some(Duration::ZERO)) {
                     Ok(Some(request)) => {
-                        if matches!(&*request.command, "pause" | "disconnect") {
+                        if is_urgent(&request) {
                             self.session()?.interrupt();
                         }
                         self.backlog.push_back(request);

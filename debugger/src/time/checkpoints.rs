@@ -87,13 +87,17 @@ impl Checkpoints {
         self.bytes += waiting.copied_bytes;
         // The new one shares all with the running script now, but will come to cost about as much as the last.
         let mut room = self.budget.saturating_sub(waiting.copied_bytes);
-        if self.bytes > room || self.all.iter().any(|it| it.has_shed) {
+        let has_shed = self.all.iter().any(|it| it.has_shed);
+        if self.bytes > room && !has_shed {
+            self.bytes = self.measure(running).unwrap_or(self.bytes);
+        }
+        if self.bytes > room || has_shed {
             self.shed();
             let held = memory(pid, "Anonymous:").unwrap_or(u64::MAX);
             room = self.budget.saturating_sub(waiting.copied_bytes.min(held));
-        }
-        if self.bytes > room {
-            self.bytes = self.measure(running).unwrap_or(self.bytes);
+            if self.bytes > room {
+                self.bytes = self.measure(running).unwrap_or(self.bytes);
+            }
         }
         while self.all.len() > MOST || self.bytes > room {
             let Some(victim) = self.least_useful(tick, annals) else {

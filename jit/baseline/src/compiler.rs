@@ -129,7 +129,7 @@ impl<'c, 'm, 'a> Compiler<'c, 'm, 'a> {
     fn operation(&mut self, op: Op, fused: bool) {
         let e = &mut *self.e;
         match op {
-            Op::Statement | Op::Debugger if e.options.observable => {
+            Op::Statement | Op::Debugger if e.options.observable && !e.options.omits_stops => {
                 e.stop_site(InlineId::ROOT, self.offset, self.frame.safepoint_tag());
             }
             Op::Statement | Op::Debugger | Op::LoopHeader => {}

@@ -15,6 +15,8 @@ pub struct CodeOptions {
     pub isa: Isa,
     /// Stop sites, the clock, and frame states that hold every variable.
     pub observable: bool,
+    /// Observable code is compiled as ever, but for the instructions of its stop sites.
+    pub omits_stops: bool,
     /// Keep positions in code records.
     pub positions: bool,
     pub comments: bool,

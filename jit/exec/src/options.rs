@@ -22,6 +22,8 @@ pub struct Options {
     pub tiering: Tiering,
     /// Compile stop sites and the clock, and keep every variable readable.
     pub observable: bool,
+    /// Nothing will stop the script, so observable code needs no stop sites. The JIT decides as if it had them.
+    pub omits_stops: bool,
     /// Code records hold their machine code and positions.
     pub details: bool,
     /// They hold their positions, even without `details`.
@@ -53,6 +55,7 @@ impl Options {
         CodeOptions {
             isa: Isa::HOST,
             observable: self.observable,
+            omits_stops: self.omits_stops,
             positions: self.details || self.positions,
             comments: self.comments,
             trace_calls: self.trace_calls,

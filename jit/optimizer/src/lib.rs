@@ -77,6 +77,9 @@ pub fn compile(
         pass.run(&mut graph, options.observable);
         watch.lap(pass.name(), "nodes", || graph.size());
     }
+    if options.omits_stops {
+        graph.remove_stops();
+    }
     Ok((backend::generate(&graph, &request, &mut watch), draft))
 }
 

@@ -14,9 +14,9 @@ use crate::time::protocol::{Job, Order, Report, Waiting};
 /// The CPU time between two checkpoints is about this many times what one costs, within these bounds.
 const THRIFT: u32 = 30;
 const SHORTEST_GAP: Duration = Duration::from_millis(200);
-const LONGEST_GAP: Duration = Duration::from_millis(1000);
+const LONGEST_GAP: Duration = Duration::from_millis(1300);
 /// What it costs to copy a page on a write, as measured in a virtual machine.
-const FAULT_COST: Duration = Duration::from_micros(2);
+const FAULT_COST: Duration = Duration::from_micros(4);
 
 /// When this process last left a checkpoint, or was one.
 #[derive(Default)]

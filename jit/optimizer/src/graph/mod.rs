@@ -170,6 +170,15 @@ impl Graph {
         graph
     }
 
+    /// For after the last pass, which must have seen them.
+    pub fn remove_stops(&mut self) {
+        for block in self.order.clone() {
+            let mut nodes = std::mem::take(&mut self[block].nodes);
+            nodes.retain(|&id| self[id].op != Op::Stop);
+            self[block].nodes = nodes;
+        }
+    }
+
     pub fn node_count(&self) -> usize {
         self.nodes.len()
     }

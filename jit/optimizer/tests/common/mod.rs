@@ -36,6 +36,7 @@ pub const LEAN: CodeOptions = CodeOptions {
     comments: true,
     trace_calls: false,
     count_guards: false,
+    omits_stops: false,
 };
 
 fn prepare(unit: &Unit, index: FunctionIndex) -> Rc<Prepared> {
