@@ -213,7 +213,8 @@ fn after_any_moves_the_frames_are_those_of_a_forward_run() {
             walk.push((text(&stop["moment"]).to_owned(), session.stack()));
             stop = session.ask("step");
         }
-        assert!(walk.len() > 90 && walk.iter().any(|it| it.1[0].contains("optimized")));
+        assert_eq!(session.output.lines().count(), 1, "{stop}");
+        assert!(walk.iter().any(|it| it.1[0].contains("optimized")));
         let mut at: Option<usize> = None;
         for _ in 0..moves {
             let target = random(&mut seed, walk.len());
@@ -298,6 +299,31 @@ main();
             session.ask(&format!("watch {expression}"));
             session.expect("reverse-continue", &format!("watchpoint {expected}"));
         }
+    }
+}
+
+#[test]
+fn a_watchpoint_on_this_follows_its_object_through_other_methods() {
+    let script = Script::new(
+        "class Counter {
+  count = 0;
+  add(by) { this.count += by; }
+  pause() { debugger; }
+}
+const [first, second] = [new Counter(), new Counter()];
+first.add(5);
+second.add(7);
+first.pause();
+second.add(1);
+first.add(2);
+",
+    );
+    for mut session in both(&script) {
+        session.expect("continue", "debugger");
+        assert_eq!(session.ask("watch this.count")["value"], "5");
+        session.expect("reverse-continue", "watchpoint Counter.add:3");
+        assert_eq!(session.value("by"), "5");
+        session.expect("continue", "watchpoint <anonymous>:8:1");
     }
 }
 

@@ -4,7 +4,7 @@
 //! a question is put, it gets the nth answer that the recording has for it. Clocks go on when those run out.
 
 use std::collections::VecDeque;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use hotstep_engine::{HostError, Reply, Request};
 use hotstep_trace::{Answer, Question};
@@ -42,6 +42,13 @@ impl Sealed {
         let mut sealed = Sealed {
             answers: FxHashMap::default(),
             clocks: [(0.0, Instant::now()); 2],
+        };
+        // A run that never reads the date may as well be taking place now.
+        let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let first = recorded.entries().find(|it| it.question == Question::Now);
+        sealed.clocks[0].0 = match first.map(|it| it.answer) {
+            Some(Answer::Number(time)) => time,
+            _ => since_1970.as_millis() as f64,
         };
         for entry in recorded.entries() {
             if !matches!(entry.question, Question::Output { .. }) {

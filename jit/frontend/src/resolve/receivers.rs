@@ -19,11 +19,10 @@ impl Resolver<'_, '_> {
             return;
         };
         let analysis = &mut self.analysis;
-        // The debugger puts a copy of `this` in a block of its own, inside the function.
+        // The debugger puts a copy of `this` in a block of its own, inside the function or, for a watchpoint, alone.
         let is_outermost = |&scope: &ScopeId| analysis[scope].kind != ScopeKind::Block;
-        let Some(scope) = analysis.chain(analysis[this].scope).find(is_outermost) else {
-            return;
-        };
+        let own = analysis[this].scope;
+        let scope = analysis.chain(own).find(is_outermost).unwrap_or(own);
         let marker = Role::MARKERS
             .into_iter()
             .find(|(_, name)| analysis.hidden(scope, name).is_some());
