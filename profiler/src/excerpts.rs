@@ -4,6 +4,7 @@
 
 use crate::address_map::AddressMap;
 use hotstep_records::{CodeOffset, CodeRecord};
+use hotstep_trace::Translator;
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 use std::rc::Rc;
@@ -73,11 +74,14 @@ impl Excerpts {
     }
 
     /// Makes due what is still missing around an address. An excerpt starts at a position, and so at an instruction.
-    pub fn cover(&mut self, address: u64) {
+    pub fn cover(&mut self, address: u64, translator: &mut Translator) {
         if !self.covered.insert(address) {
             return;
         }
-        let Some(((code, chosen), offset)) = self.code.get_mut(address) else {
+        let found = self.code.get_mut(address);
+        let Some(((code, chosen), offset)) =
+            found.filter(|((code, _), _)| translator.mention(code))
+        else {
             self.covered.remove(&address);
             return;
         };

@@ -105,7 +105,7 @@ impl Recorder {
             Event::SlowSite(site) => {
                 if let SlowCause::Megamorphic(shapes) = &site.cause {
                     let calls = shapes.iter().map(|(_, origin)| origin.wrapping_sub(1));
-                    calls.for_each(|call| self.stacks.excerpts.cover(call));
+                    calls.for_each(|call| self.stacks.excerpts.cover(call, &mut self.translator));
                     self.emit_excerpts();
                 }
             }
@@ -124,6 +124,7 @@ impl Recorder {
                 raw,
                 chain,
                 since(self.origin, raw.time),
+                &mut self.translator,
                 &mut records,
             ));
         });

@@ -6,7 +6,7 @@ use crate::sampling::{self, RawSample};
 use crate::symbols::Symbols;
 use hotstep_records::{CodeRecord, UnwindRule, entry_at};
 use hotstep_runtime::Activity as EngineActivity;
-use hotstep_trace::{Activity, BuiltinIndex, Micros, Record, Sample};
+use hotstep_trace::{Activity, BuiltinIndex, Micros, Record, Sample, Translator};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -51,6 +51,7 @@ impl Stacks {
         raw: &RawSample,
         chain: &[u64],
         time: Micros,
+        translator: &mut Translator,
         names: &mut Vec<Record>,
     ) -> Sample {
         // Code that has no frame of its own yet, or no longer, has a caller that is not in the chain.
@@ -78,7 +79,7 @@ impl Stacks {
         let calls = callers.iter().map(|caller| caller.wrapping_sub(1));
         calls
             .chain([raw.pc])
-            .for_each(|address| self.excerpts.cover(address));
+            .for_each(|address| self.excerpts.cover(address, translator));
         std::mem::swap(&mut self.previous, &mut self.current);
         let activity = self.activity(raw.activity, names);
         Sample {

@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod admission;
 mod container;
 mod error;
 mod file;
@@ -15,6 +16,7 @@ mod source_map;
 mod translate;
 mod writer;
 
+pub use admission::SHORT_LIVED_CODE;
 pub use error::ReadError;
 pub use file::{create, create_new};
 pub use hotstep_records::Isa;

@@ -3,28 +3,43 @@
 //! Bytecode offsets become source spans and deopt reasons become their names, so a trace means the
 //! same whatever later becomes of the bytecode or the compilers.
 //!
-//! A run can make `eval` code and patterns without end, so those get records only once another record needs them.
+//! A run can make `eval` code and patterns without end, so those get records only once another record needs them,
+//! and only if [`crate::admission`] lets them in.
 
+use crate::admission::{Admission, Candidate, SHORT_LIVED_CODE};
 use crate::{
-    Code, CodeIndex, CodeKind, Deopt, Excerpt, Exit, Frame, FrameIndex, Function, FunctionIndex,
-    Position, Record, SlowCause, Source, SourceIndex, SourceKind, SourceMap, Span,
+    Code, CodeIndex, CodeKind, Deopt, Excerpt, Exit, Foreign, Frame, FrameIndex, Function,
+    FunctionIndex, MapData, Position, Record, SlowCause, Source, SourceIndex, SourceKind,
+    SourceMap, Span,
 };
 use hotstep_bytecode::{self as bytecode, FunctionId, SourceId};
 use hotstep_records::{
-    self as records, CodeId, CodeRecord, DeoptKind, Event, FunctionRecord, Origin, Tier,
+    self as records, CodeId, CodeRecord, DeoptKind, Event, Freed, FunctionRecord, Origin, Tier,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::io;
 use std::path::Path;
 use std::rc::Rc;
 
+struct Loaded {
+    source: Rc<bytecode::Source>,
+    /// Until it has a record.
+    map: Option<Result<MapData, String>>,
+    index: Option<SourceIndex>,
+}
+
 /// It must see every event of a run, and each record that it makes due must be written.
 #[derive(Default)]
 pub struct Translator {
+    sources: FxHashMap<SourceId, Loaded>,
     /// Each with its index, once it has a record.
-    sources: FxHashMap<SourceId, (Rc<bytecode::Source>, Option<SourceIndex>)>,
     functions: FxHashMap<FunctionId, (Rc<FunctionRecord>, Option<FunctionIndex>)>,
     codes: FxHashMap<CodeId, CodeIndex>,
+    /// Optimized code that has no record, but that a deopt may name.
+    waiting: FxHashMap<CodeId, Rc<CodeRecord>>,
+    /// The code whose addresses the trace knows as [`SHORT_LIVED_CODE`].
+    stood_in_for: FxHashSet<CodeId>,
+    admission: Admission,
     /// How many sources, functions and pieces of code have had a record.
     counts: [u32; 3],
     due: Vec<Record>,
@@ -62,35 +77,52 @@ impl Translator {
     pub fn translate(&mut self, event: &Event, read: impl FnMut(&Path) -> io::Result<Vec<u8>>) {
         let record = match event {
             Event::SourceLoaded(source) => {
-                self.sources.insert(source.id, (source.clone(), None));
                 let map = hotstep_sourcemap::find(source, read);
-                if source.kind == bytecode::SourceKind::Eval && map.is_none() {
-                    return;
+                let is_file = source.kind != bytecode::SourceKind::Eval || map.is_some();
+                let loaded = Loaded {
+                    source: source.clone(),
+                    map: map.map(|map| map.map(Into::into).map_err(|problem| problem.to_string())),
+                    index: None,
+                };
+                self.sources.insert(source.id, loaded);
+                if is_file && self.admits_source(source.id) {
+                    self.source(source.id);
                 }
-                let source = self.source(source.id);
-                let Some(map) = map else { return };
-                let map = map.map(Into::into).map_err(|problem| problem.to_string());
-                Record::SourceMap(SourceMap { source, map })
+                return;
             }
             Event::FunctionPrepared(function) => {
                 self.functions.insert(function.id, (function.clone(), None));
                 return;
             }
             Event::CodeInstalled(code) => {
-                let is_in_trace = |function: FunctionId| self.sources[&function.source].1.is_some();
-                let is_first = self.counts[2] == 0;
+                let is_in_trace =
+                    |function: FunctionId| self.sources[&function.source].index.is_some();
+                let (is_first, is_optimized) =
+                    (self.counts[2] == 0, code.tier() == Some(Tier::Optimized));
                 if is_first
-                    || code.tier() == Some(Tier::Optimized)
                     || code.function().is_some_and(is_in_trace)
+                    || is_optimized && self.admits(code)
                 {
                     self.code(code);
+                } else if is_optimized {
+                    self.waiting.insert(code.id, code.clone());
                 }
                 return;
             }
-            Event::CodeInvalidated { code, cause } => Record::Invalidated {
-                code: self.codes[code],
-                cause: cause.clone(),
+            Event::CodeInvalidated { code, cause } => match self.codes.get(code) {
+                Some(&code) => Record::Invalidated {
+                    code,
+                    cause: cause.clone(),
+                },
+                None => return,
             },
+            Event::Deopt(deopt) if !self.admits_waiting(deopt.code) => return,
+            Event::Declined { function, .. }
+            | Event::SlowSite(records::SlowSite { function, .. })
+                if !self.admits_source(function.source) =>
+            {
+                return;
+            }
             Event::Declined { function, why } => Record::Declined {
                 function: self.function(*function),
                 why: why.clone(),
@@ -110,19 +142,73 @@ impl Translator {
                 cause: slow_cause(site.cause.clone()),
             },
             &Event::Collected { full, live_bytes } => Record::Collected { full, live_bytes },
-            // A trace needs no record of this: code displaces whatever had its address.
-            Event::Freed(freed) => {
-                self.sources.retain(|&id, _| !freed.has_source(id));
-                self.functions.retain(|id, _| !freed.has_source(id.source));
-                self.codes.retain(|&id, _| !freed.has_code(id));
-                return;
-            }
+            Event::Freed(freed) => return self.forget(freed),
         };
         self.due.push(record);
     }
 
+    /// A trace needs no record of this: code displaces whatever had its address.
+    fn forget(&mut self, freed: &Freed) {
+        for id in &freed.sources {
+            let named = self.sources.remove(id).filter(|it| it.index.is_some());
+            self.admission
+                .bury(Candidate::Source(*id), named.map(|it| it.source.text.len()));
+        }
+        self.functions.retain(|id, _| !freed.has_source(id.source));
+        for code in &freed.codes {
+            let named = self.codes.remove(&code.id).map(|_| code.size as usize);
+            self.waiting.remove(&code.id);
+            self.stood_in_for.remove(&code.id);
+            if code.function().is_none() {
+                self.admission.bury(Candidate::Pattern(code.id), named);
+            }
+        }
+    }
+
+    fn admits_source(&mut self, id: SourceId) -> bool {
+        let Loaded { source, index, .. } = &self.sources[&id];
+        index.is_some() || !source.is_transient || self.admission.admits(Candidate::Source(id))
+    }
+
+    fn admits(&mut self, code: &CodeRecord) -> bool {
+        self.codes.contains_key(&code.id)
+            || match code.function() {
+                Some(function) => self.admits_source(function.source),
+                None => self.admission.admits(Candidate::Pattern(code.id)),
+            }
+    }
+
+    /// If so, the code has a record.
+    fn admits_waiting(&mut self, id: CodeId) -> bool {
+        if let Some(code) = self.waiting.get(&id).cloned()
+            && self.admits(&code)
+        {
+            self.code(&code);
+        }
+        self.codes.contains_key(&id)
+    }
+
+    /// A record is about to have an address in this code. Says whether to give [`Translator::excerpt`] what lies around
+    /// it; if not, the address has a stand-in.
+    pub fn mention(&mut self, code: &CodeRecord) -> bool {
+        let is_admitted = self.admits(code);
+        if is_admitted {
+            self.code(code);
+        } else if self.stood_in_for.insert(code.id) {
+            self.due.push(Record::Foreign(Foreign {
+                address: code.address,
+                size: code.size.into(),
+                name: SHORT_LIVED_CODE.to_owned(),
+                generated: true,
+                home: None,
+                lines: Vec::new(),
+            }));
+        }
+        is_admitted
+    }
+
     fn source(&mut self, id: SourceId) -> SourceIndex {
-        let (source, index) = self.sources.get_mut(&id).expect("it was loaded");
+        let Loaded { source, map, index } = self.sources.get_mut(&id).expect("it was loaded");
         *index.get_or_insert_with(|| {
             self.due.push(Record::Source(Source {
                 kind: match source.kind {
@@ -133,7 +219,12 @@ impl Translator {
                 name: source.name.clone(),
                 text: source.text.clone(),
             }));
-            SourceIndex(next(&mut self.counts[0]))
+            let source = SourceIndex(next(&mut self.counts[0]));
+            self.due.extend(
+                map.take()
+                    .map(|map| Record::SourceMap(SourceMap { source, map })),
+            );
+            source
         })
     }
 

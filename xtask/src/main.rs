@@ -173,9 +173,8 @@ enum Task {
     },
     /// Profile a known split of work among inlined functions: as root, as a plain user, and up to a Ctrl-C
     Truth(Binary),
-    /// Check that memory stays flat in a long run, under `run`, `profile` and `debug`
+    /// Check that memory stays flat in a long run, under `run`, `profile`, `record` and `debug` at once
     Soak {
-        /// For each of the three
         #[arg(long, default_value_t = 1800, value_parser = clap::value_parser!(u32).range(1..))]
         seconds: u32,
         #[command(flatten)]

@@ -8,20 +8,31 @@ use crate::{Result, project};
 /// How far the peak of the last three tenths may lie above that of the four before them. The first three warm up.
 const TOLERANCE: f64 = 1.15;
 
+/// They run side by side.
+const COMMANDS: [&[&str]; 4] = [
+    &["run"],
+    &["profile"],
+    &["record"],
+    &["debug", "--batch", "-e", "c"],
+];
+
 pub fn run(hotstep: &Path, seconds: u32) -> Result<bool> {
     let folder = tempfile::tempdir()?;
     let mut grown = Vec::new();
-    for words in [&["run"][..], &["profile"], &["debug", "--batch", "-e", "c"]] {
-        let output = Command::new(hotstep)
+    let start = |words: &[&str]| {
+        Command::new(hotstep)
             .args(words)
             .arg(project::root().join("xtask/js/soak.js"))
             .arg(seconds.to_string())
-            // A profile must remember each piece of code, so there the script stops making new ones.
-            .args((words[0] == "profile").then_some("100"))
             .current_dir(folder.path())
             .stdin(Stdio::null())
-            .output()?;
-        let (name, text) = (words[0], String::from_utf8_lossy(&output.stdout));
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+    };
+    for (name, child) in COMMANDS.map(|words| (words[0], start(words))) {
+        let output = child?.wait_with_output()?;
+        let text = String::from_utf8_lossy(&output.stdout);
         let line = text.lines().find_map(|line| line.strip_prefix("peaks "));
         let Some(line) = line.filter(|_| output.status.success()) else {
             let errors = String::from_utf8_lossy(&output.stderr);

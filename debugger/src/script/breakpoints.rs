@@ -9,7 +9,7 @@ use hotstep_messages::{Breakpoint, BreakpointId, BreakpointKind, Piece, pieces};
 
 use super::places::Target;
 use super::skip;
-use super::sources::Sources;
+use super::sources::{Sources, script_of};
 use super::travel::saved::Trail;
 use super::watch::Watch;
 
@@ -109,6 +109,13 @@ impl Entry {
         }
     }
 
+    /// A script may evaluate texts of one name for ever.
+    fn forget_freed(&mut self, inspector: &Inspector) {
+        self.points
+            .retain(|it| inspector.has_source(it.function.source));
+        (self.shown.positions).retain(|it| inspector.has_source(script_of(it.source)));
+    }
+
     fn bind(
         &mut self,
         sources: &Sources,
@@ -201,10 +208,11 @@ impl Breakpoints {
 
     pub fn bind_new_source(&mut self, sources: &Sources, inspector: &Inspector, source: &Source) {
         for entry in &mut self.entries {
-            if let Err(why) = entry.bind(sources, inspector, source)
-                && entry.points.is_empty()
-            {
-                entry.shown.note = Some(format!("pending: {why}"));
+            let before = entry.points.len();
+            match entry.bind(sources, inspector, source) {
+                Err(why) if before == 0 => entry.shown.note = Some(format!("pending: {why}")),
+                Ok(()) if entry.points.len() > before => entry.forget_freed(inspector),
+                _ => {}
             }
         }
     }

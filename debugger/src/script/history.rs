@@ -16,6 +16,9 @@ use super::atlas::{Atlas, Told};
 use super::disassembly::Listings;
 use super::sources::Sources;
 
+/// So many sites in freed scripts are still listed.
+const DEAD_DEOPT_SITES: usize = 4096;
+
 /// Something that happened to a function's code.
 pub struct Change {
     pub kind: &'static str,
@@ -135,6 +138,20 @@ impl History {
         (self.deopt_indices).retain(|(id, ..), _| !freed.has_source(id.source));
         self.refusals.retain(|&id, _| !freed.has_code(id));
         self.optimized.retain(|&id, _| !freed.has_code(id));
+        if self.deopts.len() > self.deopt_indices.len() + DEAD_DEOPT_SITES {
+            self.forget_dead_deopts();
+        }
+    }
+
+    fn forget_dead_deopts(&mut self) {
+        let live: BTreeSet<usize> = self.deopt_indices.values().copied().collect();
+        let moved: FxHashMap<usize, usize> = live.iter().copied().zip(0..).collect();
+        self.deopts = live.iter().map(|&it| self.deopts[it].clone()).collect();
+        self.deopt_indices
+            .values_mut()
+            .for_each(|it| *it = moved[it]);
+        self.deopt_places
+            .retain(|_, it| moved.get(it).map(|&new| *it = new).is_some());
     }
 
     pub fn recent_events(&self) -> Vec<JitEvent> {

@@ -45,6 +45,8 @@ pub struct Source {
     /// An absolute path for a file.
     pub name: String,
     pub text: String,
+    /// It is freed once it is dead: `eval` code, a script of `vm`, or a file that was loaded before.
+    pub is_transient: bool,
     #[serde(skip)]
     line_starts: OnceLock<Vec<u32>>,
     /// The UTF-16 units before each multiple of [`UNIT_STRIDE`] bytes.
@@ -72,6 +74,7 @@ impl Source {
             kind,
             name,
             text,
+            is_transient: false,
             line_starts: OnceLock::new(),
             unit_counts: OnceLock::new(),
         }

@@ -216,6 +216,11 @@ impl<'vm> Inspector<'vm> {
             .collect()
     }
 
+    /// Not so once it has been freed.
+    pub fn has_source(&self, id: SourceId) -> bool {
+        self.jit.scripts.all.borrow().contains_key(&id)
+    }
+
     pub fn source(&self, id: SourceId) -> Rc<Source> {
         self.jit.script(id).source.clone()
     }

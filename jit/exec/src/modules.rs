@@ -76,6 +76,9 @@ impl Jit {
             }
             parsed => {
                 let script = self.announce(vm, parsed)?;
+                if script.source.is_transient {
+                    self.count_transient(vm, &script);
+                }
                 Ok(Ok(self.top_level(vm, &script, Value::UNDEFINED)))
             }
         }

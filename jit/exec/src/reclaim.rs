@@ -1,5 +1,5 @@
 //! Freeing dead code: optimized code that was retired, and *transient* scripts, which are those of `eval`, `Function`
-//! and `vm`.
+//! and `vm`, and files that are required anew.
 //!
 //! Nothing may depend on when a collection ran. So a collection frees only scripts that the shared tables do not
 //! name: a plan keeps the scripts of its sites, optimized code those of its functions, and the cache of `eval` its
@@ -63,7 +63,7 @@ impl Jit {
         }
         let is_due = |script: &Script| {
             let age = epoch - script.used_in.get();
-            script.is_transient && age > 1 && age.is_power_of_two()
+            script.source.is_transient && age > 1 && age.is_power_of_two()
         };
         self.scripts.uncache(is_due);
         let all = self.code.borrow().all.clone();

@@ -38,10 +38,11 @@ impl Jit {
         if !tracer.is_full() {
             return young.into_iter().for_each(|value| tracer.value(value));
         }
+        let epoch = self.ageing.borrow().epoch;
         for script in self.scripts.all.borrow().values() {
             match script.mark {
                 0 => self.trace_functions(tracer, script),
-                mark if script.is_held() => tracer.script(mark),
+                mark if script.is_held(epoch) => tracer.script(mark),
                 _ => {}
             }
         }

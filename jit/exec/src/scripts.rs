@@ -15,7 +15,7 @@ use hotstep_records::Event;
 use hotstep_runtime::{
     Activity, Attributes, Class, Flavor, FunctionTemplate, JsResult, JsString, ValueExt, Vm,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Jit;
 use crate::function::Function;
@@ -31,8 +31,8 @@ pub(crate) struct Script {
     goal: Option<Goal<'static>>,
     /// By `FunctionIndex`, the `Function::owner` of those that have been needed.
     owners: Box<[Cell<Option<u32>>]>,
-    /// See [`crate::reclaim`].
-    pub is_transient: bool,
+    /// For so many epochs after its last use it is kept, dead or not. See [`crate::reclaim`].
+    grace: u64,
     /// The last epoch in which it was evaluated, or found on the stack.
     pub used_in: Cell<u64>,
     /// What the collector marks it by, which is its id; zero if it is never freed.
@@ -51,8 +51,8 @@ impl Script {
         self.owners.iter().filter_map(Cell::get)
     }
 
-    pub fn is_held(&self) -> bool {
-        self.is_new.get() || self.is_cached.get()
+    pub fn is_held(&self, epoch: u64) -> bool {
+        self.is_new.get() || self.is_cached.get() || epoch - self.used_in.get() < self.grace
     }
 
     /// What it costs, in bytes of text.
@@ -84,6 +84,9 @@ const MAX_REPARSES: u8 = 2;
 const MAX_EVAL_DEPTH: u32 = 2000;
 /// What a script costs however short its text, in bytes of text.
 const OVERHEAD: usize = 1024;
+/// A debugger may be asked for a text by its name before it runs again, or after it has. The answer must not depend on
+/// when a collection ran, so for so many epochs there is one.
+const NAMED_GRACE: u64 = 4;
 
 /// What besides its text decides how `eval` code is compiled.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -99,6 +102,8 @@ pub(crate) enum EvalPlace {
 pub(crate) struct Scripts {
     pub all: RefCell<BTreeMap<SourceId, Rc<Script>>>,
     next_id: Cell<u32>,
+    /// The paths of the CommonJS files so far.
+    required: RefCell<FxHashSet<String>>,
     /// A loop that evaluates one text compiles it once.
     evaluated: RefCell<FxHashMap<(EvalPlace, u64), Rc<Script>>>,
     /// The `eval` code that has its tree, oldest first, and its size.
@@ -160,7 +165,6 @@ impl Jit {
         goal: Goal,
     ) -> Result<Rc<Script>, (Rc<Source>, SyntaxError)> {
         let id = SourceId(self.scripts.next_id.get());
-        let source = Rc::new(Source::new(id, kind, name.to_owned(), text));
         let lasting_goal = match goal {
             Goal::Eval { ref scope, strict } => Some(Goal::Eval {
                 scope: scope.clone(),
@@ -170,22 +174,25 @@ impl Jit {
             Goal::Script => Some(Goal::Script),
             _ => None,
         };
-        let is_transient = lasting_goal.is_some();
-        // A debugger can ask for a file at any time, and a script of `vm` may pass for one.
+        let is_reloaded = matches!(goal, Goal::Module { .. })
+            && !self.scripts.required.borrow_mut().insert(name.to_owned());
+        let mut source = Source::new(id, kind, name.to_owned(), text);
+        source.is_transient = lasting_goal.is_some() || is_reloaded;
+        let source = Rc::new(source);
         let is_named = kind == SourceKind::Script && !name.ends_with("<anonymous>");
-        let may_be_freed = is_transient && !(self.options.observable && is_named);
+        let can_be_asked_for = is_named && self.options.observable && !self.options.omits_stops;
         let unit = Unit::parse(source.clone(), goal).map_err(|error| (source.clone(), error))?;
         let owners = unit.functions().iter().map(|_| Cell::new(None)).collect();
         let script = Rc::new(Script {
+            mark: if source.is_transient { id.0 } else { 0 },
             source,
             headers: unit.functions().into(),
             interface: unit.module_interface().cloned(),
             unit: RefCell::new(Some(Rc::new(unit))),
             goal: lasting_goal,
             owners,
-            is_transient,
+            grace: if can_be_asked_for { NAMED_GRACE } else { 0 },
             used_in: Cell::new(self.ageing.borrow().epoch),
-            mark: if may_be_freed { id.0 } else { 0 },
             is_new: Cell::new(true),
             is_cached: Cell::new(false),
             reparses: Cell::new(0),

@@ -295,6 +295,11 @@ impl Program {
         self.codes.push(code);
     }
 
+    /// Not so in a trace of another program, or in a recording that a debugger saved.
+    pub fn has_code(&self) -> bool {
+        !self.codes.is_empty()
+    }
+
     pub fn code(&self, index: CodeIndex) -> &Code {
         &self.codes[index.index()]
     }

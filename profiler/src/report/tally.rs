@@ -12,7 +12,9 @@ use super::{
     NativeRow, Report, UNNAMED_CODE, excerpt,
 };
 use crate::sampling::ALLOCATED_BYTES;
-use hotstep_trace::{Activity, DecisionKind, Ending, Isa, Micros, Record, Sample, Start};
+use hotstep_trace::{
+    Activity, DecisionKind, Ending, Isa, Micros, Record, SHORT_LIVED_CODE, Sample, Start,
+};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -21,6 +23,8 @@ const NO_SYMBOLS: &str = "generated code has no names: run node with --perf-prof
     python with -X perf, or hotstep with --jitdump";
 const LATE_SYMBOLS: &str = "some generated code has no names: a JIT may hold back the end of its jitdump \
     until it exits, so give a running node --perf-basic-prof instead";
+const SHORT_LIVED_NOTE: &str = "stands for evaluated texts and patterns with few samples each: \
+    so many came and went that only the hotter ones are named, with their deopts";
 
 #[derive(Clone, Default)]
 struct Counts {
@@ -184,7 +188,7 @@ impl Tally {
             Record::Excerpt(excerpt) => program.add_excerpt(excerpt),
             Record::Symbol(symbol) => program.add_symbol(symbol),
             Record::Foreign(code) => {
-                self.foreign = true;
+                self.foreign = !program.has_code();
                 program.add_foreign(code);
             }
             Record::Builtin { name } => self.builtins.push(program.named(&name)),
@@ -192,7 +196,7 @@ impl Tally {
                 self.lost = self.lost.saturating_add(batch.lost);
                 batch.samples.iter().for_each(|sample| self.count(sample));
             }
-            Record::Decision(it) if it.kind == DecisionKind::Deopt && self.deopts.is_empty() => {
+            Record::Decision(it) if it.kind == DecisionKind::Deopt && !program.has_code() => {
                 let site = (it.function, it.file, it.line, it.column, it.detail);
                 *self.decided_deopts.entry(site).or_default() += 1;
             }
@@ -316,7 +320,6 @@ impl Tally {
                     let function = function.0;
                     tree.child(node, Frame { function, line: 0 })
                 });
-            tree.count(node, 1);
             samples.push(TimedSample {
                 time: sample.time,
                 node,
@@ -369,6 +372,15 @@ impl Tally {
         let is_listed = |name: &str| report.functions.iter().any(|row| row.file == name);
         let notes = self.program.files.notes(is_listed);
         report.notes.extend(notes);
+        if report
+            .functions
+            .iter()
+            .any(|row| row.name == SHORT_LIVED_CODE)
+        {
+            report
+                .notes
+                .push(format!("{SHORT_LIVED_CODE} {SHORT_LIVED_NOTE}"));
+        }
         report
             .notes
             .extend(self.missing_symbols(&report).map(String::from));
