@@ -121,6 +121,10 @@ impl Executor for Jit {
         self.emit(|| Event::Collected { full, live_bytes });
     }
 
+    fn interrupted(&self, vm: &mut Vm) {
+        self.serve_interrupt(vm);
+    }
+
     fn outlook_changed(&self, vm: &mut Vm, outlook: hotstep_runtime::Outlook) {
         self.follow_outlook(vm, outlook);
     }

@@ -66,6 +66,9 @@ pub trait Executor {
 
     fn collected(&self, vm: &Vm, collection: Collection);
 
+    /// Lets in a tool that has asked for an interrupt. See [`Vm::poll`].
+    fn interrupted(&self, _vm: &mut Vm) {}
+
     /// It does not return from [`crate::Outlook::Halt`].
     fn outlook_changed(&self, _vm: &mut Vm, _outlook: crate::Outlook) {}
 

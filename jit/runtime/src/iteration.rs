@@ -142,12 +142,14 @@ impl Vm {
                 let item = array.get_index(self, index)?;
                 visit(self, item)?;
                 index += 1;
+                self.poll();
             }
             return Ok(());
         }
         let iterator = self.iterator_from_method(iterable, method)?;
         while let Some(item) = iterator.step(self)? {
             visit(self, item).map_err(|throw| iterator.close_after(self, throw))?;
+            self.poll();
         }
         Ok(())
     }

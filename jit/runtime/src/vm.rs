@@ -124,6 +124,19 @@ impl Vm {
         Rc::clone(&self.executor)
     }
 
+    /// For a loop whose length a script chooses, and not its memory. A debugger may change anything here, as a call can.
+    #[inline]
+    pub fn poll(&mut self) {
+        if self
+            .state
+            .stack_limit
+            .load(std::sync::atomic::Ordering::Relaxed)
+            == usize::MAX
+        {
+            self.executor().interrupted(self);
+        }
+    }
+
     /// Makes `exception` the pending exception.
     #[cold]
     pub fn throw(&mut self, exception: Value) -> Throw {

@@ -142,6 +142,7 @@ pub const PRIVATES: &[Method] = &[
         let source = super::like::ArrayLike::of(vm, list(args.get(0)))?;
         super::copies::copy_of(vm, source)
     }),
+    Method::new("$lastHole", 3, last_hole),
     Method::new("$newList", 1, new_list),
     Method::new("$finishList", 1, |vm, args| {
         Ok(list(args.get(0)).finish_list(vm).value())
@@ -168,6 +169,18 @@ fn throw_type_error(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let message = vm.to_string(args.get(0))?;
     let culprit = args.values.get(1).map(|&value| vm.describe(value));
     Err(vm.type_error(format!("{message}{}", culprit.unwrap_or_default())))
+}
+
+/// `$lastHole(object, hole, last)`: how far the holes go that follow one, towards `last`.
+///
+/// The methods ask only if they are longer than a new dense array gets. So in other programs the call never runs, and
+/// their index stays a plain counter for the optimizer.
+fn last_hole(vm: &mut Vm, args: Args) -> JsResult<Value> {
+    let [hole, last] = [1, 2].map(|it| args.get(it).as_number().expect("it is a position") as u64);
+    let (backward, most) = (last < hole, last.abs_diff(hole));
+    let step = |count| if backward { hole - count } else { hole + count };
+    let holes = list(args.get(0)).holes_from(vm, step(1), backward, most);
+    Ok(Value::number(step(holes) as f64))
 }
 
 fn new_list(vm: &mut Vm, args: Args) -> JsResult<Value> {

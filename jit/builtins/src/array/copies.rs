@@ -6,6 +6,7 @@ use hotstep_runtime::{Args, JsObject, JsResult, Method, Value, ValueExt, Vm};
 
 use super::create::Filling;
 use super::like::{ArrayLike, Family, this_object};
+use super::walk::Walk;
 use super::{as_plain, check_length, range_from, spliced_range};
 
 pub const METHODS: &[Method] = &[
@@ -91,7 +92,8 @@ fn flat_map(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let this = ArrayLike::this(vm, args, Family::Array)?;
     vm.expect_function(args.get(0))?;
     let mut result = Filling::of_species(vm, this.object, 0, 0)?;
-    for position in 0..this.length {
+    let mut walk = Walk::over(this.object, 0..this.length, false);
+    while let Some([position]) = walk.next(vm) {
         if let Some(element) = this.get_present(vm, position)? {
             let values = [element, Value::number(position as f64), this.object.value()];
             let mapped = vm.call(args.get(0), args.get(1), &values)?;
@@ -108,7 +110,8 @@ fn add_flat_elements(
     depth: f64,
 ) -> JsResult<()> {
     vm.check_stack()?;
-    for position in 0..source.length {
+    let mut walk = Walk::over(source.object, 0..source.length, false);
+    while let Some([position]) = walk.next(vm) {
         if let Some(element) = source.get_present(vm, position)? {
             add_flat(vm, result, element, depth)?;
         }

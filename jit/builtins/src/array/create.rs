@@ -6,6 +6,7 @@ use hotstep_layout::CellKind;
 use hotstep_runtime::{Args, Class, JsObject, JsResult, Method, Original, Value, ValueExt, Vm};
 
 use super::like::ArrayLike;
+use super::walk::Walk;
 
 pub const STATICS: &[Method] = &[
     Method::new("from", 1, from),
@@ -206,26 +207,14 @@ impl Filling {
         source: ArrayLike,
         range: Range<u64>,
     ) -> JsResult<()> {
-        // The source keeps these alive, as no script runs while a fresh array is filled.
-        let few = self
-            .is_fresh
-            .then(|| source.object.sparse_elements(vm, range.clone()));
-        if let Some(elements) = few.flatten() {
-            let first = self.count;
-            for (index, value) in elements {
-                self.count = first + (u64::from(index) - range.start);
+        let (first, mut walk) = (self.count, Walk::over(source.object, range.clone(), false));
+        while let Some([position]) = walk.next(vm) {
+            if let Some(value) = source.get_present(vm, position)? {
+                self.count = first + (position - range.start);
                 self.push(vm, value)?;
             }
-            self.count = first + (range.end - range.start);
-            std::hint::black_box(source);
-            return Ok(());
         }
-        for position in range {
-            match source.get_present(vm, position)? {
-                Some(value) => self.push(vm, value)?,
-                None => self.count += 1,
-            }
-        }
+        self.count = first + (range.end - range.start);
         Ok(())
     }
 

@@ -1,12 +1,14 @@
 //! The receiver of a generic array method, and the methods that arrays and typed arrays share.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
     Args, Body, JsObject, JsResult, JsString, StringBuilder, TypedArray, Value, ValueExt, Vm,
 };
 
+use super::walk::{Lane, Walk};
 use crate::object::require_coercible;
 use crate::typed;
 
@@ -105,16 +107,46 @@ impl ArrayLike {
         Ok(length)
     }
 
-    /// The first of `positions` that holds `wanted`, or -1.
+    /// Whether reading its elements runs no script and follows no prototype.
+    fn is_flat(self, vm: &Vm) -> bool {
+        self.plain(vm).is_some() || self.object.kind() == CellKind::TypedArray
+    }
+
+    /// The first or last position in `range` that holds `wanted`, or -1.
     fn find(
+        self,
+        vm: &mut Vm,
+        range: Range<u64>,
+        backward: bool,
+        wanted: Value,
+    ) -> JsResult<Value> {
+        let found = match (self.is_flat(vm), backward) {
+            (true, false) => self.find_flat(vm, range, wanted),
+            (true, true) => self.find_flat(vm, range.rev(), wanted),
+            (false, _) => {
+                let mut walk = Walk::over(self.object, range, backward);
+                loop {
+                    let Some([position]) = walk.next(vm) else {
+                        break None;
+                    };
+                    let value = self.get_present(vm, position)?;
+                    if value.is_some_and(|value| vm.strict_equals(wanted, value)) {
+                        break Some(position);
+                    }
+                }
+            }
+        };
+        Ok(found.map_or(Value::int32(-1), |position| Value::number(position as f64)))
+    }
+
+    fn find_flat(
         self,
         vm: &mut Vm,
         mut positions: impl Iterator<Item = u64>,
         wanted: Value,
-    ) -> JsResult<Value> {
-        let mut found = None;
+    ) -> Option<u64> {
         match self.plain(vm) {
-            Some(_) if wanted.as_number().is_some_and(f64::is_nan) => {}
+            Some(_) if wanted.as_number().is_some_and(f64::is_nan) => None,
             Some(items) if wanted.is_number() => {
                 // A number has at most three encodings: zero is an int32 and two doubles.
                 let n = wanted.as_number().expect("it is a number");
@@ -123,40 +155,24 @@ impl ArrayLike {
                     Value::double(n + 0.0),
                     Value::double(if n == 0.0 { -0.0 } else { n }),
                 ];
-                found =
-                    positions.find(|&position| encodings.contains(&items[position as usize].get()));
+                positions.find(|&position| encodings.contains(&items[position as usize].get()))
             }
-            None if self.object.kind() == CellKind::TypedArray => {
+            None => {
                 let array = TypedArray::from_value(vm, self.object.value()).expect("it is typed");
-                found = typed::find(vm, array, positions, wanted);
+                typed::find(vm, array, positions, wanted)
             }
             Some(items) if wanted.is_string() => {
                 let text = wanted.as_string().expect("it is a string");
-                found = positions.find(|&position| {
+                positions.find(|&position| {
                     let item = items[position as usize].get().as_string();
                     item.is_some_and(|item| text.equals(vm, item))
-                });
+                })
             }
             Some(items) if wanted.is_bigint() => {
-                found = positions
-                    .find(|&position| vm.strict_equals(wanted, items[position as usize].get()));
+                positions.find(|&position| vm.strict_equals(wanted, items[position as usize].get()))
             }
-            Some(items) => {
-                found = positions.find(|&position| items[position as usize].get() == wanted)
-            }
-            None => {
-                for position in positions {
-                    if self
-                        .get_present(vm, position)?
-                        .is_some_and(|value| vm.strict_equals(wanted, value))
-                    {
-                        found = Some(position);
-                        break;
-                    }
-                }
-            }
+            Some(items) => positions.find(|&position| items[position as usize].get() == wanted),
         }
-        Ok(found.map_or(Value::int32(-1), |position| Value::number(position as f64)))
     }
 }
 
@@ -186,7 +202,7 @@ pub fn index_of(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
     } else {
         vm.to_relative_index(args.get(1), this.length, 0)?
     };
-    this.find(vm, start..this.length, args.get(0))
+    this.find(vm, start..this.length, false, args.get(0))
 }
 
 pub fn last_index_of(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
@@ -196,7 +212,7 @@ pub fn last_index_of(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value>
         let last = vm.to_integer(args.get(1))?;
         end = end.min((if last < 0.0 { end as f64 + last } else { last } + 1.0) as u64);
     }
-    this.find(vm, (0..end).rev(), args.get(0))
+    this.find(vm, 0..end, true, args.get(0))
 }
 
 pub fn includes(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
@@ -208,16 +224,26 @@ pub fn includes(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
     };
     // Only these two are found where strict equality finds nothing: in a hole, and in a NaN.
     let is_special = args.get(0).is_undefined() || args.get(0).as_number().is_some_and(f64::is_nan);
-    if !is_special && (this.plain(vm).is_some() || this.object.kind() == CellKind::TypedArray) {
-        return Ok((this.find(vm, start..this.length, args.get(0))? != Value::int32(-1)).into());
+    if !is_special && this.is_flat(vm) {
+        return Ok(
+            (this.find(vm, start..this.length, false, args.get(0))? != Value::int32(-1)).into(),
+        );
     }
-    for position in start..this.length {
+    let (mut walk, mut expected) = (Walk::over(this.object, start..this.length, false), start);
+    loop {
+        let next = walk.next(vm).map(|[position]| position);
+        if args.get(0).is_undefined() && next.unwrap_or(this.length) > expected {
+            return Ok(Value::TRUE);
+        }
+        let Some(position) = next else {
+            return Ok(Value::FALSE);
+        };
         let value = this.get(vm, position)?;
         if vm.same_value_zero(value, args.get(0)) {
             return Ok(Value::TRUE);
         }
+        expected = position + 1;
     }
-    Ok(Value::FALSE)
 }
 
 pub fn reverse(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
@@ -226,8 +252,9 @@ pub fn reverse(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
         this.object.dense_reverse(vm);
         return Ok(this.object.value());
     }
-    for lower in 0..this.length / 2 {
-        let upper = this.length - 1 - lower;
+    let lanes = [false, true].map(|backward| Lane::new(0..this.length, backward));
+    let mut walk = Walk::new(this.object, this.length / 2, lanes);
+    while let Some([lower, upper]) = walk.next(vm) {
         let (lower_value, upper_value) =
             (this.get_present(vm, lower)?, this.get_present(vm, upper)?);
         if lower_value.or(upper_value).is_some() {
@@ -296,10 +323,15 @@ fn join_elements(
     )?;
     let separator = separator.units(vm);
     let mut text = StringBuilder::new();
-    for position in 0..this.length {
-        if position > 0 && !separator.is_empty() {
-            text.push_units(separator);
+    let (mut walk, mut separators) = (Walk::over(this.object, 0..this.length, false), 0);
+    loop {
+        let next = walk.next(vm).map(|[position]| position);
+        let due = next.unwrap_or(this.length.saturating_sub(1));
+        if !separator.is_empty() {
+            (separators..due).for_each(|_| text.push_units(separator));
+            separators = due;
         }
+        let Some(position) = next else { break };
         let element = this.get(vm, position)?;
         if !element.is_nullish() {
             let element = to_text(vm, element)?;

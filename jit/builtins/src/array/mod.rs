@@ -4,6 +4,7 @@ pub mod callbacks;
 mod copies;
 mod create;
 pub mod like;
+pub mod walk;
 
 use std::ops::Range;
 
@@ -14,6 +15,7 @@ use hotstep_runtime::{
 };
 
 use like::{ArrayLike, Family, this_object};
+use walk::{Lane, Walk};
 
 const STATICS: &[Method] = &[Method::new("isArray", 1, |vm, args| {
     Ok(vm.is_array(args.get(0))?.into())
@@ -143,6 +145,24 @@ fn check_length(vm: &mut Vm, length: u64) -> JsResult<()> {
     }
 }
 
+/// Copies the elements and the holes in `source` to those from `target` on.
+fn move_elements(
+    vm: &mut Vm,
+    this: ArrayLike,
+    source: Range<u64>,
+    target: u64,
+    backward: bool,
+) -> JsResult<()> {
+    let count = source.end - source.start;
+    let lanes = [source, target..target + count].map(|range| Lane::new(range, backward));
+    let mut walk = Walk::new(this.object, count, lanes);
+    while let Some([from, to]) = walk.next(vm) {
+        let value = this.get_present(vm, from)?;
+        this.put(vm, to, value)?;
+    }
+    Ok(())
+}
+
 /// Replaces the elements in `range` by `values`, and returns the new length.
 fn replace(vm: &mut Vm, this: ArrayLike, range: Range<u64>, values: &[Value]) -> JsResult<Value> {
     let new_end = range.start + values.len() as u64;
@@ -152,18 +172,18 @@ fn replace(vm: &mut Vm, this: ArrayLike, range: Range<u64>, values: &[Value]) ->
         return Ok(Value::number(length as f64));
     }
     check_length(vm, length)?;
-    let mut move_element = |offset| {
-        let value = this.get_present(vm, range.end + offset)?;
-        this.put(vm, new_end + offset, value)
-    };
-    let mut tail = 0..this.length - range.end;
-    if new_end < range.end {
-        tail.try_for_each(&mut move_element)?;
-        (length..this.length)
-            .rev()
-            .try_for_each(|position| this.put(vm, position, None))?;
-    } else if new_end > range.end {
-        tail.rev().try_for_each(&mut move_element)?;
+    if new_end != range.end {
+        move_elements(
+            vm,
+            this,
+            range.end..this.length,
+            new_end,
+            new_end > range.end,
+        )?;
+    }
+    let mut left_over = Walk::over(this.object, length.min(this.length)..this.length, true);
+    while let Some([position]) = left_over.next(vm) {
+        this.put(vm, position, None)?;
     }
     for (position, &value) in (range.start..).zip(values) {
         this.put(vm, position, Some(value))?;
@@ -260,15 +280,8 @@ fn copy_within(vm: &mut Vm, args: Args) -> JsResult<Value> {
             .dense_copy_within(vm, narrow(&(start..start + count)), target as usize);
         return Ok(this.object.value());
     }
-    let move_element = |offset| {
-        let value = this.get_present(vm, start + offset)?;
-        this.put(vm, target + offset, value)
-    };
-    if start < target && target < start + count {
-        (0..count).rev().try_for_each(move_element)?;
-    } else {
-        (0..count).try_for_each(move_element)?;
-    }
+    let backward = start < target && target < start + count;
+    move_elements(vm, this, start..start + count, target, backward)?;
     Ok(this.object.value())
 }
 

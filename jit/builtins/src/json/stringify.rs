@@ -9,6 +9,8 @@ use hotstep_runtime::{
 };
 use rustc_hash::FxHashSet;
 
+use crate::array::walk::Walk;
+
 use super::{RAW_TEXT, root_holder};
 use crate::string::code_point_at;
 
@@ -58,7 +60,8 @@ fn unwrap(vm: &mut Vm, value: Value) -> JsResult<Value> {
 
 fn allowed_keys(vm: &mut Vm, list: JsObject) -> JsResult<Rooted<PropertyKey>> {
     let (mut keys, mut seen) = (vm.list(), FxHashSet::default());
-    for position in 0..vm.length_of(list)? {
+    let mut walk = Walk::over(list, 0..vm.length_of(list)?, false);
+    while let Some([position]) = walk.next(vm) {
         let key = vm.integer_key(position);
         let item = list.get(vm, key)?;
         let inner = wrapped(item).unwrap_or(item);

@@ -254,6 +254,7 @@ pub fn copy_from(
         for index in 0..length {
             let value = source.get_index(vm, index as u32)?;
             target.set(vm, start + index, value)?;
+            vm.poll();
         }
         return Ok(());
     };

@@ -387,27 +387,6 @@ impl JsObject {
         vm.barrier_for(self.0, value);
     }
 
-    /// The elements in `range`, in order, if this is a sparse array with so few that listing them beats visiting each
-    /// index, and if visiting would run no script.
-    pub fn sparse_elements(self, vm: &Vm, range: Range<u64>) -> Option<Vec<(u32, Value)>> {
-        let is_sparse =
-            self.kind() == CellKind::Array && self.elements_kind(vm) == ElementsKind::Slow;
-        if !is_sparse
-            || vm.has_indexed_prototypes()
-            || 4 * self.sparse().len() as u64 >= range.end - range.start
-        {
-            return None;
-        }
-        let all = self
-            .sparse()
-            .iter()
-            .map(|(key, property)| key.as_index().zip(property.value()));
-        let mut elements = all.collect::<Option<Vec<_>>>()?;
-        elements.retain(|&(index, _)| range.contains(&index.into()));
-        elements.sort_unstable_by_key(|&(index, _)| index);
-        Some(elements)
-    }
-
     pub fn dense_copy_within(self, vm: &Vm, range: Range<usize>, target: usize) {
         self.expect_dense(vm).items().copy_within(range, target);
     }

@@ -11,6 +11,7 @@ mod copy;
 mod descriptors;
 mod elements;
 mod enumerate;
+mod holes;
 mod internal;
 mod named;
 mod ordered;

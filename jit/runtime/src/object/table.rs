@@ -156,8 +156,19 @@ impl Table {
 
     /// The table must not change while this is in use.
     pub fn iter(self) -> impl Iterator<Item = (PropertyKey, Property)> {
+        self.iter_from(0)
+    }
+
+    /// A cell that holds no values and stands for the table until that is rebuilt, and the entries appended so far.
+    pub fn edition(self) -> Option<(Value, usize)> {
+        let store = self.store()?;
+        Some((store.0.load(BUCKETS), store.count(USED)))
+    }
+
+    /// As [`Table::iter`], without the first so many that were appended.
+    pub fn iter_from(self, appended: usize) -> impl Iterator<Item = (PropertyKey, Property)> {
         let entries: &[Entry] = self.store().map_or(&[], |store| store.entries());
-        entries
+        entries[appended..]
             .iter()
             .filter(|entry| !entry.key.is_empty())
             .map(|entry| (PropertyKey::from_word(entry.key), entry.property()))

@@ -5,6 +5,6 @@ for (let index = 0; index < length; index++) {
     const result = $call(callback, receiver, object[index], index, object);
     if (custom === void 0) mapped[index] = result;
     else $defineElement(custom, index, result);
-  }
+  } else if (length > 0x2000000) index = $lastHole(object, index, length - 1);
 }
 return typed || custom !== void 0 ? mapped : $finishList(mapped);
