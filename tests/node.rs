@@ -37,6 +37,49 @@ fn with_input(script: &Script, input: &str) -> Command {
 }
 
 #[test]
+fn a_hook_in_require_extensions_compiles_what_is_required() {
+    let main = "const Module = require('module'), js = Module._extensions['.js'];
+        require.extensions['.word'] = (module, file) => module._compile(`module.exports = '${require('fs').readFileSync(file)}'`, file);
+        require.extensions['.js'] = (module, file) => {
+          module._compile = (text) => Module.prototype._compile.call(module, text.replace('1', '2'), file);
+          js(module, file);
+        };
+        const made = new Module('made', module);
+        made.filename = __filename;
+        made._compile('exports.b = require(`./b`)', __filename);
+        console.log(require('./hello'), require('./folder'), require('./data'), made.exports, Module._nodeModulePaths('/a'));
+        attempt(() => require('./missing'));";
+    let files = [
+        ("hello.word", "hi"),
+        ("folder/index.word", "there"),
+        ("b.js", "module.exports = 1;"),
+        ("data.json", "[1]"),
+    ];
+    assert_eq!(
+        output(main, &files),
+        "hi there [ 1 ] { b: 2 } [ '/a/node_modules', '/node_modules' ]\nError MODULE_NOT_FOUND\n"
+    );
+}
+
+#[test]
+fn a_folder_runs_as_a_package() {
+    let files = [
+        ("package.json", r#"{"main": "lib/start"}"#),
+        ("lib/start.js", "console.log(require.main === module)"),
+    ];
+    let script = project("", &files);
+    let run = |folder| {
+        Finished::of(
+            common::hotstep()
+                .current_dir(script.folder())
+                .args(["run", folder]),
+        )
+    };
+    assert_eq!(run(".").succeeded().stdout, "true\n");
+    assert!(run("lib").stderr.contains("no index.js"));
+}
+
+#[test]
 fn require_finds_files_folders_and_the_nearest_package() {
     let main = "console.log(require('./b'), require('./data'), require('./folder'), require('outer'), require('inner'));";
     let files = [

@@ -1,9 +1,11 @@
 //! The file that a run starts from, and its arguments.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::host::describe;
+use hotstep_runtime::Reply;
+
+use crate::host::{Resolvers, describe};
 
 /// The name of a script that comes from standard input. It counts as a file of the current folder.
 pub const STANDARD_INPUT: &str = "[stdin]";
@@ -15,8 +17,16 @@ pub struct Program {
     argv: Vec<String>,
 }
 
+fn find_module(file: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(file).ok()?;
+    match Resolvers::default().resolve("/", path.to_str()?, false) {
+        Ok(Reply::Module { path, .. }) => Some(path.into()),
+        _ => None,
+    }
+}
+
 impl Program {
-    /// Finds the file as node does, which also tries it with `.js`. `-` is standard input.
+    /// Finds the file as node does, which also tries it with `.js`, and a folder as a package. `-` is standard input.
     ///
     /// The error names the file and the cause.
     pub fn new(file: &Path, arguments: &[String]) -> io::Result<Program> {
@@ -30,12 +40,10 @@ impl Program {
                 ),
             )
         };
-        let with_extension = file.with_added_extension("js");
-        let found = if !file.is_file() && with_extension.is_file() {
-            &with_extension
-        } else {
-            file
-        };
+        let module = (file.is_dir() || !file.exists())
+            .then(|| find_module(file))
+            .flatten();
+        let found = module.as_deref().unwrap_or(file);
         let is_input = file == Path::new("-");
         let path = match found.canonicalize() {
             _ if is_input || file == Path::new("/dev/stdin") => std::path::absolute(STANDARD_INPUT),
@@ -45,7 +53,9 @@ impl Program {
         };
         let path = path.map_err(refuse)?;
         if path.is_dir() {
-            return Err(refuse(io::Error::from_raw_os_error(libc::EISDIR)));
+            let why = "the folder has no index.js, and no package.json whose `main` is a file";
+            let message = format!("cannot run {}: {why}", file.display());
+            return Err(io::Error::new(io::ErrorKind::IsADirectory, message));
         }
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let executable =

@@ -16,7 +16,7 @@ use jiff::Timestamp;
 
 pub(crate) use self::errors::{ERRORS, describe};
 use self::files::Files;
-use self::resolver::Resolvers;
+pub(crate) use self::resolver::Resolvers;
 use self::zones::Zones;
 use crate::Program;
 

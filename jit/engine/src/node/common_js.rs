@@ -2,21 +2,20 @@
 
 use std::path::Path;
 
-use hotstep_exec::{Jit, Loaded, is_typescript, strip_types};
+use hotstep_exec::{Jit, Loaded, is_typescript};
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
     Args, Attributes, Class, JsObject, JsResult, Method, ModuleFormat, Value, ValueExt, Vm,
 };
 
 use super::library::kept;
-use super::resolve::{Resolved, folder_of, read_text, resolve, url_path};
-use super::{coded_error, library, string_argument};
+use super::resolve::{Resolved, folder_of, read_text, resolve};
+use super::{coded_error, library, module_class, string_argument};
 use crate::esm;
 
 const PARAMETERS: [&str; 5] = ["exports", "require", "module", "__filename", "__dirname"];
 const CACHE: &str = "$requireCache";
 const MAIN: &str = "$mainModule";
-const PROTOTYPE: &str = "$modulePrototype";
 
 /// What a file turns out to be once it is parsed.
 pub enum Parsed {
@@ -39,7 +38,12 @@ pub fn parse(vm: &mut Vm, path: &str, format: ModuleFormat) -> JsResult<Parsed> 
             &message,
         ));
     }
-    let (jit, text) = (Jit::of(vm), read_text(vm, path)?);
+    let text = read_text(vm, path)?;
+    parse_text(vm, path, text, format)
+}
+
+pub fn parse_text(vm: &mut Vm, path: &str, text: String, format: ModuleFormat) -> JsResult<Parsed> {
+    let jit = Jit::of(vm);
     match format {
         ModuleFormat::Json => parse_json(vm, path, &text).map(Parsed::Json),
         ModuleFormat::Es => jit.load_es_module(vm, path, text).map(Parsed::Es),
@@ -70,7 +74,7 @@ fn parse_json(vm: &mut Vm, path: &str, text: &str) -> JsResult<Value> {
     })
 }
 
-fn cache(vm: &mut Vm) -> JsObject {
+pub fn cache(vm: &mut Vm) -> JsObject {
     kept(vm, CACHE, |vm| vm.new_object_of(CellKind::Object, None))
 }
 
@@ -79,44 +83,28 @@ pub fn is_cached(vm: &mut Vm, path: &str) -> bool {
     cache.own(vm, key).is_some()
 }
 
-fn module_prototype(vm: &mut Vm) -> JsObject {
-    kept(vm, PROTOTYPE, |vm| {
-        let (prototype, constructor) = (
-            vm.new_object(),
-            vm.new_function(&Method::new("Module", 0, |_, _| Ok(Value::UNDEFINED))),
-        );
-        vm.define_methods(
-            prototype,
-            &[Method::new("require", 1, |vm, args| {
-                require_from(vm, args.this, args.get(0))
-            })],
-        );
-        vm.link_prototype(constructor, prototype);
-        prototype
-    })
-}
-
-fn property(vm: &mut Vm, object: Value, name: &str) -> JsResult<Value> {
+pub fn property(vm: &mut Vm, object: Value, name: &str) -> JsResult<Value> {
     let key = vm.key(name);
     vm.get_property(object, key)
 }
 
-fn new_module(vm: &mut Vm, id: &str, path: &str, parent: Value) -> JsObject {
-    let prototype = module_prototype(vm);
-    let (module, paths) = (
-        vm.new_object_of(CellKind::Object, Some(prototype)),
-        vm.new_array(&[]),
-    );
-    for folder in Path::new(path)
+/// `module.paths`, for a module in this folder.
+pub fn search_paths(vm: &mut Vm, folder: &str) -> JsObject {
+    let paths = vm.new_array(&[]);
+    for folder in Path::new(folder)
         .ancestors()
-        .skip(1)
         .filter(|folder| !folder.ends_with("node_modules"))
     {
-        let folder = vm
-            .string(&folder.join("node_modules").to_string_lossy())
-            .value();
-        paths.dense_push(vm, folder);
+        let folder = vm.string(&folder.join("node_modules").to_string_lossy());
+        paths.dense_push(vm, folder.value());
     }
+    paths
+}
+
+pub fn new_module(vm: &mut Vm, id: &str, path: &str, parent: Value) -> JsObject {
+    let prototype = module_class::prototype(vm);
+    let module = vm.new_object_of(CellKind::Object, Some(prototype));
+    let paths = search_paths(vm, &folder_of(path));
     let properties = [
         ("id", vm.string(id).value()),
         ("path", vm.string(&folder_of(path)).value()),
@@ -134,7 +122,7 @@ fn new_module(vm: &mut Vm, id: &str, path: &str, parent: Value) -> JsObject {
 }
 
 /// The `require` of a module.
-fn new_require(vm: &mut Vm, module: JsObject) -> Value {
+pub fn new_require(vm: &mut Vm, module: JsObject) -> Value {
     static REQUIRE: Method = Method::new("require", 1, |vm, args| {
         require_from(vm, args.callee.context(), args.get(0))
     });
@@ -146,10 +134,7 @@ fn new_require(vm: &mut Vm, module: JsObject) -> Value {
             vm.native_closure(&RESOLVE, module.value()).value(),
         ),
         ("main", vm.built_private(MAIN).unwrap_or(Value::UNDEFINED)),
-        (
-            "extensions",
-            vm.new_object_of(CellKind::Object, None).value(),
-        ),
+        ("extensions", module_class::extensions(vm).value()),
         ("cache", cache(vm).value()),
     ];
     properties
@@ -158,11 +143,15 @@ fn new_require(vm: &mut Vm, module: JsObject) -> Value {
     require.value()
 }
 
-fn resolve_from(vm: &mut Vm, module: Value, specifier: Value) -> JsResult<Resolved> {
+pub fn resolve_from(vm: &mut Vm, module: Value, specifier: Value) -> JsResult<Resolved> {
     let specifier = string_argument(vm, specifier, "id")?.to_string();
     let filename = property(vm, module, "filename")?;
     let filename = vm.to_string(filename)?.to_string();
-    resolve(vm, &filename, &specifier, false)
+    resolve(vm, &filename, &specifier, false).or_else(|_| {
+        let error = vm.take_exception();
+        module_class::find_by_added_extension(vm, &filename, &specifier)?
+            .ok_or_else(|| vm.throw(error))
+    })
 }
 
 fn require_resolve(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -190,10 +179,23 @@ fn require_resolve(vm: &mut Vm, args: Args) -> JsResult<Value> {
     }
 }
 
-fn require_from(vm: &mut Vm, parent: Value, specifier: Value) -> JsResult<Value> {
+pub fn require_from(vm: &mut Vm, parent: Value, specifier: Value) -> JsResult<Value> {
     match resolve_from(vm, parent, specifier)? {
         Resolved::Library(name) => library::require(vm, name),
         Resolved::File { path, format } => {
+            if let Some(hook) = module_class::hook_for(vm, &path)? {
+                return require_with(
+                    vm,
+                    &path,
+                    parent,
+                    |_| Ok(hook),
+                    |vm, module, hook| {
+                        let arguments = [module.value(), vm.string(&path).value()];
+                        let extensions = module_class::extensions(vm).value();
+                        vm.call(hook, extensions, &arguments)
+                    },
+                );
+            }
             require_file(vm, &path, parent, |vm| match esm::find(vm, &path) {
                 Some(module) => Ok(Err(module)),
                 None => parse(vm, &path, format).map(Ok),
@@ -209,12 +211,25 @@ pub fn require_file(
     parent: Value,
     parsed: impl FnOnce(&mut Vm) -> JsResult<Result<Parsed, esm::ModuleId>>,
 ) -> JsResult<Value> {
+    require_with(vm, path, parent, parsed, |vm, module, parsed| {
+        run(vm, module, path, parsed)
+    })
+}
+
+/// What `prepare` gives is for `fill`, which gets the new module too.
+fn require_with<T>(
+    vm: &mut Vm,
+    path: &str,
+    parent: Value,
+    prepare: impl FnOnce(&mut Vm) -> JsResult<T>,
+    fill: impl FnOnce(&mut Vm, JsObject, T) -> JsResult<Value>,
+) -> JsResult<Value> {
     let (cache, key) = (cache(vm), vm.key(path));
     let known = cache.get(vm, key)?;
     if known.is_object() {
         return property(vm, known, "exports");
     }
-    let parsed = parsed(vm)?;
+    let prepared = prepare(vm)?;
     let module = new_module(vm, if parent.is_null() { "." } else { path }, path, parent);
     if parent.is_null() {
         vm.define_private(MAIN, module.value());
@@ -226,7 +241,7 @@ pub fn require_file(
         children.dense_push(vm, module.value());
     }
     cache.set(vm, key, module.value())?;
-    if let Err(throw) = run(vm, module, path, parsed) {
+    if let Err(throw) = fill(vm, module, prepared) {
         cache.delete(vm, key)?;
         return Err(throw);
     }
@@ -234,12 +249,13 @@ pub fn require_file(
     property(vm, module.value(), "exports")
 }
 
-fn run(
+/// Gives what a CommonJS body returns.
+pub fn run(
     vm: &mut Vm,
     module: JsObject,
     path: &str,
     parsed: Result<Parsed, esm::ModuleId>,
-) -> JsResult<()> {
+) -> JsResult<Value> {
     let exports = match parsed {
         Ok(Parsed::CommonJs(body)) => {
             let (exports, require) = (
@@ -248,13 +264,11 @@ fn run(
             );
             let (filename, dirname) =
                 (vm.string(path).value(), vm.string(&folder_of(path)).value());
-            return vm
-                .call(
-                    body,
-                    exports,
-                    &[exports, require, module.value(), filename, dirname],
-                )
-                .map(drop);
+            return vm.call(
+                body,
+                exports,
+                &[exports, require, module.value(), filename, dirname],
+            );
         }
         Ok(Parsed::Json(value)) => value,
         Ok(Parsed::Es(loaded)) => {
@@ -264,69 +278,5 @@ fn run(
         Err(id) => esm::require(vm, id)?,
     };
     vm.define_value(module, "exports", exports, Attributes::DEFAULT);
-    Ok(())
-}
-
-/// `require('module')`
-pub fn module_module(vm: &mut Vm) -> JsResult<Value> {
-    const METHODS: &[Method] = &[
-        Method::new("createRequire", 1, |vm, args| {
-            let path = url_path(&vm.to_string(args.get(0))?.to_string());
-            if !path.starts_with('/') {
-                let message = format!(
-                    "The argument 'filename' must be a file URL object, file URL string, or absolute path string. Received '{path}'"
-                );
-                return Err(coded_error(
-                    vm,
-                    Class::TypeError,
-                    "ERR_INVALID_ARG_VALUE",
-                    &message,
-                ));
-            }
-            let path = if path.ends_with('/') {
-                path + "noop.js"
-            } else {
-                path
-            };
-            let module = new_module(vm, &path, &path, Value::UNDEFINED);
-            Ok(new_require(vm, module))
-        }),
-        Method::new("stripTypeScriptTypes", 1, |vm, args| {
-            match strip_types(&string_argument(vm, args.get(0), "code")?.to_string()) {
-                Ok(text) => Ok(vm.string(&text).value()),
-                Err(error) => {
-                    let code = error.code.unwrap_or("ERR_INVALID_TYPESCRIPT_SYNTAX");
-                    Err(coded_error(vm, Class::SyntaxError, code, &error.message))
-                }
-            }
-        }),
-        Method::new("isBuiltin", 1, |_, args| {
-            Ok(args
-                .get(0)
-                .as_string()
-                .is_some_and(|name| library::name_of(&name.to_string()).is_some())
-                .into())
-        }),
-    ];
-    let prototype = module_prototype(vm).value();
-    let constructor = property(vm, prototype, "constructor")?
-        .as_object()
-        .expect("it was just made");
-    let (names, cache) = (vm.new_array(&[]), cache(vm).value());
-    for name in library::names() {
-        let name = vm.string(name).value();
-        names.dense_push(vm, name);
-    }
-    for method in METHODS {
-        let function = vm.new_function(method).value();
-        vm.define_value(constructor, method.name(), function, Attributes::DEFAULT);
-    }
-    for (name, value) in [
-        ("builtinModules", names.value()),
-        ("_cache", cache),
-        ("Module", constructor.value()),
-    ] {
-        vm.define_value(constructor, name, value, Attributes::DEFAULT);
-    }
-    Ok(constructor.value())
+    Ok(Value::UNDEFINED)
 }

@@ -4,6 +4,7 @@ pub mod common_js;
 mod console;
 pub mod event_loop;
 pub mod library;
+mod module_class;
 mod process;
 pub mod resolve;
 mod timers;

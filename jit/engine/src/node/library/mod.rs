@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 pub use deferred::{GLOBALS, defer};
 use hotstep_runtime::{Args, JsObject, JsResult, Method, Value, ValueExt, Vm};
 
-use super::{common_js, console, process};
+use super::{console, module_class, process};
 
 enum Recipe {
     Factory(&'static str),
@@ -45,7 +45,7 @@ const MODULES: &[(&str, Recipe)] = &[
     ("events", Factory(include_str!("js/events.js"))),
     ("fs", Factory(include_str!("js/fs.js"))),
     ("fs/promises", Factory(include_str!("js/fs_promises.js"))),
-    ("module", Native(common_js::module_module)),
+    ("module", Native(module_class::module)),
     ("os", Factory(include_str!("js/os.js"))),
     ("path", Factory(include_str!("js/path.js"))),
     ("path/posix", Member("path", "posix")),
