@@ -108,13 +108,13 @@ fn read(context: &mut libc::mcontext_t) -> Trap {
 extern "C" fn on_trap(signal: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: with `SA_SIGINFO` the kernel passes the context.
     let trap = read(unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext });
+    // An embedder's own trap may come after the machine is gone, so nothing is read unless the code holds it.
+    let state = VM.get().addr() + std::mem::offset_of!(Vm, state);
+    let held =
+        Some(VM.get()).filter(|_| trap.registers.gprs[usize::from(ABI.vm.0)] == state as u64);
     // SAFETY: generated code that traps holds the machine as a stub does, and `install` was given that one.
-    let vm = unsafe { VM.get().as_mut() };
-    let is_ours = |vm: &&mut Vm| {
-        trap.registers.gprs[usize::from(ABI.vm.0)] == std::ptr::from_ref(&vm.state) as u64
-            && Jit::of(vm).has_trap(trap.pc)
-    };
-    match vm.filter(is_ours) {
+    let vm = held.and_then(|vm| unsafe { vm.as_mut() });
+    match vm.filter(|vm| Jit::of(vm).has_trap(trap.pc)) {
         Some(vm) => serve(vm, trap),
         // SAFETY: no pointers are passed. The process ends as it would have without this handler.
         None => unsafe {
