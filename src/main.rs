@@ -30,9 +30,17 @@ static ALLOCATOR: hotstep_engine::Allocator = hotstep_engine::Allocator;
 /// The exit status, or what kept the command from running.
 type Outcome = Result<i32, Box<dyn Error>>;
 
+const FIRST_STEPS: &str = "\
+First steps:
+  hotstep profile app.js    Find what is slow, and what to change
+  hotstep debug app.js      Stop before its first statement: c runs, s steps, ? helps
+  hotstep record app.js     Keep the run in app.hst, for `hotstep replay app.hst`
+
+Options stand before the file; what follows it belongs to the script.";
+
 /// A debugger and profiler that works inside optimized JavaScript.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = FIRST_STEPS)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

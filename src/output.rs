@@ -25,49 +25,70 @@ pub fn warn(message: impl Display) {
     let _ = writeln!(io::stderr(), "hotstep: {message}");
 }
 
-/// A stream that shows how many of its bytes have passed, if standard error is a terminal.
+/// A line that tells how far long work is, if standard error is a terminal.
+pub struct Meter {
+    next_draw: Option<Instant>,
+    is_drawn: bool,
+}
+
+impl Meter {
+    pub fn new() -> Meter {
+        let can_draw =
+            io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|it| it != "dumb");
+        Meter {
+            next_draw: can_draw.then(|| Instant::now() + PATIENCE),
+            is_drawn: false,
+        }
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.next_draw.is_some_and(|due| Instant::now() >= due)
+    }
+
+    pub fn show(&mut self, line: impl FnOnce() -> String) {
+        if self.is_due() {
+            let _ = write!(io::stderr(), "{CLEAR_LINE}{}", line());
+            (self.next_draw, self.is_drawn) = (Some(Instant::now() + REDRAW), true);
+        }
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        if self.is_drawn {
+            let _ = io::stderr().write_all(CLEAR_LINE.as_bytes());
+        }
+    }
+}
+
+/// A stream with a [`Meter`] of its bytes.
 pub struct Progress<S> {
     stream: S,
     doing: &'static str,
     done: u64,
     /// Zero if it is not known.
     total: u64,
-    next_draw: Option<Instant>,
-    is_drawn: bool,
+    meter: Meter,
 }
 
 impl<S> Progress<S> {
     pub fn new(stream: S, doing: &'static str, total: u64) -> Progress<S> {
-        let can_draw =
-            io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|it| it != "dumb");
         Progress {
             stream,
             doing,
             done: 0,
             total,
-            next_draw: can_draw.then(|| Instant::now() + PATIENCE),
-            is_drawn: false,
+            meter: Meter::new(),
         }
     }
 
     fn advance(&mut self, count: usize) {
         self.done += count as u64;
-        if self.next_draw.is_some_and(|due| Instant::now() >= due) {
-            let amount = match (self.done * 100).checked_div(self.total) {
-                Some(percent) => format!("{}%", percent.min(100)),
-                None => format!("{} MB", self.done / 1_000_000),
-            };
-            let _ = write!(io::stderr(), "{CLEAR_LINE}{}: {amount}", self.doing);
-            (self.next_draw, self.is_drawn) = (Some(Instant::now() + REDRAW), true);
-        }
-    }
-}
-
-impl<S> Drop for Progress<S> {
-    fn drop(&mut self) {
-        if self.is_drawn {
-            let _ = io::stderr().write_all(CLEAR_LINE.as_bytes());
-        }
+        self.meter
+            .show(|| match (self.done * 100).checked_div(self.total) {
+                Some(percent) => format!("{}: {}%", self.doing, percent.min(100)),
+                None => format!("{}: {} MB", self.doing, self.done / 1_000_000),
+            });
     }
 }
 

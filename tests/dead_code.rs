@@ -9,6 +9,7 @@ use std::rc::Rc;
 use common::Script;
 use hotstep_engine::{Engine, HeapOptions, Observer, Options, Program, SystemHost, Tiering};
 use hotstep_records::Event;
+use hotstep_trace::{Reader, Record};
 
 /// Makes functions in each way that there is, and keeps a few. The comment makes each text weigh as much as hundreds.
 const MAKER: &str = r#"
@@ -124,4 +125,51 @@ fn retired_code_is_freed_unless_a_frame_is_in_it() {
         process.exitCode = outer(churn) ? 0 : 1;";
     let it = ledger(text, Tiering::Eager, true);
     assert!(it.live_code.len() + 100 < it.pieces);
+}
+
+/// Evaluates a heavy text under a new name 400 times, requires a file anew as often, and then runs one text for long.
+const NAMER: &str = r#"
+const vm = require('vm'), pad = `/*${' '.repeat(200000)}*/`, plugin = `${__dirname}/plugin.js`;
+require('fs').writeFileSync(plugin, pad);
+for (let i = 0; i < 400; i++) {
+  vm.runInThisContext(`${pad}\n(function made() { return ${i}; })`, `text${i}.js`)();
+  require(plugin);
+  delete require.cache[plugin];
+}
+debugger;
+eval('(function late() { for (let i = 0, x = 1; i < 1e8; i++) x = (x * 3) ^ i; })')();
+"#;
+
+#[test]
+fn the_debugger_keeps_the_latest_named_texts() {
+    let commands = [
+        "break made",
+        "ignore 1 1000",
+        "c",
+        "break text399.js:2",
+        "break text9.js:2",
+    ];
+    let words = commands.into_iter().flat_map(|it| ["-e", it]);
+    let words = Vec::from_iter(["debug", "--batch", "--json"].into_iter().chain(words));
+    let run = Script::new(NAMER).finish(&words).succeeded();
+    let replies = run
+        .stdout
+        .lines()
+        .filter(|it| it.contains(r#""reply":"break""#));
+    let are_pending = Vec::from_iter(replies.map(|it| it.contains("pending")));
+    assert_eq!(are_pending, [true, false, true], "{run:?}");
+}
+
+#[test]
+fn a_trace_names_a_bounded_part_of_dead_texts() {
+    let script = Script::new(NAMER);
+    let trace = script.folder().join("a.hst");
+    script.finish(&["profile", "-o", trace.to_str().unwrap()]);
+    let mut reader = Reader::open(std::fs::File::open(trace).unwrap()).unwrap();
+    let (mut texts, mut has_late) = (0, false);
+    while let Some((_, record)) = reader.next_record().unwrap() {
+        texts += usize::from(matches!(&record, Record::Source(it) if it.text.len() > 200_000));
+        has_late |= matches!(&record, Record::Function(it) if it.name == "late");
+    }
+    assert!((20..300).contains(&texts) && has_late, "{texts} {has_late}");
 }
