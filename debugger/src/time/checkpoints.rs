@@ -2,14 +2,20 @@
 //!
 //! They are dense near the present and evenly spread far from it, since a jump costs the time from the one before.
 
+use std::os::fd::AsFd;
+use std::time::Duration;
+
 use super::annals::Annals;
 use super::protocol::{Order, Report, Waiting};
+use crate::process;
 use crate::process::channel::Channel;
 use crate::process::family::Pid;
 
 const MOST: usize = 96;
 /// Within this many microseconds of the present, a gap weighs more the nearer it is.
 const NEAR: u64 = 2_000_000;
+/// A checkpoint this near is about to be used, and shares most of its memory with the running script.
+const AT_HAND: u64 = 100_000;
 
 /// A process, which ends when its channel does.
 pub struct Copy {
@@ -17,10 +23,36 @@ pub struct Copy {
     pub channel: Channel,
 }
 
+impl Copy {
+    fn has_answered(&self) -> bool {
+        process::readable([Some(self.channel.as_fd())], Some(Duration::ZERO)) == [true]
+    }
+}
+
 pub struct Checkpoint {
     pub copy: Copy,
     pub tick: u64,
-    has_shed: bool,
+    bulk: Bulk,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Bulk {
+    /// It may have garbage, or pages of its own that are not packed.
+    Whole,
+    /// It has been told to shed, and has not answered yet.
+    Shedding,
+    Shed,
+}
+
+impl Checkpoint {
+    fn settle(&mut self) -> &mut Copy {
+        if self.bulk == Bulk::Shedding {
+            // One that has died is found out when it is needed.
+            self.copy.channel.receive::<Report>();
+            self.bulk = Bulk::Shed;
+        }
+        &mut self.copy
+    }
 }
 
 pub struct Checkpoints {
@@ -29,6 +61,8 @@ pub struct Checkpoints {
     budget: u64,
     /// At least what they take: the last measure, and what has been copied since.
     bytes: u64,
+    /// Shedding takes time, so it begins only once half the budget is used.
+    is_short: bool,
 }
 
 /// A line of `/proc/PID/smaps_rollup`, in bytes.
@@ -44,6 +78,7 @@ impl Checkpoints {
             all: Vec::new(),
             budget,
             bytes: 0,
+            is_short: false,
         }
     }
 
@@ -55,12 +90,12 @@ impl Checkpoints {
 
     pub fn at(&mut self, tick: u64) -> Option<&mut Copy> {
         let found = self.all.iter_mut().find(|it| it.tick == tick);
-        found.map(|it| &mut it.copy)
+        found.map(Checkpoint::settle)
     }
 
     pub fn of(&mut self, pid: Pid) -> Option<&mut Copy> {
-        let mut copies = self.all.iter_mut().map(|it| &mut it.copy);
-        copies.find(|it| it.pid == pid)
+        let found = self.all.iter_mut().find(|it| it.copy.pid == pid);
+        found.map(Checkpoint::settle)
     }
 
     pub fn retain(&mut self, keeps: impl Fn(u64) -> bool) {
@@ -81,23 +116,27 @@ impl Checkpoints {
             Checkpoint {
                 copy,
                 tick,
-                has_shed: false,
+                bulk: Bulk::Whole,
             },
         );
         self.bytes += waiting.copied_bytes;
         // The new one shares all with the running script now, but will come to cost about as much as the last.
+        let held = || memory(pid, "Anonymous:").unwrap_or(u64::MAX);
         let mut room = self.budget.saturating_sub(waiting.copied_bytes);
-        let has_shed = self.all.iter().any(|it| it.has_shed);
-        if self.bytes > room && !has_shed {
+        if !self.is_short && self.bytes > room / 2 {
+            self.bytes = self.measure(running).unwrap_or(self.bytes);
+            self.is_short = self.bytes > room / 2;
+        }
+        if self.is_short {
+            self.shed(tick, annals);
+        }
+        if self.bytes > room {
+            room = self.budget.saturating_sub(waiting.copied_bytes.min(held()));
             self.bytes = self.measure(running).unwrap_or(self.bytes);
         }
-        if self.bytes > room || has_shed {
-            self.shed();
-            let held = memory(pid, "Anonymous:").unwrap_or(u64::MAX);
-            room = self.budget.saturating_sub(waiting.copied_bytes.min(held));
-            if self.bytes > room {
-                self.bytes = self.measure(running).unwrap_or(self.bytes);
-            }
+        if self.bytes > room && self.all.iter().any(|it| it.bulk == Bulk::Shedding) {
+            self.all.iter_mut().for_each(|it| _ = it.settle());
+            self.bytes = self.measure(running).unwrap_or(self.bytes);
         }
         while self.all.len() > MOST || self.bytes > room {
             let Some(victim) = self.least_useful(tick, annals) else {
@@ -107,15 +146,31 @@ impl Checkpoints {
             self.bytes =
                 (self.bytes).saturating_sub(own.unwrap_or(self.bytes / self.all.len() as u64));
             self.all.remove(victim).copy.channel.hang_up();
+            // What it shared with a neighbour may now be that one's alone.
+            let neighbours = self
+                .all
+                .iter_mut()
+                .take(victim + 1)
+                .skip(victim.saturating_sub(1));
+            for neighbour in neighbours.filter(|it| it.bulk == Bulk::Shed) {
+                neighbour.bulk = Bulk::Whole;
+            }
         }
     }
 
-    /// Most of what a checkpoint has to itself is garbage. Collecting it takes time, so that waits for the need.
-    fn shed(&mut self) {
-        for checkpoint in self.all.iter_mut().filter(|it| !it.has_shed) {
-            let channel = &mut checkpoint.copy.channel;
-            checkpoint.has_shed =
-                channel.send(&Order::Shed, None).is_ok() && channel.receive::<Report>().is_some();
+    /// What a checkpoint has to itself is garbage, or packs well. Nobody waits for that to be done.
+    fn shed(&mut self, now: u64, annals: &Annals) {
+        let is_far = |tick| annals.time_at(tick).abs_diff(annals.time_at(now)) > AT_HAND;
+        for it in &mut self.all {
+            if it.bulk == Bulk::Shedding && it.copy.has_answered() {
+                it.settle();
+            }
+            if it.bulk == Bulk::Whole
+                && is_far(it.tick)
+                && it.copy.channel.send(&Order::Shed, None).is_ok()
+            {
+                it.bulk = Bulk::Shedding;
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use hotstep_layout::{FreeRun, SIZE_CLASSES};
 
 use crate::blocks::{Blocks, Role};
 use crate::classes::{CLASSES, cell_size, class_of};
+use crate::epochs::Epochs;
 use crate::marks::Marks;
 use crate::policy::{CollectionKind, Policy, STRESS_RUN};
 use crate::region::{Region, data_limit};
@@ -80,6 +81,7 @@ pub struct Heap {
     fragmented_bytes: usize,
     /// See [`Heap::set_meter`]. The state of a generator that varies the length of runs goes with it.
     meter: Option<(fn(usize), u64)>,
+    epochs: Epochs,
 }
 
 impl Heap {
@@ -98,6 +100,7 @@ impl Heap {
             live_bytes: 0,
             fragmented_bytes: 0,
             meter: None,
+            epochs: Epochs::default(),
         })
     }
 
@@ -105,6 +108,22 @@ impl Heap {
     /// that needs it. Runs become short and uneven, so that allocations that take turns each get their share.
     pub fn set_meter(&mut self, meter: fn(usize)) {
         self.meter = Some((meter, 0));
+    }
+
+    /// Cells that are made from now on are of a new epoch. Those from before the first are of epoch zero.
+    pub fn begin_epoch(&mut self, runs: &[FreeRun; SIZE_CLASSES]) {
+        self.epochs.current += 1;
+        let base = self.blocks.region.base;
+        for run in runs.iter().chain(&self.medium_runs) {
+            if run.cursor.get() < run.limit.get() {
+                self.epochs
+                    .stamp(run.cursor.get() - base..run.limit.get() - base);
+            }
+        }
+    }
+
+    pub fn epoch_of(&self, cell: usize) -> u32 {
+        self.epochs.at(cell.wrapping_sub(self.blocks.region.base))
     }
 
     fn tell_meter(&self, bytes: usize) {
@@ -190,6 +209,7 @@ impl Heap {
                 self.blocks.region.fill(start..end, 0);
             }
             self.policy.handed_out(end - start, cells);
+            self.epochs.stamp(start..end);
             return Some((start, end));
         }
     }
@@ -230,6 +250,7 @@ impl Heap {
         self.young_blocks.push(index as u32);
         self.policy.handed_out(bytes.next_multiple_of(BLOCK), 1);
         self.tell_meter(bytes);
+        self.epochs.stamp(index * BLOCK..index * BLOCK + GRANULE);
         Some(self.blocks.region.base + index * BLOCK)
     }
 

@@ -10,13 +10,16 @@
 mod blocks;
 mod classes;
 mod ephemerons;
+mod epochs;
 mod heap;
 mod marks;
+mod packed;
 mod policy;
 mod region;
 mod tracer;
 
 pub use heap::{Collection, Heap, HeapOptions};
+pub use packed::Packed;
 pub use policy::CollectionKind;
 pub use tracer::Tracer;
 

@@ -1,6 +1,6 @@
 //! The collector on cells that are built by hand, with exactly the roots that each test gives.
 
-use hotstep_heap::{CollectionKind, Heap, HeapOptions};
+use hotstep_heap::{CollectionKind, Heap, HeapOptions, Packed};
 use hotstep_layout::cell::header;
 use hotstep_layout::{CellKind, ShapeId, Value, VmState};
 
@@ -184,4 +184,51 @@ fn a_random_graph_stays_intact_under_stress() {
         world.roots[slot] = from;
     }
     assert!(full_collections > 0);
+}
+
+#[test]
+fn a_packed_heap_comes_back_whole() {
+    let mut world = World::new(false, 64 * MIB);
+    for (number, size) in (0..3000).zip([32, 48, 2048, 40_000].into_iter().cycle()) {
+        let cell = world.allocate(CellKind::Bytes, size).unwrap();
+        world.write(cell, size / 8 - 1, number);
+        world.roots.extend((number % 3 > 0).then_some(cell));
+    }
+    world.collect(CollectionKind::Minor);
+    let young = world.allocate(CellKind::Bytes, 32).unwrap();
+    world.roots.push(young);
+    let contents = |world: &World| {
+        let words = |&cell: &usize| [0, 3].map(|word| read(cell, word));
+        Vec::from_iter(world.roots.iter().map(words))
+    };
+    let (before, mut packed) = (contents(&world), Packed::default());
+    // SAFETY: no cell is read until the heap is unpacked.
+    unsafe {
+        world
+            .heap
+            .pack(&mut packed, |it| it.start % (3 * it.len()) == 0);
+        world.heap.pack(&mut packed, |_| true);
+        world.heap.unpack(&packed);
+    }
+    assert_eq!(contents(&world), before);
+}
+
+#[test]
+fn a_cell_is_of_the_epoch_in_which_it_was_made() {
+    let mut world = World::new(false, 64 * MIB);
+    let mut made = Vec::new();
+    for epoch in 0..6 {
+        for size in [32, 2048, 100_000] {
+            let [cell, _dead] = [(); 2].map(|()| world.allocate(CellKind::Bytes, size).unwrap());
+            world.roots.push(cell);
+            made.push((cell, epoch));
+        }
+        if epoch % 2 == 1 {
+            world.collect(CollectionKind::Full);
+        }
+        world.heap.begin_epoch(&world.state.free_runs);
+    }
+    for (cell, epoch) in made {
+        assert_eq!(world.heap.epoch_of(cell), epoch);
+    }
 }

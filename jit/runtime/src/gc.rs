@@ -106,15 +106,14 @@ impl Vm {
         result
     }
 
-    /// For a copy of the process that will lie idle: gives back what memory it cheaply can.
-    pub fn shed_memory(&mut self) {
-        /// A full collection of more would take longer than it is worth.
-        const SMALL_HEAP: usize = 128 << 20;
-        self.collect(match self.heap_bytes() <= SMALL_HEAP {
-            true => CollectionKind::Full,
-            false => CollectionKind::Minor,
-        });
-        self.heap.get_mut().trim();
+    /// For a debugger: what is made from now on is of a new epoch. They count from 1.
+    pub fn begin_epoch(&mut self) {
+        self.heap.get_mut().begin_epoch(&self.state.free_runs);
+    }
+
+    /// Zero for what is no cell, or older than the first epoch.
+    pub fn epoch_of(&self, value: Value) -> u32 {
+        RawCell::of(value).map_or(0, |cell| self.heap.borrow().epoch_of(cell.address()))
     }
 
     /// For a profiler: `meter` is told of memory as it is handed out, by the allocation that needs more.

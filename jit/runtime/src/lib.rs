@@ -40,6 +40,7 @@ mod proxy;
 mod realm;
 mod rooted;
 mod shape;
+mod sleep;
 mod string;
 mod symbol;
 mod tuple;
@@ -74,6 +75,7 @@ pub use property::{Accessors, Attributes, Descriptor, Integrity, Outcome, Proper
 pub use proxy::Proxy;
 pub use realm::{Class, Original};
 pub use rooted::{Handle, Rooted};
+pub use sleep::Sleep;
 pub use string::{JsString, StringBuilder, Units, is_white_space};
 pub use symbol::{JsSymbol, Symbols};
 pub use tuple::{Context, Tuple};

@@ -1,6 +1,9 @@
 //! Leaving checkpoints behind while the script runs, and being one.
 
+use std::fs::File;
+use std::ops::Range;
 use std::os::fd::AsFd;
+use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
 use hotstep_engine::Inspector;
@@ -14,7 +17,9 @@ use crate::time::protocol::{Job, Order, Report, Waiting};
 /// The CPU time between two checkpoints is about this many times what one costs, within these bounds.
 const THRIFT: u32 = 30;
 const SHORTEST_GAP: Duration = Duration::from_millis(200);
-const LONGEST_GAP: Duration = Duration::from_millis(1300);
+const LONGEST_GAP: Duration = Duration::from_millis(700);
+/// A short run that writes all over a large heap would pay dearly for its only checkpoint.
+const LONGEST_FIRST_GAP: Duration = Duration::from_millis(1300);
 /// What it costs to copy a page on a write, as measured in a virtual machine.
 const FAULT_COST: Duration = Duration::from_micros(4);
 
@@ -23,6 +28,25 @@ const FAULT_COST: Duration = Duration::from_micros(4);
 pub struct Pace {
     last: Usage,
     fork_cost: Duration,
+    has_waited: bool,
+}
+
+/// Tells for addresses within `all` whether most of their pages are this process's alone. Only those are worth
+/// packing: another process keeps the rest in memory anyway.
+fn own_pages(all: Range<usize>) -> Option<impl Fn(Range<usize>) -> bool> {
+    /// In an entry of `/proc/PID/pagemap`.
+    const EXCLUSIVE: u64 = 1 << 56;
+    let size = rustix::param::page_size();
+    let pages = move |it: Range<usize>| it.start / size..it.end.div_ceil(size);
+    let all = pages(all);
+    let mut entries = vec![[0; 8]; all.len()];
+    let map = File::open("/proc/self/pagemap").ok()?;
+    (map.read_exact_at(entries.as_flattened_mut(), 8 * all.start as u64)).ok()?;
+    Some(move |addresses| {
+        let is_own = |page: &usize| u64::from_ne_bytes(entries[page - all.start]) & EXCLUSIVE != 0;
+        let pages = pages(addresses);
+        2 * pages.clone().filter(is_own).count() >= pages.len()
+    })
 }
 
 impl Pace {
@@ -33,7 +57,12 @@ impl Pace {
     pub fn is_due(&self) -> bool {
         let faults = (family::usage().faults - self.last.faults).min(u32::MAX.into());
         let cost = self.fork_cost + FAULT_COST * faults as u32;
-        self.has_run_for((cost * THRIFT).clamp(SHORTEST_GAP, LONGEST_GAP))
+        let longest = if self.has_waited {
+            LONGEST_GAP
+        } else {
+            LONGEST_FIRST_GAP
+        };
+        self.has_run_for((cost * THRIFT).clamp(SHORTEST_GAP, longest))
     }
 
     fn waiting(&self, pid: Pid, tick: u64) -> Waiting {
@@ -52,6 +81,7 @@ impl Pace {
     pub fn leave_checkpoint(&mut self, log: &Log, inspector: &mut Inspector) -> Option<Job> {
         family::sweep().for_each(drop);
         let (position, before) = (log.position(), family::usage());
+        self.has_waited |= before.time >= LONGEST_FIRST_GAP;
         // Without a checkpoint, going back only takes longer.
         let (near, far) = Channel::pair().ok()?;
         let Some(pid) = family::fork(far.as_fd()).ok()? else {
@@ -82,6 +112,7 @@ impl Pace {
         family::set_timer(Duration::ZERO);
         // The reader of a pipe must see its end when the script closes it.
         drop(log.shared.system.borrow_mut().take_files());
+        let mut heap = inspector.vm().sleep();
         loop {
             let report = match log.next_order() {
                 (Order::Spawn(job), Some(channel)) => {
@@ -90,14 +121,17 @@ impl Pace {
                         Some(forked) => Report::Spawned(forked.map_err(|error| error.to_string())),
                         None => {
                             log.change_channel(channel.into());
+                            drop(heap);
                             log.follow(&job, position);
-                            self.last = Usage::default();
+                            (self.last, self.has_waited) = (Usage::default(), true);
                             return *job;
                         }
                     }
                 }
                 (Order::Shed, _) => {
-                    inspector.vm().shed_memory();
+                    if let Some(is_own) = own_pages(heap.shed()) {
+                        heap.pack(is_own);
+                    }
                     Report::Arrived
                 }
                 (Order::Reap(pid), _) => Report::Reaped(family::reap(pid)),
