@@ -91,12 +91,41 @@ fn single_instructions_show_only_true_values_and_change_no_result() {
             "{functions:?}"
         );
         assert!(
-            with_values * 5 > steps,
+            with_values * 2 > steps,
             "{with_values} of {steps} in {tier}"
         );
         assert_eq!(session.ask("continue")["code"], 0);
         assert_eq!(session.output, statements.output);
     }
+}
+
+#[test]
+fn stepi_recalls_what_no_instruction_has_written() {
+    let script = Script::new(
+        "function run(rounds) {
+  let total = 0, last = null;
+  for (let i = 0; i < rounds; i++) {
+    if (i === rounds - 3) debugger;
+    if (i % 3 === 0) last = { i }; else total += i > 7 ? i - 7 : 7 - i;
+  }
+  return [total, last];
+}
+run(30000);",
+    );
+    let mut session = Session::start(&[], &script.path());
+    assert_eq!(session.ask("continue")["frame"]["tier"], "optimized");
+    let mut places = BTreeSet::new();
+    for _ in 0..40 {
+        session.ask("stepi");
+        assert_eq!(session.ask("print rounds")["value"], "30000");
+        let frame = session.ask("frame");
+        places.extend(
+            list(&frame["slots"])
+                .iter()
+                .map(|it| text(&it["location"]).to_owned()),
+        );
+    }
+    assert!(places.contains("recalled"), "{places:?}");
 }
 
 #[test]

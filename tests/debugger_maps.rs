@@ -1,7 +1,8 @@
 //! Debugging in the text that a script was generated from, and passing over library code.
 //!
 //! `mapped/shop.js` is from `tsc --target es2020 --module commonjs --sourceMap`, and `mapped/inline.js` from
-//! `tsc --target es5 --inlineSourceMap --inlineSources`.
+//! `tsc --target es5 --inlineSourceMap --inlineSources`. `mapped/cart.min.js` is two files of ours after
+//! `esbuild --bundle --minify-identifiers --minify-whitespace --sourcemap=inline`.
 
 mod batch;
 mod common;
@@ -39,6 +40,37 @@ fn shop() -> Script {
 fn gists(script: &Script, commands: &[&str]) -> Vec<String> {
     let finished = script.finish(&arguments(&["--json"], commands));
     messages(&finished).iter().skip(1).map(gist).collect()
+}
+
+#[test]
+fn variables_and_deopts_have_their_original_names() {
+    let script = Script::new(mapped("cart.min.js"));
+    let mut session = Session::start(&[], &script.path());
+    session.ask("break cart.ts:5 if gross === 40 && count === 2");
+    session.ask("continue");
+    let variables = session.variables(0).join("; ");
+    for expected in ["item = { price: 20 }", "count = 2", "gross = 40"] {
+        assert!(variables.contains(expected), "{variables}");
+    }
+    // Each file of the bundle has a `label`.
+    assert_eq!(session.ask("print label")["value"], "'cart'");
+    session.ask("delete");
+    session.ask("step");
+    assert_eq!(
+        session.ask("print [amount, label]")["value"],
+        "[ 40, 'tax' ]"
+    );
+    session.ask("frame 2");
+    assert_eq!(session.ask("set sum = sum + 1")["value"], "31");
+    session.ask("watch sum");
+    assert_eq!(session.ask("continue")["changes"][0]["old"], "31");
+    session.ask("delete");
+    assert_eq!(session.ask("continue")["reason"], "debugger");
+    session.ask("catch deopt");
+    assert_eq!(
+        session.ask("continue")["deopt"]["detail"],
+        "`item.price` expected {price}, made at cart.ts:12; `item` is {note, price}, made at cart.ts:14"
+    );
 }
 
 #[test]

@@ -42,6 +42,9 @@ const CONDITIONS: &[&str] = &[
     "items.some((it) => it === i % 13)",
     "[1, 2].indexOf(i % 4) >= 0 && any instanceof Point",
     "'far' in p && `${i}`.endsWith('1')",
+    "/^A|e$/i.test(word) && word.search(/b/) < 0",
+    "word.match(/(.)(.)/)?.[2] === 'd' || word.replace(/a/g, 'x') === 'x'",
+    "new RegExp(`${i % 10}$`).exec('a7') !== null",
     "JSON.stringify(any) === '\"ab\"'",
 ];
 
@@ -134,6 +137,31 @@ fn what_writes_is_evaluated_in_a_copy_and_leaves_no_trace() {
             "= 99998",
             "delete",
             "stdout 0 0 false",
+            "exited 0",
+        ],
+    );
+}
+
+#[test]
+fn a_pattern_in_a_condition_needs_no_copy_and_leaves_no_trace() {
+    check(
+        "const digits = /\\d/g;
+digits.test('a1 2 3'), /(k)ept/.test('kept');
+for (let i = 0; i < 50000; i++) {
+  i;
+}
+console.log(digits.lastIndex, RegExp.$1);",
+        &[
+            "b 4 if digits.test('xx4') && !digits.test('xx4') && /^(4)9999/.test(i)",
+            "c",
+            "p i",
+            "c",
+        ],
+        &[
+            "break",
+            "breakpoint <anonymous>:4:3",
+            "= 49999",
+            "stdout 2 k",
             "exited 0",
         ],
     );

@@ -44,6 +44,25 @@ impl SourceMap {
         })
     }
 
+    /// The original name of the variable that is declared as `name` at a byte offset of the script, if it differs.
+    ///
+    /// A tool maps the variables that it makes up to some code nearby. So without an entry in `names`, the word there
+    /// counts only if the tool has just added to it, as in `x_1`.
+    pub fn variable_name(&self, offset: u32, name: &str) -> Option<&str> {
+        let is_decorated = |word: &&str| {
+            let is_filler = |c: char| c == '_' || c == '$' || c.is_ascii_digit();
+            let rest = name.strip_prefix(word);
+            rest.is_some_and(|it| it.chars().all(is_filler))
+        };
+        let original =
+            (self.listed_name(offset)).or_else(|| self.name_at(offset).filter(is_decorated))?;
+        let is_declared_there = first_word(tail(&self.script().text, offset)) == name;
+        let is_name = !original.is_empty()
+            && first_word(original) == original
+            && ![name, "this", "arguments", "super"].contains(&original);
+        (is_declared_there && is_name).then_some(original)
+    }
+
     fn listed_name(&self, offset: u32) -> Option<&str> {
         let entries = self.entries_in(offset, offset.saturating_add(1));
         entries.iter().find_map(|entry| self.name(entry))

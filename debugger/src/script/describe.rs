@@ -239,5 +239,6 @@ fn location_name(isa: Isa, location: Location) -> String {
         Location::Context { depth, index } => format!("context {depth}:{index}"),
         Location::Global => "global".to_owned(),
         Location::Written => "written".to_owned(),
+        Location::Recalled => "recalled".to_owned(),
     }
 }

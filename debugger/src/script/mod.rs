@@ -16,6 +16,7 @@ mod link;
 mod machine;
 pub mod moments;
 mod objects;
+mod original;
 mod places;
 mod skip;
 mod sources;

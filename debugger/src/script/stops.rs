@@ -4,7 +4,7 @@ use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
 use hotstep_bytecode::{FunctionId, Op, SourceId};
-use hotstep_engine::{Inspector, Observer, StopFilter, Value, VirtualFrame};
+use hotstep_engine::{Inspector, Observer, Original, StopFilter, Value, VirtualFrame};
 use hotstep_messages::{
     BreakpointKind, DeoptCause, Displayed, Event, Moment, Motion, Phase, SourceKey, Stop,
     StopReason,
@@ -21,6 +21,7 @@ use super::history::History;
 use super::link::Link;
 use super::moments::moment_at;
 use super::objects::Objects;
+use super::original::Mapped;
 use super::skip;
 use super::sources::{FindMap, Sources};
 use super::stepping::{Goal, is_in_visible_code, visible_frames};
@@ -247,6 +248,10 @@ impl Debugger {
             plan.goal = goal;
         }
         self.arm(plan, inspector);
+        match motion {
+            Motion::Instruction => inspector.remember_values(),
+            _ => inspector.forget_values(),
+        }
         signals::heed_timer(motion != Motion::Instruction);
         motion
     }
@@ -299,6 +304,12 @@ impl Observer for Debugger {
             self.link.announce(Event::Jit(event));
         }
         self.heed(self.link.log.observe(Tick(clock), event));
+    }
+
+    fn original(&self, script: SourceId) -> Option<Rc<dyn Original>> {
+        let sources = self.sources.clone();
+        let is_mapped = !sources.originals(script).is_empty();
+        is_mapped.then(|| Rc::new(Mapped { sources, script }) as _)
     }
 
     fn source_ready(&self, inspector: &mut Inspector, source: SourceId) {

@@ -39,7 +39,7 @@ pub use global_object::original_eval;
 pub use inspect::{Compact, Getters, InspectOptions, inspect_function, inspect_with, text_width};
 pub use inspect::{format_log, format_with_options, inspect, inspect_briefly};
 pub use json::parse_json;
-pub use regexp::{regexp_literal, watch_regexps};
+pub use regexp::{Aside, regexp_literal, watch_regexps};
 
 /// Fills a new realm. No script is parsed or run.
 pub fn install(vm: &mut Vm) {

@@ -68,6 +68,8 @@ pub struct Variable {
     pub home: Home,
     /// See [`crate::ContextSlot::assigned_once`].
     pub assigned_once: bool,
+    /// Where its name stands in the source, if it does.
+    pub declared_at: Option<u32>,
 }
 
 /// Global variables are in no scope.

@@ -26,8 +26,8 @@ use hotstep_exec::Machine;
 pub use hotstep_exec::{Allocator, Pass, Tuning};
 pub use hotstep_exec::{
     Binding, Completion, Declaration, Formula, FrameSlot, Gate, Halt, Inspector, Interrupt,
-    Location, Member, Observer, Options, Register, SamplingView, SlotKind, StopFilter, StopPoint,
-    Suspendable, Tiering, Variables, Vigil, VirtualFrame,
+    Location, Member, Observer, Options, Original, Register, SamplingView, SlotKind, StopFilter,
+    StopPoint, Suspendable, Tiering, Variables, Vigil, VirtualFrame,
 };
 pub use hotstep_layout::CellKind;
 pub use hotstep_runtime::{

@@ -98,7 +98,7 @@ pub(crate) fn activation_tag(code: &Code, frame: InlineId) -> u64 {
 
 impl Function {
     pub(crate) fn has_in_scope(&self, at: BytecodeOffset, slot: Slot, name: &str) -> bool {
-        let scopes = self.bytecode().scope_at(at).into_iter();
+        let scopes = self.shown_scope(at).into_iter();
         let mut variables = scopes
             .flat_map(|it| it.chain())
             .flat_map(|it| &it.variables);
@@ -195,6 +195,16 @@ impl Inspector<'_> {
             }
         };
         Ok(Some(self.binding(name, it.variable.kind, place, value)))
+    }
+
+    /// A name, a private name or `this` for a value.
+    pub fn constant(&mut self, name: &str, value: Value) -> Binding {
+        let kind = match name {
+            "this" => VariableKind::This,
+            _ if name.starts_with('#') => VariableKind::Internal,
+            _ => VariableKind::Const,
+        };
+        self.binding(name, kind, Place::Fixed, value)
     }
 
     fn binding(&mut self, name: &str, kind: VariableKind, place: Place, value: Value) -> Binding {

@@ -32,6 +32,7 @@ impl Copies {
             kind,
             home: Home::Context(index),
             assigned_once: false,
+            declared_at: None,
         });
         self.values.push(value);
         index
@@ -72,6 +73,7 @@ fn scope_of_object(parent: Option<Rc<Scope>>) -> Rc<Scope> {
             kind: VariableKind::WithObject,
             home: Home::Context(0),
             assigned_once: false,
+            declared_at: None,
         }],
     })
 }

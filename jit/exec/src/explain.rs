@@ -9,6 +9,7 @@ use hotstep_records::{DeoptReason, Exit};
 use hotstep_runtime::{TypedArray, ValueExt, Vm};
 
 use crate::Jit;
+use crate::function::Function;
 use crate::reader::VirtualFrame;
 
 /// Of an expression or a value, in characters.
@@ -34,7 +35,8 @@ fn brief(text: &str) -> String {
 }
 
 fn quoted(frame: &VirtualFrame, span: Span) -> String {
-    format!("`{}`", brief(frame.source().slice(span)))
+    let (source, span) = frame.function.shown_place(span);
+    format!("`{}`", brief(source.slice(span)))
 }
 
 /// The span of the expression that gave an entry of the stack, unless several could have.
@@ -170,8 +172,8 @@ impl Jit {
     pub(crate) fn word_value(&self, vm: &mut Vm, value: Value) -> String {
         let script_function = value.as_function().and_then(|it| self.function_of(it));
         if let Some(function) = script_function.filter(|it| it.builtin_text.is_none()) {
-            let place = file_and_line(&function.script().source, function.header().span);
-            return format!("the function {} at {place}", function.header().display_name);
+            let place = file_and_line(&function, function.header().span);
+            return format!("the function {} at {place}", function.shown_name());
         }
         match (
             value.as_kind(CellKind::Array),
@@ -204,14 +206,15 @@ impl Jit {
         match frames.iter().find(|frame| !frame.is_builtin()) {
             Some(maker) => format!(
                 "{layout}, made at {}",
-                file_and_line(maker.source(), maker.span())
+                file_and_line(&maker.function, maker.span())
             ),
             None => layout,
         }
     }
 }
 
-fn file_and_line(source: &hotstep_bytecode::Source, span: Span) -> String {
+fn file_and_line(function: &Function, span: Span) -> String {
+    let (source, span) = function.shown_place(span);
     let file = source.name.rsplit('/').next().unwrap_or_default();
     format!("{file}:{}", source.line_of(span.start))
 }

@@ -18,6 +18,7 @@ use hotstep_runtime::{
 
 use crate::Jit;
 use crate::code::{Code, Embedded};
+use crate::originals::Renaming;
 use crate::scripts::Script;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +49,7 @@ pub(crate) struct Function {
     /// How often a guard failed that has no site to remember it.
     pub siteless_failures: Cell<u32>,
     pub is_declined: Cell<bool>,
+    pub renaming: Renaming,
 }
 
 /// By `Function::owner`. The numbers of freed functions are used again, so nothing that is seen may depend on them.
@@ -148,6 +150,7 @@ impl Jit {
             retirements: Cell::new(0),
             siteless_failures: Cell::new(0),
             is_declined: Cell::new(false),
+            renaming: Renaming::new(self.observer.clone()),
         });
         self.functions.borrow_mut().all[owner as usize] = Some(function.clone());
         function

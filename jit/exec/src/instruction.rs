@@ -110,7 +110,7 @@ fn is_straight(bytecode: &Bytecode, from: BytecodeOffset, to: BytecodeOffset) ->
         })
 }
 
-fn writes(ops: &[Op], slot: Slot) -> bool {
+pub(crate) fn writes(ops: &[Op], slot: Slot) -> bool {
     ops.iter().any(|op| match *op {
         Op::SetLocal(it) => it == slot,
         Op::PushContext(_) | Op::PopContext | Op::Catch => slot == Slot::CONTEXT,

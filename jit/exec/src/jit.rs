@@ -55,6 +55,7 @@ pub struct Jit {
     pub(crate) landing: RefCell<Landing>,
     pub(crate) statistics: crate::statistics::Statistics,
     pub(crate) writes: Writes,
+    pub(crate) recall: crate::recall::Recall,
     pub(crate) removed: crate::removed::RemovedObjects,
     /// A copy of a baseline frame, on its way into optimized code.
     pub(crate) osr_slots: RefCell<Vec<Value>>,
@@ -181,6 +182,7 @@ impl Machine {
             landing: RefCell::default(),
             statistics: crate::statistics::Statistics::new(options),
             writes: Writes::default(),
+            recall: Default::default(),
             removed: Default::default(),
             osr_slots: RefCell::default(),
             padded_arguments: boundary::zeroed_words(usize::from(u16::MAX)),

@@ -1,9 +1,11 @@
 //! How tools learn of a run, and get to look at it.
 
+use std::rc::Rc;
+
 use hotstep_layout::Value;
 use hotstep_records::{Deopt, Event};
 
-use crate::Inspector;
+use crate::{Inspector, Original};
 
 /// The script waits while a method runs. They take `&self` because evaluating an expression in one causes more events.
 pub trait Observer {
@@ -13,6 +15,11 @@ pub trait Observer {
     /// As [`Observer::event`], for one that wants to know the clock.
     fn event_at(&self, _clock: u64, event: &Event) {
         self.event(event);
+    }
+
+    /// Where a script came from, if it has a source map. As in [`Observer::event`], there is nothing to inspect.
+    fn original(&self, _source: hotstep_bytecode::SourceId) -> Option<Rc<dyn Original>> {
+        None
     }
 
     /// A source has been parsed, and none of it has run: the time to arm its stop points.

@@ -35,6 +35,8 @@ pub enum Location {
     Global,
     /// A debugger gave the value, which the frame gets when it is rebuilt.
     Written,
+    /// It is nowhere that the records tell, but was seen at an earlier instruction.
+    Recalled,
 }
 
 /// One activation of a function, be it inlined or not. It is good until the script goes on.
@@ -140,12 +142,12 @@ impl VirtualFrame {
     }
 
     pub(crate) fn scope(&self) -> Option<&Rc<Scope>> {
-        self.function.bytecode().scope_at(self.offset?)
+        self.function.shown_scope(self.offset?)
     }
 
     /// Whether a name stands for the same variable at another operation of the function as it does here.
     pub fn shares_name(&self, name: &str, other: BytecodeOffset) -> bool {
-        let [here, there] = [self.scope(), self.function.bytecode().scope_at(other)]
+        let [here, there] = [self.scope(), self.function.shown_scope(other)]
             .map(|scope| Vec::from_iter(scope.into_iter().flat_map(|it| it.chain())));
         let hides = |scopes: &[&Scope], others: &[&Scope]| {
             let is_apart = |it: &&&Scope| !others.iter().any(|other| std::ptr::eq(**it, *other));
@@ -205,11 +207,12 @@ impl VirtualFrame {
         if self.is_builtin() {
             return format!("{} (<anonymous>)", self.function.template.name);
         }
-        let place = describe_place(self.source(), self.span());
+        let (source, span) = self.function.shown_place(self.span());
+        let place = describe_place(&source, span);
         if self.name() == "<anonymous>" {
             place
         } else {
-            format!("{} ({place})", self.name())
+            format!("{} ({place})", self.function.shown_name())
         }
     }
 
@@ -284,9 +287,10 @@ impl Jit {
         if let Some(value) = self.writes.find(frame, slot) {
             return Some((value, Location::Written));
         }
-        match value_in(frame, slot)? {
-            Some(id) => self.read_value(vm, &frame.machine, id),
-            None => Some(self.read_baseline(frame, slot)),
+        match value_in(frame, slot) {
+            Some(Some(id)) => self.read_value(vm, &frame.machine, id),
+            Some(None) => Some(self.read_baseline(frame, slot)),
+            None => Some((self.recalled(frame, slot)?, Location::Recalled)),
         }
     }
 

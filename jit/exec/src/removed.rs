@@ -12,11 +12,11 @@ use hotstep_layout::{ShapeId, Value};
 use hotstep_records::{ArgumentValues, StateValue, ValueId};
 use hotstep_runtime::{Rooted, ValueExt, Vm};
 
-use crate::Jit;
 use crate::boundary::Values;
 use crate::code::Code;
 use crate::slow::calls::create_arguments;
 use crate::stack::Frame;
+use crate::{Inspector, Jit};
 
 struct Made {
     fp: usize,
@@ -202,6 +202,20 @@ impl Jit {
         vm.refill_cell(object, bytes, shape, offsets.zip(fields.iter().copied()));
         if let Some(array) = object.as_kind(hotstep_layout::CellKind::Array) {
             array.dense_splice(vm, 0..0, elements);
+        }
+    }
+}
+
+impl Inspector<'_> {
+    /// Makes the copies that the innermost frames stand for, so that each is as old as its object.
+    pub fn make_removed_objects(&mut self) {
+        const MACHINE_FRAMES: usize = 16;
+        let frames: Vec<Frame> = self.jit.frames(self.vm).take(MACHINE_FRAMES).collect();
+        for frame in frames.iter().filter(|it| it.exit().is_some()) {
+            let tables = frame.code.optimized();
+            for contents in tables.removed_objects(tables.state(frame.exit_record().state)) {
+                self.jit.removed_object(self.vm, frame, contents.object);
+            }
         }
     }
 }

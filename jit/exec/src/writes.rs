@@ -152,6 +152,14 @@ impl Inspector<'_> {
         values
     }
 
+    /// The innermost frames go on in the baseline, where no call is inlined.
+    pub fn leave_optimized_code(&mut self, cause: &str) {
+        const MACHINE_FRAMES: usize = 16;
+        let frames: Vec<_> = self.jit.frames(self.vm).take(MACHINE_FRAMES).collect();
+        let cause = cause.into();
+        (frames.iter()).for_each(|frame| self.give_up(&frame.code, &cause));
+    }
+
     fn give_up(&mut self, code: &Code, cause: &Rc<str>) {
         if code.record.tier() == Some(Tier::Optimized) && code.broken.borrow().is_none() {
             self.jit.writes.broken.borrow_mut().push(code.record.id);

@@ -460,11 +460,19 @@ impl<'a> Analysis<'a> {
     /// A scope as bytecode describes it. Made on demand, because most functions of a large source never run.
     pub fn export(&self, id: ScopeId) -> Rc<Scope> {
         let scope = &self[id];
+        // The parser does not copy a name, unless it has escapes.
+        let text = self.source.text.as_bytes().as_ptr_range();
+        let offset_of = |name: &str| {
+            let at = name.as_ptr();
+            text.contains(&at)
+                .then(|| (at.addr() - text.start.addr()) as u32)
+        };
         let export_variable = |&id: &VariableId| Variable {
             name: self[id].name.into(),
             kind: self[id].kind,
             home: self[id].home,
             assigned_once: self[id].assigned_once,
+            declared_at: offset_of(self[id].name),
         };
         let exported = scope.exported.get_or_init(|| {
             Rc::new(Scope {

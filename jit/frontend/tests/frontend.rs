@@ -190,6 +190,7 @@ fn eval_cannot_reach_another_frame_and_keeps_its_vars() {
         kind: VariableKind::Var,
         home,
         assigned_once: false,
+        declared_at: None,
     };
     let scope = Some(Rc::new(Scope {
         kind: ScopeKind::Function,

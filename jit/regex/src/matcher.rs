@@ -30,6 +30,11 @@ pub trait Watcher {
     /// The match goes on afterwards.
     fn interrupted(&mut self);
 
+    /// Whether an alarm instead ends the match, as if its stack had overflowed.
+    fn gives_up(&mut self) -> bool {
+        false
+    }
+
     /// Where a sampler finds the innermost frame record while Rust runs, if there is such a word.
     fn exit_frame(&self) -> Option<&AtomicUsize> {
         None
@@ -193,6 +198,9 @@ fn group(bounds: &[isize], length: usize) -> Option<Range<usize>> {
 impl Call<'_> {
     fn attend(&mut self, frame: &mut [isize], top: &mut usize) -> bool {
         if self.watcher.alarm().load(Relaxed) == usize::MAX {
+            if self.watcher.gives_up() {
+                return false;
+            }
             self.watcher.interrupted();
         }
         let used = (*top - frame[Slot::STACK_BASE.0] as usize) / WORD;

@@ -1,5 +1,6 @@
 //! `RegExp` and its prototype. An object holds only its source and flags; programs are cached by those.
 
+mod aside;
 mod escape;
 mod iterator;
 mod legacy;
@@ -16,6 +17,7 @@ use hotstep_runtime::{
     Args, Class, JsObject, JsResult, JsString, Method, Original, StringBuilder, Value, ValueExt, Vm,
 };
 
+pub use aside::Aside;
 pub use hotstep_regex::Flags;
 pub use protocol::{call_original, is_regexp};
 pub use replace::Replacing;

@@ -10,6 +10,7 @@ use std::sync::atomic::AtomicUsize;
 use hotstep_regex::{Flags, Installed, MAX_STACK_BYTES, Scratch, StackOverflow, Subject, Watcher};
 use hotstep_runtime::{JsResult, JsString, Rooted, Throw, Units, Vm};
 
+use super::aside::Spare;
 use super::programs::{Program, Programs};
 use super::result::{Bounds, Match};
 use super::untouched::Originals;
@@ -24,10 +25,24 @@ pub struct Last {
     pub groups: Vec<Bounds>,
 }
 
+impl Last {
+    pub fn new(vm: &mut Vm) -> Last {
+        let mut strings = vm.list();
+        strings.extend([vm.empty_string(); 2]);
+        Last {
+            strings,
+            groups: Vec::new(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct State {
     pub originals: OnceCell<Originals>,
     pub programs: RefCell<Programs>,
+    pub(super) spare: RefCell<Spare>,
+    /// A tool is matching, and `spare` has the script's programs and last match.
+    pub(super) is_aside: Cell<bool>,
     last: OnceCell<RefCell<Last>>,
     scratch: Cell<Option<Box<Scratch>>>,
     serve_interrupt: Cell<Option<fn(&mut Vm)>>,
@@ -52,14 +67,7 @@ impl State {
 
     #[inline]
     pub fn last(&self, vm: &mut Vm) -> &RefCell<Last> {
-        self.last.get_or_init(|| {
-            let mut strings = vm.list();
-            strings.extend([vm.empty_string(); 2]);
-            RefCell::new(Last {
-                strings,
-                groups: Vec::new(),
-            })
-        })
+        self.last.get_or_init(|| RefCell::new(Last::new(vm)))
     }
 }
 
@@ -75,6 +83,10 @@ impl Watcher for Interruptible<'_> {
         if let Some(serve) = self.1.serve_interrupt.get() {
             serve(self.0);
         }
+    }
+
+    fn gives_up(&mut self) -> bool {
+        State::of(self.0).is_aside.get()
     }
 
     fn exit_frame(&self) -> Option<&AtomicUsize> {

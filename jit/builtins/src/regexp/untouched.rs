@@ -22,7 +22,7 @@ pub enum Hook {
 }
 
 impl Hook {
-    const ALL: [Hook; 5] = [
+    pub(super) const ALL: [Hook; 5] = [
         Hook::Exec,
         Hook::Match,
         Hook::Replace,

@@ -3,6 +3,7 @@
 //! A closure that it makes is no function object, as making one is feedback. It is a context that holds the number of a
 //! routine, and can only be called or tested here.
 
+use hotstep_builtins::{Aside, regexp_literal};
 use hotstep_bytecode::{
     BytecodeOffset, CompareOp, Constant, ConstantIndex, ContextSlot, FunctionKind, Literal, Op,
     Slot, TypeName,
@@ -30,6 +31,8 @@ struct Interpreter<'a> {
     stack: Rooted,
     /// The contexts that it has made, and may write. No other can get one's address, as only it makes any.
     fresh: FxHashSet<Value>,
+    /// Once a regular expression has been used.
+    aside: Option<Aside>,
     operations_left: u32,
     depth: u32,
 }
@@ -40,6 +43,7 @@ pub(super) fn run(jit: &Jit, vm: &mut Vm, routine: &Routine, context: Context) -
         stack: vm.list(),
         vm,
         fresh: FxHashSet::default(),
+        aside: None,
         operations_left: MOST_OPERATIONS,
         depth: 0,
     };
@@ -47,6 +51,9 @@ pub(super) fn run(jit: &Jit, vm: &mut Vm, routine: &Routine, context: Context) -
     jit.quiet.is_running.set(true);
     let result = interpreter.enter(routine, context.value(), 0);
     jit.quiet.is_running.set(false);
+    if let Some(aside) = interpreter.aside {
+        aside.finish(interpreter.vm);
+    }
     // A builtin may have caught the exception.
     match jit.quiet.has_refused.take() {
         true => Err(Halt::Loud),
@@ -80,7 +87,10 @@ impl Interpreter<'_> {
             let closure = callee.as_function().ok_or(Halt::Loud)?;
             match self.jit.function_of(closure) {
                 Some(it) => self.enter(&self.jit.callee_routine(&it), closure.context(), count),
-                None => values::call_native(self.vm, closure, this, &self.stack[first..]),
+                None => {
+                    let arguments = &self.stack[first..];
+                    values::call_native(self.vm, &mut self.aside, closure, this, arguments)
+                }
             }
         };
         self.stack.truncate(first - 2);
@@ -270,6 +280,23 @@ impl Interpreter<'_> {
                 return values::instance_of(self.vm, value, constructor);
             }
             Op::Call(count) => return self.call(count.into()),
+            Op::New(count) => {
+                let first = self.stack.len() - usize::from(count);
+                let constructor = self.stack[first - 1].as_function();
+                let native = constructor.filter(|&it| self.jit.function_of(it).is_none());
+                let made =
+                    native.and_then(|it| Aside::construct(self.vm, it, &self.stack[first..]));
+                self.stack.truncate(first - 2);
+                return made.ok_or(Halt::Loud);
+            }
+            Op::RegExp(index) => {
+                let Constant::RegExp { pattern, flags } = routine.bytecode.constant(index) else {
+                    unreachable!("a pattern is a constant")
+                };
+                let pattern = self.vm.atom_from_units(Units::Wide(pattern));
+                let flags = self.vm.atom(flags);
+                return Ok(regexp_literal(self.vm, pattern, flags).value());
+            }
             Op::Closure(index) => {
                 let closure = Context::new(self.vm, self.stack[base + Slot::CONTEXT.0 as usize], 1);
                 closure.set(self.vm, 0, self.jit.inner_routine(routine, index).into());

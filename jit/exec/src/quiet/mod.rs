@@ -171,6 +171,7 @@ impl Formula {
             kind: *kind,
             home: Home::Context(index),
             assigned_once: false,
+            declared_at: None,
         });
         let innermost = Scope {
             kind: ScopeKind::Block,

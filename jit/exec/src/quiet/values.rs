@@ -3,6 +3,7 @@
 //! A function's `name`, `length` and `prototype` are made when they are first read, which changes its shape. So
 //! nothing here reads those of one that lacks them still.
 
+use hotstep_builtins::Aside;
 use hotstep_bytecode::{Op, TypeName};
 use hotstep_layout::{
     CellKind, ElementsKind, GlobalState, Intrinsic, PropertySlot, TypedArrayKind, Value,
@@ -238,6 +239,7 @@ pub(super) fn instance_of(vm: &mut Vm, value: Value, constructor: Value) -> Resu
 /// Builtins go by their names. Whatever they are given, none gets to call a script function.
 pub(super) fn call_native(
     vm: &mut Vm,
+    aside: &mut Option<Aside>,
     callee: JsObject,
     this: Value,
     arguments: &[Value],
@@ -248,6 +250,25 @@ pub(super) fn call_native(
     let (template, kind) = (callee.template(), this.cell_kind());
     let are_primitives = arguments.iter().all(|it| !it.is_object());
     let are_data = arguments.iter().all(|it| !it.is_callable());
+    let pattern = match (&*template.name, arguments) {
+        ("test" | "exec", _) if are_primitives => Some(this),
+        ("match" | "search" | "split" | "replace" | "replaceAll", [first, rest @ ..])
+            if this.as_string().is_some() && rest.iter().all(|it| !it.is_object()) =>
+        {
+            Some(*first).filter(|it| it.is_object())
+        }
+        _ => None,
+    };
+    if let Some(pattern) = pattern.filter(|_| !callee.is_proxy() && callee.bound_target().is_none())
+    {
+        let gives_groups = !matches!(&*template.name, "test" | "search" | "split");
+        let aside = aside.get_or_insert_with(|| Aside::new(vm));
+        if !aside.admits(vm, pattern, gives_groups) {
+            return Err(Halt::Loud);
+        }
+        let result = Aside::run(vm, |vm| vm.call(callee.value(), this, arguments));
+        return unless_thrown(vm, result);
+    }
     let only_reads = match &*template.name {
         _ if callee.is_proxy() || callee.bound_target().is_some() => false,
         "get" | "has" | "get size" => matches!(kind, Some(Map | Set | WeakMap | WeakSet)),
@@ -257,7 +278,9 @@ pub(super) fn call_native(
         "is" | "isArray" | "get length" | "get byteLength" | "$typedLength" => true,
         "keys" | "values" | "hasOwn" => this.is_callable() && are_data,
         "stringify" => are_data,
-        "toString" | "split" | "concat" => !this.is_object() && are_primitives,
+        "toString" | "split" | "concat" | "replace" | "replaceAll" => {
+            !this.is_object() && are_primitives
+        }
         "join" => {
             let items = this.as_kind(Array).and_then(|it| it.dense_elements(vm));
             are_primitives && items.is_some_and(|all| all.iter().all(|it| !it.get().is_object()))

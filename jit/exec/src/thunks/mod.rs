@@ -171,7 +171,7 @@ impl Writer<'_, '_, '_> {
     fn gate(&mut self, jit: &Jit, gate: &Gate, may_count: bool) {
         let (closed, function) = (self.e.new_label(), self.site.function());
         if let Some(condition) = &gate.condition {
-            let scope = function.bytecode().scope_at(self.site.site.offset);
+            let scope = function.shown_scope(self.site.site.offset);
             let program = scope.and_then(|scope| condition.program_in(jit, function, scope));
             self.program(program.as_deref(), &[], self.give_up);
             self.e.branch_on_truth(A, B, false, closed);
