@@ -328,6 +328,124 @@ first.add(2);
 }
 
 #[test]
+fn a_watched_property_is_followed_back_to_before_its_variables() {
+    let script = Script::new(
+        "class Account {
+  #pin = 1;
+  constructor(id) { this.id = id; }
+  setPin(pin) { this.#pin = pin; }
+  audit(options, table, key) {
+    const inner = options.inner;
+    debugger;
+  }
+}
+function main() {
+  const all = [], table = new Map();
+  for (let i = 0; i < 30000; i++) all.push(new Account(i));
+  all[7].setPin(42);
+  all[8].setPin(43);
+  for (let i = 0; i < 100000; i++) all[i % 9].last = { i };
+  const options = { inner: { x: 1 }, list: [1, 2] };
+  options.inner.x = 2;
+  options.list[1] = 9;
+  table.set('k', 5);
+  all[7].audit(options, table, 1);
+}
+main();
+",
+    );
+    for mut session in both(&script) {
+        let back = format!(
+            "goto {}",
+            text(&session.expect("continue", "debugger")["moment"])
+        );
+        for (expression, writers) in [
+            ("inner.x", &["main:17", "main:16"][..]),
+            ("options.list[key]", &["main:18", "main:16"]),
+            ("table.get('k')", &["main:19", "main:11"]),
+            ("this.#pin", &["Account.setPin:4"]),
+            ("this.id", &["Account:3", "main:12"]),
+        ] {
+            session.ask("delete");
+            session.ask(&back);
+            session.ask(&format!("watch {expression}"));
+            for writer in writers {
+                session.expect("reverse-continue", &format!("watchpoint {writer}"));
+            }
+        }
+        assert_eq!(session.value("i"), "7");
+        session.expect("reverse-continue", "start");
+        let made = session.expect("continue", "watchpoint");
+        assert_eq!(made["changes"][0]["old"], "<not made yet>");
+        assert_eq!(
+            session.expect("continue", "watchpoint")["changes"][0]["new"],
+            "7"
+        );
+    }
+}
+
+#[test]
+fn a_property_that_is_watched_after_the_end_is_followed_into_its_maker() {
+    let script = Script::new(
+        "function load() {
+  const made = { depth: 1 };
+  made.depth = 2;
+  return made;
+}
+const settings = load();
+console.log(settings.depth);",
+    );
+    for mut session in both(&script) {
+        session.ask("continue");
+        session.ask("watch settings.depth");
+        session.expect("reverse-continue", "watchpoint load:3");
+    }
+}
+
+#[test]
+fn an_object_that_the_optimizer_removed_is_followed_too() {
+    let script = Script::new(
+        "function leaf(q, i) { if (i === 29990) debugger; return q.x; }
+let total = 0;
+for (let i = 0; i < 30000; i++) {
+  const p = { x: 1 };
+  p.x = i & 15;
+  total += leaf(p, i);
+}
+",
+    );
+    let mut session = Session::start(&[], &script.path());
+    session.expect("continue", "debugger leaf:1:40 optimized");
+    session.ask("watch q.x");
+    for line in [5, 4] {
+        session.expect(
+            "reverse-continue",
+            &format!("watchpoint <anonymous>:{line}"),
+        );
+        assert_eq!(session.value("i"), "29990");
+    }
+}
+
+#[test]
+fn checkpoints_that_are_short_of_memory_give_the_same_past() {
+    let script = Script::new(
+        "const kept = [], tree = (depth, seed) => (depth ? [tree(depth - 1, seed), tree(depth - 1, seed + 1)] : { seed });
+const sum = (it) => (it.length ? sum(it[0]) + sum(it[1]) : it.seed);
+for (let round = 0; round < 200000; round++) {
+  kept[round % 1000] = tree(6, round);
+  if (round % 50000 === 49999) debugger;
+}",
+    );
+    let mut session = Session::start(&["--checkpoint-memory", "48"], &script.path());
+    let total = "kept.reduce((all, it) => all + sum(it), 0)";
+    let stops = [(); 4].map(|()| (session.expect("continue", "debugger"), session.value(total)));
+    for (stop, expected) in stops.iter().rev().chain(&stops) {
+        session.expect(&format!("goto {}", text(&stop["moment"])), "step");
+        assert_eq!(&session.value(total), expected);
+    }
+}
+
+#[test]
 fn a_logpoint_added_afterwards_lists_its_hits_as_places_to_go() {
     for mut session in both(&Script::new(VARIED)) {
         session.ask("continue");

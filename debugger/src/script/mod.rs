@@ -43,6 +43,7 @@ use self::sources::FindMap;
 use self::stops::Debugger;
 use self::travel::log::Log;
 pub(crate) use self::travel::log::Shared;
+pub(crate) use self::travel::pursuit::{Probe, Sighting};
 pub(crate) use self::travel::saved::SavedPlan;
 pub(crate) use self::triggers::Cause;
 use self::world::Outside;

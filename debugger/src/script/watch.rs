@@ -15,6 +15,8 @@ use super::stepping::{Frames, visible_frames};
 use crate::process::signals;
 
 pub struct Watch {
+    /// As the user gave it.
+    text: String,
     formula: Rc<Formula>,
     bindings: Vec<Binding>,
     /// For each binding that lives in a frame, its index, and that frame with its callers.
@@ -40,6 +42,11 @@ pub fn names(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Whether a variable of the expression has only now got its first value.
+pub fn is_initialization(change: &Change) -> bool {
+    change.old.ends_with(" before initialization>")
+}
+
 impl Watch {
     /// `stack` starts with the frame in which the names are bound.
     pub fn new(
@@ -48,7 +55,6 @@ impl Watch {
         stack: &[VirtualFrame],
         text: &str,
     ) -> Result<Watch, String> {
-        let formula = Formula::new(text);
         let (mut bindings, mut owners) = (Vec::<Binding>::new(), Vec::new());
         for name in names(text) {
             let Some(frame) = stack
@@ -67,14 +73,8 @@ impl Watch {
             bindings.extend(bound);
         }
         let mut watch = Watch {
-            since: inspector.clock(),
-            vigil: inspector.vigil(&formula, &bindings),
-            formula,
-            bindings,
             owners,
-            value: inspector.vm().list::<Value>(),
-            throws: false,
-            shown: String::new(),
+            ..Watch::of_cells(inspector, text, text, bindings)
         };
         watch.evaluate(link, inspector);
         // A variable that is not initialized yet, or a property of `null`, may well be worth waiting for.
@@ -85,6 +85,27 @@ impl Watch {
         {
             Some(start) => Err(format!("{start} is not defined")),
             None => Ok(watch),
+        }
+    }
+
+    /// `formula` stands for `text`, and names nothing that lives in a frame. It has not been evaluated yet.
+    pub fn of_cells(
+        inspector: &mut Inspector,
+        text: &str,
+        formula: &str,
+        bindings: Vec<Binding>,
+    ) -> Watch {
+        let formula = Formula::new(formula);
+        Watch {
+            text: text.to_owned(),
+            since: inspector.clock(),
+            vigil: inspector.vigil(&formula, &bindings),
+            formula,
+            bindings,
+            owners: Vec::new(),
+            value: inspector.vm().list::<Value>(),
+            throws: false,
+            shown: "<not made yet>".to_owned(),
         }
     }
 
@@ -106,7 +127,7 @@ impl Watch {
             self.refresh(inspector)?;
         }
         Ok(self.evaluate(link, inspector).map(|old| Change {
-            expression: self.formula.text().to_owned(),
+            expression: self.text.clone(),
             old,
             new: self.shown.clone(),
         }))
@@ -139,7 +160,7 @@ impl Watch {
     }
 
     /// Gives the old value if the new one differs.
-    fn evaluate(&mut self, link: &Link, inspector: &mut Inspector) -> Option<String> {
+    pub fn evaluate(&mut self, link: &Link, inspector: &mut Inspector) -> Option<String> {
         let outcome = inspector.quietly_with(&self.formula, &self.bindings);
         let (old, new) = (self.value.first().copied(), outcome.as_ref().ok().copied());
         let throws = matches!(outcome, Err(Halt::Throws(_)));

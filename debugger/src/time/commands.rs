@@ -31,7 +31,7 @@ impl Director {
         signals::set_command_number(number);
         let reply = match command {
             TimeCommand::Reverse(_) => {
-                let place = self.search(&wanted, now, &mut plan);
+                let place = self.search_back(&wanted, now, &mut plan);
                 Err(place.and_then(|place| self.land(place, &mut plan)).err()?)
             }
             TimeCommand::Goto(destination) => {

@@ -6,7 +6,7 @@ use hotstep_trace::{Decision, Edit, MapData, Progress};
 use serde::{Deserialize, Serialize};
 
 use crate::process::family::Pid;
-use crate::script::{Cause, SavedPlan};
+use crate::script::{Cause, Probe, SavedPlan, Sighting};
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
@@ -14,7 +14,7 @@ pub enum Order {
     Spawn(Box<Job>),
     /// For a checkpoint: wait for that copy.
     Reap(Pid),
-    /// For a checkpoint: collect garbage, and give its memory back.
+    /// For a checkpoint: collect garbage, and compress what it has to itself.
     Shed,
     /// The user's command is answered, and the process that took it is still the one that the user sees.
     Stay,
@@ -55,6 +55,8 @@ pub enum Report {
     Found(Box<Found>),
     /// For each watchpoint that has an anchor, one that is as early as can be.
     Anchors(Vec<(BreakpointId, Anchor)>),
+    /// A probe says this to the process that forked it.
+    Sighted(Sighting),
     /// It is at the place to land, or has done what it was told.
     Arrived,
     /// The errand has passed the point that it was for.
@@ -128,6 +130,8 @@ pub enum Errand {
     },
     /// Find where the variables of the watchpoints can first be seen.
     Scout,
+    /// Find out when the object of a watchpoint is made.
+    Probe(Probe),
     /// Report the hits of the plan's breakpoint before `until`.
     Hits {
         until: Moment,

@@ -73,8 +73,38 @@ impl Director {
         }
     }
 
+    /// As [`Director::search`]. But an object may have been written before the variables of its watchpoint had it.
+    pub fn search_back(
+        &mut self,
+        wanted: &Wanted,
+        present: Moment,
+        plan: &mut SavedPlan,
+    ) -> Result<Option<Finding>, String> {
+        let found = self.search(wanted, present, plan)?;
+        let other = plan.by_objects(found.as_ref());
+        let Some(mut other) = other.filter(|_| matches!(wanted, Wanted::Stops)) else {
+            return Ok(found);
+        };
+        let mut further = self.search(wanted, present, &mut other)?;
+        let is_write = |it: &Option<Finding>| {
+            let cause = it.as_ref().and_then(|it| it.cause.as_ref());
+            cause.is_some_and(|it| it.reason == StopReason::Watchpoint)
+        };
+        if !is_write(&further)
+            || further.as_ref().map(|it| it.moment) == found.as_ref().map(|it| it.moment)
+        {
+            return Ok(found);
+        }
+        if let Some(cause) = further.iter_mut().flat_map(|it| &mut it.cause).next() {
+            let note = "the watchpoint now follows the object, which is older than its variables";
+            cause.note.get_or_insert(note.to_owned());
+        }
+        *plan = other;
+        Ok(further)
+    }
+
     /// `None` if there is no such place before the `present`, but for the start.
-    pub fn search(
+    fn search(
         &mut self,
         wanted: &Wanted,
         present: Moment,
@@ -90,6 +120,7 @@ impl Director {
             };
             let Found { stop, change } = self.scan(base, errand, plan)?;
             let mut write = None;
+            change.iter().for_each(|it| plan.note_change(it));
             if let Some(Finding { moment, cause, .. }) = change {
                 let before = self.search(&Wanted::Statement, moment, &mut SavedPlan::default())?;
                 write = before.map(|it| Finding { cause, ..it });

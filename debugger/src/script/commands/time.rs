@@ -56,10 +56,12 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
         if phase == Phase::End {
             return Err("nothing can be set at the end: `reverse-step` first".to_owned());
         }
-        self.evaluator()?
+        let now = moment_at(self.inspector()?, phase);
+        let value = self
+            .evaluator()?
             .set(target, expression, |inspector, assign| {
                 let edit = Edit {
-                    moment: moment_at(inspector, phase).to_string(),
+                    moment: now.to_string(),
                     frame: selected as u32,
                     target: target.to_owned(),
                     expression: expression.to_owned(),
@@ -72,7 +74,9 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
                 }
                 inspector.vm().consult_host();
                 link.log.edit(|| assign(inspector))
-            })
+            })?;
+        self.breakpoints.forget_future(now);
+        Ok(value)
     }
 
     pub(super) fn add_watch(&mut self, expression: String) -> Answer {
@@ -99,7 +103,10 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
             value = watch.shown().to_owned();
             entry.watch = Some(watch);
         }
-        entry.trail = Some(Trail::new(lineage, instance));
+        let trail = entry.trail.insert(Trail::new(lineage, instance));
+        if let Some(frame) = frames.get(frame) {
+            trail.seek_object(inspector, frame, &expression, anchor);
+        }
         let breakpoint = self.breakpoints.keep(entry);
         Ok(Reply::Watch { breakpoint, value })
     }

@@ -35,6 +35,8 @@ pub enum Turn {
     Usual,
     /// The sites must be armed anew first.
     Rearm,
+    /// The alarm must be set anew first.
+    NewEpoch,
     /// The user is to see this moment.
     Arrive,
 }
@@ -72,7 +74,7 @@ impl Mission {
     pub fn uses(&self, kind: BreakpointKind) -> bool {
         use BreakpointKind::{Display, Log, Skip, Watch};
         match &self.errand {
-            Errand::Begin | Errand::Prepare { .. } | Errand::Scout => false,
+            Errand::Begin | Errand::Prepare { .. } | Errand::Scout | Errand::Probe(_) => false,
             Errand::Hits { .. } => true,
             Errand::Land(_) => matches!(kind, Watch | Skip),
             Errand::Scan { .. } => !matches!(kind, Display | Log),
@@ -102,12 +104,23 @@ impl Mission {
             Errand::Scan { until, .. } | Errand::Hits { until } => Some(until.tick),
             Errand::Land(place) => Some(place.moment.tick),
             Errand::Scout => Some(self.next_anchor().map_or(0, |it| it.tick)),
+            Errand::Probe(probe) => Some(probe.anchor.moment.tick),
             Errand::Begin | Errand::Prepare { .. } => None,
         }
     }
 
-    /// A scout must not miss it.
+    pub fn next_epoch(&self) -> Option<u64> {
+        match &self.errand {
+            Errand::Probe(probe) => probe.alarm(),
+            _ => None,
+        }
+    }
+
+    /// A scout or a probe must not miss it.
     pub fn next_anchor(&self) -> Option<Moment> {
+        if let Errand::Probe(probe) = &self.errand {
+            return Some(probe.anchor.moment);
+        }
         let scouts = self.scouts.iter().filter(|(_, it)| !it.is_done);
         scouts.map(|(_, it)| it.anchor.moment).min()
     }
@@ -126,10 +139,11 @@ impl Mission {
             } => {
                 functions.iter().for_each(|&it| filter.open_function(it));
             }
+            Errand::Probe(probe) if probe.close_until.is_some() => filter.open_all(),
             Errand::Scout if !self.has_sighted => filter.open_all(),
             _ => {}
         }
-        if is_late && !filter.vigils.is_empty() {
+        if is_late && (!filter.vigils.is_empty() || self.plan.anchors().next().is_some()) {
             filter.open_all();
         }
         self.scouts
@@ -149,6 +163,7 @@ impl Mission {
                 ..
             }
             | Errand::Scout => phase == Phase::Statement,
+            Errand::Probe(_) => true,
             _ => false,
         }
     }
@@ -163,8 +178,17 @@ impl Mission {
     ) -> Turn {
         let is_end = now.phase == Phase::End;
         let place = |inspector: &Inspector| finding(log, inspector, now, None);
+        if let Errand::Probe(probe) = &mut self.errand {
+            if let Some(sighting) = probe.meet(inspector, now) {
+                log.conclude(&Report::Sighted(sighting));
+            }
+            return match probe.close_until.take_if(|tick| now.tick > *tick) {
+                Some(_) => Turn::Rearm,
+                None => Turn::NewEpoch,
+            };
+        }
         match &self.errand {
-            Errand::Begin => Turn::Usual,
+            Errand::Begin | Errand::Probe(_) => Turn::Usual,
             Errand::Prepare { .. } if is_end => log.conclude(&Report::Overshot),
             Errand::Prepare { .. } => Turn::Usual,
             Errand::Land(place) => {

@@ -22,9 +22,11 @@ pub enum Lineage {
     Unique(Option<SourceId>),
     Anchored {
         anchor: Anchor,
-        /// For each name that may have many instances, the function that declares it.
+        /// For each variable that may have many instances, its generated name and the function that declares it.
         declarers: Vec<(String, FunctionId)>,
     },
+    /// It is of the object that the expression leads to there: see [`super::pursuit`].
+    Object(Anchor),
 }
 
 /// For each variable: whether it is in a frame, and that frame's depth or else its holder's address.
@@ -76,7 +78,7 @@ impl Lineage {
             return Lineage::Unique(None);
         };
         let declared = |name: &str| match inspector.declaration(frame, name) {
-            Declaration::In(function) => Some((name.to_owned(), function)),
+            Declaration::In(function) => Some((frame.generated_name(name).to_owned(), function)),
             Declaration::Global | Declaration::TopLevel => None,
         };
         let declarers: Vec<_> = names(text).filter_map(declared).collect();
@@ -89,8 +91,12 @@ impl Lineage {
     pub fn anchor(&self) -> Option<Anchor> {
         match self {
             Lineage::Unique(_) => None,
-            Lineage::Anchored { anchor, .. } => Some(*anchor),
+            Lineage::Anchored { anchor, .. } | Lineage::Object(anchor) => Some(*anchor),
         }
+    }
+
+    pub fn is_object(&self) -> bool {
+        matches!(self, Lineage::Object(_))
     }
 
     pub fn move_anchor(&mut self, to: Anchor) {

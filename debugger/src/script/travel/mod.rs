@@ -8,6 +8,7 @@ mod ending;
 mod errand;
 pub mod lineage;
 pub mod log;
+pub mod pursuit;
 mod requests;
 pub mod saved;
 
@@ -55,6 +56,17 @@ impl Travel {
         }
     }
 
+    fn set_alarm(&self, inspector: &mut Inspector) {
+        let epoch = self.mission.as_ref().and_then(Mission::next_epoch);
+        inspector.interrupt_at(
+            self.alarm
+                .into_iter()
+                .chain(epoch)
+                .min()
+                .unwrap_or(u64::MAX),
+        );
+    }
+
     pub fn is_on_errand(&self) -> bool {
         self.mission.is_some()
     }
@@ -99,7 +111,7 @@ impl Debugger {
             }
         }
         (travel.near, travel.alarm) = (near, alarms.into_iter().chain(near).min());
-        inspector.interrupt_at(travel.alarm.unwrap_or(u64::MAX));
+        travel.set_alarm(inspector);
     }
 
     /// Begins a job, in a process that is new or has just been forked from a checkpoint.
@@ -214,13 +226,16 @@ impl Debugger {
         let mut has_changed = log.has_edits_to_come() && self.repeat_edits(inspector, phase);
         let now = moment_at(inspector, phase);
         if plan.breakpoints.has_unbound() {
+            has_changed |= self.pursue(plan, inspector, now);
             let stack: Vec<_> = visible_frames(inspector).collect();
             has_changed |= plan
                 .breakpoints
                 .bind_watches(&self.link, inspector, &stack, now);
         }
         let breakpoints = &mut plan.breakpoints;
-        let is_watching = breakpoints.all().any(|it| it.watch.is_some());
+        let is_watching = breakpoints.all().any(|it| {
+            it.watch.is_some() || it.trail.as_ref().is_some_and(|it| it.lineage.is_object())
+        });
         let changes =
             |inspector: &mut Inspector| breakpoints.check_watches(&self.link, inspector).0;
         let mission = plan.travel.mission.as_mut();
@@ -233,6 +248,7 @@ impl Debugger {
                 return true;
             }
             Turn::Rearm => has_changed = true,
+            Turn::NewEpoch => plan.travel.set_alarm(inspector),
             Turn::Usual => {}
         }
         if has_changed {

@@ -8,18 +8,21 @@ use hotstep_messages::{Breakpoint, BreakpointId, BreakpointKind, Moment};
 use serde::{Deserialize, Serialize};
 
 use super::lineage::{Instance, Lineage, searched};
+use super::pursuit::{Chase, Quarry, is_member};
 use crate::script::breakpoints::{Breakpoints, Entry};
 use crate::script::link::Link;
 use crate::script::places::{FilePattern, Target};
 use crate::script::sources::Sources;
-use crate::script::watch::Watch;
-use crate::time::protocol::Anchor;
+use crate::script::watch::{Watch, is_initialization};
+use crate::time::protocol::{Anchor, Finding};
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Saved {
     shown: Breakpoint,
     target: Option<Target>,
     lineage: Option<Lineage>,
+    /// See [`Trail::object`].
+    object: Option<Anchor>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -34,6 +37,9 @@ pub struct SavedPlan {
 pub struct Trail {
     pub lineage: Lineage,
     pub instance: Option<Instance>,
+    /// Where the expression was last seen to lead to an object, which can be followed further back than its variables.
+    pub object: Option<Anchor>,
+    pub chase: Chase,
     /// Every frame has been tried once, so only a statement of its file can bring news.
     has_searched: bool,
 }
@@ -43,13 +49,37 @@ impl Trail {
         Trail {
             lineage,
             instance,
+            object: None,
+            chase: Chase::default(),
             has_searched: false,
+        }
+    }
+
+    /// `anchor` is the present, in a frame where the names mean the watchpoint's variables.
+    pub fn seek_object(
+        &mut self,
+        inspector: &mut Inspector,
+        frame: &VirtualFrame,
+        text: &str,
+        anchor: Anchor,
+    ) {
+        if anchor.moment.can_be_reached() && Quarry::read(inspector, frame, text).is_some() {
+            // No scout is needed to move it.
+            self.object = Some(Anchor {
+                is_birth: true,
+                ..anchor
+            });
         }
     }
 }
 
 fn text_of(shown: &Breakpoint) -> &str {
     shown.text.as_deref().unwrap_or_default()
+}
+
+fn initializes(found: &Finding, text: &str) -> bool {
+    let mut changes = found.cause.iter().flat_map(|it| &it.changes);
+    changes.any(|it| it.expression == text && is_initialization(it))
 }
 
 impl SavedPlan {
@@ -64,6 +94,39 @@ impl SavedPlan {
                 .flat_map(|it| &mut it.lineage)
                 .for_each(|it| it.move_anchor(anchor));
         }
+    }
+
+    /// A watchpoint that was given after the end first leads to an object where its variable is initialized.
+    pub fn note_change(&mut self, change: &Finding) {
+        for entry in self.entries.iter_mut().filter(|it| it.object.is_none()) {
+            let text = text_of(&entry.shown);
+            if entry.lineage.is_some() && is_member(text) && initializes(change, text) {
+                entry.object = Some(Anchor {
+                    moment: change.moment,
+                    frame: 0,
+                    is_birth: true,
+                });
+            }
+        }
+    }
+
+    /// The plan in which watchpoints follow their objects, if a search has gone back to before their variables had
+    /// values and `found` that, or else the start.
+    pub fn by_objects(&self, found: Option<&Finding>) -> Option<SavedPlan> {
+        let (mut plan, mut is_other) = (self.clone(), false);
+        for entry in &mut plan.entries {
+            let (Some(lineage), Some(object)) = (&mut entry.lineage, entry.object) else {
+                continue;
+            };
+            let is_before = |found: &Finding| {
+                lineage.anchor().is_some_and(|it| found.moment < it.moment)
+                    || initializes(found, text_of(&entry.shown))
+            };
+            if !lineage.is_object() && found.is_none_or(is_before) {
+                (*lineage, is_other) = (Lineage::Object(object), true);
+            }
+        }
+        is_other.then_some(plan)
     }
 
     pub fn watches(&self) -> impl Iterator<Item = (BreakpointId, &str, Lineage)> {
@@ -98,6 +161,7 @@ impl SavedPlan {
             shown,
             target,
             lineage,
+            object,
         } in self.entries.iter().cloned()
         {
             let (note, is_placed) = (shown.note.clone(), target.is_some());
@@ -108,7 +172,10 @@ impl SavedPlan {
                 },
                 target,
             );
-            entry.trail = lineage.map(|it| Trail::new(it, None));
+            entry.trail = lineage.map(|it| Trail {
+                object,
+                ..Trail::new(it, None)
+            });
             if let Err(why) = entry.bind_all(sources, inspector) {
                 entry.shown.note = Some(format!("pending: {why}"));
             } else if !is_placed {
@@ -147,11 +214,13 @@ impl Breakpoints {
                     .find(&mut is_here)
                     .filter(|_| now.can_be_reached())
                 {
-                    trail.lineage.move_anchor(Anchor {
+                    let anchor = Anchor {
                         moment: now,
                         frame,
                         is_birth: false,
-                    });
+                    };
+                    trail.lineage.move_anchor(anchor);
+                    trail.seek_object(inspector, &stack[frame], text_of(&shown), anchor);
                 }
             }
             let target = match (entry.target(), shown.positions.first()) {
@@ -172,6 +241,7 @@ impl Breakpoints {
                 shown,
                 target,
                 lineage,
+                object: entry.trail.as_ref().and_then(|it| it.object),
             }
         };
         let entries = self.all().map(save).collect();
@@ -182,7 +252,22 @@ impl Breakpoints {
         }
     }
 
-    fn unbound(&mut self) -> impl Iterator<Item = &mut Entry> {
+    /// A new future begins at `now`, so no object can be found by a later moment.
+    pub fn forget_future(&mut self, now: Moment) {
+        for entry in self.of_kind(BreakpointKind::Watch) {
+            let Some(trail) = &mut entry.trail else {
+                continue;
+            };
+            let is_lost = trail.object.take_if(|it| it.moment >= now).is_some();
+            if is_lost && trail.lineage.is_object() {
+                let note =
+                    "it ends at the next jump: its object was known by a moment of the old future";
+                (entry.trail, entry.shown.note) = (None, Some(note.to_owned()));
+            }
+        }
+    }
+
+    pub(super) fn unbound(&mut self) -> impl Iterator<Item = &mut Entry> {
         let watches = self.of_kind(BreakpointKind::Watch);
         watches.filter(|it| it.watch.is_none() && it.trail.is_some())
     }
@@ -205,6 +290,7 @@ impl Breakpoints {
                 }
                 Lineage::Unique(_) => filter.open_all(),
                 Lineage::Anchored { anchor, .. } => return Some(anchor.moment),
+                Lineage::Object(anchor) => return Some(trail.chase.appointment(anchor)),
             }
             None
         });
@@ -226,6 +312,7 @@ impl Breakpoints {
                 text_of(&entry.shown),
             );
             let frame = match trail.lineage {
+                Lineage::Object(_) => continue,
                 Lineage::Anchored { anchor, .. } if now < anchor.moment => continue,
                 Lineage::Anchored { anchor, .. } => {
                     Some(anchor.frame).filter(|_| now.is_beside(anchor.moment))
