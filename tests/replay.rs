@@ -311,6 +311,25 @@ fn check_runs_a_sound_script_once_and_finds_the_tiers_to_agree() {
 }
 
 #[test]
+fn check_goes_on_after_a_stack_overflow_in_an_inlined_call() {
+    let script = Script::new(
+        "const one = () => 1, deeper = (n) => dive(n + one());
+function dive(n) { return n === 50 ? 0 : deeper(n) + 1; }
+for (let i = 0; i < 2000; i++) dive(0);
+for (const start of [51, 52]) try { dive(start); } catch (error) { console.log(error.name); }
+let after = 0;
+for (let i = 0; i < 1000000; i++) after += i;",
+    );
+    let checked = script.finish(&["check"]).succeeded();
+    assert_eq!(checked.stdout, "RangeError\nRangeError\n");
+    let count = checked.stderr.split(' ').nth(5).unwrap().parse::<u64>();
+    assert!(
+        count.unwrap() > 3_000_000 && checked.stderr.lines().count() == 1,
+        "{checked:?}"
+    );
+}
+
+#[test]
 #[cfg(debug_assertions)]
 fn check_shows_where_a_planted_fault_first_tells() {
     let script = Script::new(MIXING);

@@ -154,7 +154,7 @@ impl Journal {
         Some(mismatch(cursor.peek()?, tick, does))
     }
 
-    fn outlook(&self) -> Outlook {
+    pub fn outlook(&self) -> Outlook {
         if self.halt.borrow().is_some() {
             return Outlook::Halt;
         }

@@ -154,9 +154,9 @@ impl Tape {
         self.batches().flat_map(|batch| checked(&batch))
     }
 
-    /// The tick at which the stack or the heap first ran short.
-    pub fn first_overflow(&self) -> Option<Tick> {
-        let is_overflow = |it: &Entry| matches!(it.question, Question::Shortage { .. });
+    /// The tick at which the stack or the heap first ran short, other than at the entry of a script's function.
+    pub fn first_counted_shortage(&self) -> Option<Tick> {
+        let is_overflow = |it: &Entry| matches!(it.question, Question::Shortage { check: Some(_) });
         self.entries().find(is_overflow).map(|entry| entry.first)
     }
 

@@ -126,8 +126,8 @@ pub fn check(
         Finish::Exited(*ending.outcome.as_ref().unwrap_or(&0)),
     );
 
-    // Inlined calls take no stack, so the optimized run need not come to the entry at which the baseline overflowed.
-    let overflow = first.tape.first_overflow().map(|tick| tick.0);
+    // An inlined builtin makes no check of the stack, so the tiers count those differently.
+    let overflow = first.tape.first_counted_shortage().map(|tick| tick.0);
     let replay = |options| Task {
         options: with_spare_heap(options),
         is_first: false,

@@ -11,8 +11,8 @@ use std::rc::Rc;
 
 use hotstep_bytecode::SourceId;
 use hotstep_engine::{
-    Engine, Host, HostError, Inspector, Observer, Options, Program, Reply, Request, StopFilter,
-    StopPoint, Stream, SystemHost, Variables, VirtualFrame, inspect_briefly,
+    Engine, Host, HostError, Inspector, Observer, Options, Outlook, Program, Reply, Request,
+    StopFilter, StopPoint, Stream, SystemHost, Variables, VirtualFrame, inspect_briefly,
 };
 use hotstep_messages::{Content, Excerpt, Frame, Moment, Phase, SlotKind};
 use hotstep_records::Tier;
@@ -28,6 +28,8 @@ use crate::{process, wire};
 pub const STRIDE: u64 = 4096;
 /// Of a deep check. A frame further out was compared when it was nearer, and is again.
 const MOST_FRAMES: usize = 32;
+/// An inlined call cannot overflow the stack where the baseline's did. So for this many ticks before, none is made.
+const OVERFLOW_LEAD: u64 = 8;
 
 #[derive(Serialize, Deserialize)]
 pub enum News {
@@ -135,6 +137,14 @@ impl Observer for Witness {
     }
 
     fn stop_site(&self, inspector: &mut Inspector) {
+        if let Outlook::Replay {
+            shortage: Some(next),
+            ..
+        } = self.journal.outlook()
+            && next.clock <= inspector.clock() + OVERFLOW_LEAD
+        {
+            inspector.leave_optimized_code("the stack is about to overflow");
+        }
         let number = self.stop_points.replace(self.stop_points.get() + 1);
         if let Some(described) = &self.task.described {
             if number >= described.end || inspector.clock() >= self.task.horizon {

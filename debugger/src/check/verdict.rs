@@ -123,7 +123,7 @@ impl Display for Verdict {
                 ));
                 let cold = "Nothing got hot; `--tier eager` optimizes every function.";
                 lines.extend((optimized == 0).then(|| cold.to_owned()));
-                let cut = "What follows the first stack overflow was not compared: its depth depends on the tier.";
+                let cut = "What follows a stack overflow inside a builtin was not compared: its place depends on the tier.";
                 lines.extend(ends_at_overflow.then(|| cut.to_owned()));
             }
             Verdict::Differs(difference, trace) => {
