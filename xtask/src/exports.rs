@@ -7,6 +7,11 @@ use crate::engine::Engine;
 use crate::profiling::announce;
 use crate::{Result, project};
 
+const PACKAGES: &[(&str, &str)] = &[
+    ("@paulirish/trace_engine", "0.0.65"),
+    ("@firefox-devtools/profiler-cli", "0.10.0"),
+];
+
 /// Its functions have markup for names, which must stay text.
 const SCRIPT: &str = r#"
 // Two loops, of which the first does three quarters of the work.
@@ -22,6 +27,7 @@ fn consume(words: &[&str], package: &str, expected: &str) -> Result<String> {
         .arg("120")
         .args(words)
         .current_dir(project::cache("exports"))
+        .env("PROFILER_CLI_SESSION_DIR", "sessions")
         .stdin(Stdio::null())
         .output()?;
     let said = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
@@ -48,6 +54,29 @@ fn try_page(page: &Path) -> Result<String> {
         "chromium",
         "<body>passed</body>",
     )
+}
+
+/// With the code of Chrome's DevTools, and with the Firefox Profiler's.
+fn try_in_node(format: &str) -> Result<String> {
+    let node = std::env::var("NODE").unwrap_or("node".to_owned());
+    let modules = project::packages("exports", PACKAGES)?
+        .display()
+        .to_string();
+    let (file, hot) = (format!("a.{format}"), "hot</script><img src=x>");
+    if format != "firefox" {
+        let script = project::root().join("xtask/js/devtools.mjs");
+        let words = [&node, &*script.to_string_lossy(), &modules, format, &file];
+        consume(&words, "nodejs", &format!("{hot} has 3/4"))?;
+        return Ok("DevTools reads it".to_owned());
+    }
+    let script = format!("{modules}/.bin/profiler-cli");
+    let ask = |words: &[&str], expected| {
+        consume(&[&[&node, &*script], words].concat(), "nodejs", expected)
+    };
+    ask(&["load", &file], "")?;
+    let found = ask(&["thread", "samples"], hot);
+    ask(&["stop"], "").and(found)?;
+    Ok("the Firefox Profiler reads it".to_owned())
 }
 
 pub fn check(hotstep: &Engine) -> Result<bool> {
@@ -89,5 +118,9 @@ pub fn check(hotstep: &Engine) -> Result<bool> {
         "a.pprof",
     ];
     passed &= announce("pprof", consume(&pprof, "golang-go", "a.js:3"));
+    for format in ["cpuprofile", "perfetto", "firefox"] {
+        export(format)?;
+        passed &= announce(format, try_in_node(format));
+    }
     Ok(passed)
 }

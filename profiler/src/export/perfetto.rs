@@ -9,6 +9,7 @@ use std::io::{self, Write};
 
 /// After so many intervals with no sample, the script is taken to have waited.
 const IDLE_AFTER: u64 = 10;
+const SLICES_AT_ONCE: usize = 1024;
 
 fn emit(out: &mut dyn Write, event: Value) -> io::Result<()> {
     out.write_all(b",\n")?;
@@ -27,34 +28,46 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
 
     let (tree, merged) = profile.tree.without_lines();
     let interval = super::interval_micros(profile).ceil() as u64;
-    // Each open slice's node and place in `slices`, which has callers before their callees.
-    let (mut open, mut slices) = (
-        Vec::<(usize, usize)>::new(),
-        Vec::<(usize, u64, u64)>::new(),
-    );
-    let mut last = 0;
-    let samples = profile
-        .samples
+    // A node's parent, depth and function. The walks below wait for memory, so this is kept small.
+    let links = tree
+        .nodes
         .iter()
-        .map(|sample| (sample.time.0, merged[sample.node]));
-    for (time, leaf) in samples.chain([(u64::MAX, 0)]) {
+        .map(|it| [it.parent, it.depth, it.frame.function].map(|it| it as u32));
+    let links: Vec<_> = links.collect();
+    // Each open slice's node and place in `slices`, which has callers before their callees. A slice is a function, and
+    // the samples at which it starts and ends.
+    let (mut open, mut slices) = (Vec::<(u32, usize)>::new(), Vec::<[u32; 3]>::new());
+    let (mut last, mut entered) = (0, Vec::new());
+    let leaves: Vec<_> = (profile.samples.iter().map(|it| merged[it.node] as u32)).collect();
+    let times = profile.samples.iter().map(|it| it.time.0);
+    // When each sample starts its slices, and when it ends those of the one before.
+    let mut edges = Vec::with_capacity(leaves.len() + 1);
+    for (number, (time, leaf)) in (0..).zip(times.zip(leaves).chain([(u64::MAX, 0)])) {
         let has_waited = time - last > IDLE_AFTER * interval;
-        let is_open = |node: usize| {
-            let depth = tree.nodes[node].depth;
-            depth == 0 || !has_waited && open.get(depth - 1).is_some_and(|&(it, _)| it == node)
-        };
-        let stack = std::iter::successors(Some(leaf), |&node| Some(tree.nodes[node].parent));
-        let entered: Vec<_> = stack.take_while(|&node| !is_open(node)).collect();
-        for (_, slice) in open.drain(tree.nodes[leaf].depth - entered.len()..) {
-            slices[slice].2 = if has_waited {
+        edges.push((
+            time,
+            if has_waited {
                 last.saturating_add(interval)
             } else {
                 time
-            };
+            },
+        ));
+        let mut node = leaf;
+        let kept = loop {
+            let [parent, depth, function] = links[node as usize];
+            let depth = depth as usize;
+            if depth == 0 || !has_waited && open.get(depth - 1).is_some_and(|it| it.0 == node) {
+                break depth;
+            }
+            entered.push((node, function));
+            node = parent;
+        };
+        for (_, slice) in open.drain(kept..) {
+            slices[slice][2] = number;
         }
-        for node in entered.into_iter().rev() {
+        while let Some((node, function)) = entered.pop() {
             open.push((node, slices.len()));
-            slices.push((node, time, time));
+            slices.push([function, number, number]);
         }
         last = time;
     }
@@ -67,15 +80,18 @@ pub(super) fn write(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         format!(",\n{fields},\"ts\":")
     });
     let openings: Vec<_> = openings.collect();
-    let mut event = Vec::new();
-    for (node, start, end) in slices {
-        event.clear();
-        event.extend(openings[tree.nodes[node].frame.function].as_bytes());
-        serde_json::to_writer(&mut event, &start)?;
-        event.extend(b",\"dur\":");
-        serde_json::to_writer(&mut event, &(end - start))?;
-        event.push(b'}');
-        out.write_all(&event)?;
+    let mut events = Vec::new();
+    for some in slices.chunks(SLICES_AT_ONCE) {
+        events.clear();
+        for &[function, start, end] in some {
+            let (start, end) = (edges[start as usize].0, edges[end as usize].1);
+            events.extend(openings[function as usize].as_bytes());
+            serde_json::to_writer(&mut events, &start)?;
+            events.extend(b",\"dur\":");
+            serde_json::to_writer(&mut events, &(end - start))?;
+            events.push(b'}');
+        }
+        out.write_all(&events)?;
     }
     for moment in &profile.moments {
         emit(

@@ -20,14 +20,22 @@ const V8_LINE_SHIFT: u64 = 64;
 /// A flag of a jitdump: its times are not `CLOCK_MONOTONIC`'s.
 const OTHER_CLOCK: u64 = 1;
 
+/// Those of a function's home and of its lines. Zero is not known.
+#[derive(Default)]
+pub(super) struct Columns {
+    pub home: u32,
+    pub lines: Vec<u32>,
+}
+
 pub(super) struct JitCode {
     pub code: Foreign,
+    pub columns: Columns,
     /// Its address in the trace, once it is there.
     pub traced_at: Cell<Option<u64>>,
 }
 
 enum Change {
-    Load(Foreign),
+    Load((Foreign, Columns)),
     Move { from: u64, to: u64 },
 }
 
@@ -69,16 +77,23 @@ fn split_name(full: &str) -> (String, Option<(String, u32)>) {
     )
 }
 
-fn generated(address: u64, size: u64, full_name: &str) -> Foreign {
+fn generated(address: u64, size: u64, full_name: &str) -> (Foreign, Columns) {
     let (name, home) = split_name(full_name);
-    Foreign {
+    let mut numbers = full_name.rsplit(':').map(|it| it.parse::<u32>().ok());
+    let column = numbers.next().flatten().zip(numbers.next().flatten());
+    let columns = Columns {
+        home: column.map_or(0, |(column, _line)| column),
+        lines: Vec::new(),
+    };
+    let code = Foreign {
         address,
         size: size.min(u32::MAX.into()),
         name,
         generated: true,
         home,
         lines: Vec::new(),
-    }
+    };
+    (code, columns)
 }
 
 fn read_map(input: impl BufRead) -> impl Iterator<Item = (u64, Change)> {
@@ -97,15 +112,17 @@ fn take(input: &mut impl Read, count: u32) -> Option<Vec<u8>> {
     (bytes.len() == count as usize).then_some(bytes)
 }
 
-/// Each address, with its file and line.
-fn read_lines(mut body: Bytes) -> Option<Vec<(u64, (String, u32))>> {
+/// An address, its file and line, and what V8 puts in the discriminator: the column.
+type Line = (u64, (String, u32), u32);
+
+fn read_lines(mut body: Bytes) -> Option<Vec<Line>> {
     let (_, count) = (body.u64()?, body.u64()?);
-    let mut lines: Vec<(u64, (String, u32))> = Vec::new();
+    let mut lines: Vec<Line> = Vec::new();
     for _ in 0..count {
-        let (address, line, _, mut file) =
+        let (address, line, column, mut file) =
             (body.u64()?, body.u32()?, body.u32()?, body.c_string()?);
         // The byte 0xff stands for the file of the entry before.
-        if let Some((_, (before, _))) = lines.last().filter(|_| file == "\u{fffd}") {
+        if let Some((_, (before, _), _)) = lines.last().filter(|_| file == "\u{fffd}") {
             file = before.clone();
         }
         lines.push((
@@ -114,6 +131,7 @@ fn read_lines(mut body: Bytes) -> Option<Vec<(u64, (String, u32))>> {
                 file.strip_prefix("file://").unwrap_or(&file).to_owned(),
                 line,
             ),
+            column,
         ));
     }
     Some(lines)
@@ -143,19 +161,19 @@ fn read_dump(mut input: impl Read) -> Option<impl Iterator<Item = (u64, Change)>
                 jitdump::LOAD => {
                     let [_ids, _, address, size, _index] = [(); 5].map(|()| body.u64());
                     let name = body.c_string()?;
-                    let mut code = generated(address?, size?, &name);
+                    let (mut code, mut columns) = generated(address?, size?, &name);
                     let shift = without_v8_prefix(&name).map_or(0, |_| V8_LINE_SHIFT);
                     let offset = |at: u64| {
                         at.checked_sub(code.address)?
                             .checked_sub(shift)
                             .filter(|&offset| offset < code.size)
                     };
-                    code.lines = lines
+                    lines.sort_by_key(|it| it.0);
+                    (code.lines, columns.lines) = lines
                         .drain(..)
-                        .filter_map(|(at, line)| Some((offset(at)? as u32, line)))
-                        .collect();
-                    code.lines.sort_by_key(|&(offset, _)| offset);
-                    return Some((time, Change::Load(code)));
+                        .filter_map(|(at, line, column)| Some(((offset(at)? as u32, line), column)))
+                        .unzip();
+                    return Some((time, Change::Load((code, columns))));
                 }
                 jitdump::MOVE => {
                     let [_ids, _, from, to] = [(); 4].map(|()| body.u64());
@@ -199,10 +217,11 @@ impl JitSymbols {
     pub fn find(&mut self, address: u64, time: u64) -> Option<(&Rc<JitCode>, u64)> {
         while let Some((_, change)) = self.changes.next_if(|(at, _)| *at <= time) {
             let placed = match change {
-                Change::Load(code) => Some((
+                Change::Load((code, columns)) => Some((
                     code.address,
                     Rc::new(JitCode {
                         code,
+                        columns,
                         traced_at: Cell::new(None),
                     }),
                 )),

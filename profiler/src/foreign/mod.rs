@@ -5,6 +5,7 @@
 
 mod capture;
 mod jit_symbols;
+mod originals;
 mod resolve;
 
 use crate::recorder::Sink;

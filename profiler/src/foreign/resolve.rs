@@ -5,6 +5,7 @@
 
 use super::capture::Entry;
 use super::jit_symbols::JitSymbols;
+use super::originals::Originals;
 use crate::address_map::AddressMap;
 use crate::perf_files::perf_map_path;
 use crate::recorder::{Sink, since};
@@ -87,6 +88,7 @@ pub(super) struct Resolver {
     tables: FxHashMap<Rc<str>, Option<Table>>,
     natives: FxHashMap<(Rc<str>, u64), u64>,
     names: Names,
+    originals: Originals,
 }
 
 impl Resolver {
@@ -202,7 +204,7 @@ impl Resolver {
             let start = jit
                 .traced_at
                 .get()
-                .unwrap_or_else(|| self.names.place(jit.code.clone()));
+                .unwrap_or_else(|| self.names.place(self.originals.of(jit)));
             jit.traced_at.set(Some(start));
             return Some(start + offset);
         }

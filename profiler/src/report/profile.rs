@@ -131,11 +131,13 @@ impl Profile {
         let report = tally.report();
         let (program, details) = tally.into_details();
         let Details {
-            tree,
+            mut tree,
             mut samples,
             instructions,
             moments,
         } = details;
+        // Apart from the rest, the waits for memory overlap.
+        samples.iter().for_each(|sample| tree.count(sample.node, 1));
         let (tree, places) = tree.finish();
         samples
             .iter_mut()

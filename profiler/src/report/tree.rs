@@ -29,10 +29,13 @@ pub struct Tree {
     pub nodes: Vec<Node>,
 }
 
+/// A node's parent, function and line. It is small, as building a large tree mostly waits for memory.
+type Key = (u32, u32, u32);
+
 pub(super) struct TreeBuilder {
-    nodes: Vec<Node>,
-    /// By parent, function and line.
-    children: FxHashMap<(u32, u32, u32), u32>,
+    keys: Vec<Key>,
+    own: Vec<u64>,
+    children: FxHashMap<Key, u32>,
 }
 
 impl TreeBuilder {
@@ -40,48 +43,49 @@ impl TreeBuilder {
 
     pub fn new(root: Frame) -> TreeBuilder {
         TreeBuilder {
-            nodes: vec![Node {
-                frame: root,
-                ..Node::default()
-            }],
+            keys: vec![(Self::ROOT as u32, root.function as u32, root.line)],
+            own: vec![0],
             children: FxHashMap::default(),
         }
     }
 
+    #[inline]
     pub fn child(&mut self, parent: usize, frame: Frame) -> usize {
         // Most nodes were made right after their parent. Those are found without the table, which misses the cache.
-        let (new, next) = (self.nodes.len(), self.nodes.get(parent + 1));
-        let child = match next {
+        let (new, key) = (
+            self.keys.len(),
+            (parent as u32, frame.function as u32, frame.line),
+        );
+        let child = match self.keys.get(parent + 1) {
             None => new,
-            Some(next) if (next.parent, next.frame) == (parent, frame) => parent + 1,
-            Some(_) => {
-                let key = (parent as u32, frame.function as u32, frame.line);
-                *self.children.entry(key).or_insert(new as u32) as usize
-            }
+            Some(&next) if next == key => return parent + 1,
+            Some(_) => *self.children.entry(key).or_insert(new as u32) as usize,
         };
         if child == new {
-            let depth = self.nodes[parent].depth + 1;
-            self.nodes.push(Node {
-                frame,
-                parent,
-                depth,
-                ..Node::default()
-            });
+            self.keys.push(key);
+            self.own.push(0);
         }
         child
     }
 
     pub fn count(&mut self, node: usize, samples: u64) {
-        self.nodes[node].own += samples;
+        self.own[node] += samples;
     }
 
     /// The tree, and where each node has gone in it.
     pub fn finish(self) -> (Tree, Vec<usize>) {
-        let TreeBuilder {
-            mut nodes,
-            children,
-        } = self;
-        drop(children);
+        drop(self.children);
+        let mut nodes = Vec::<Node>::with_capacity(self.keys.len());
+        for ((parent, function, line), own) in self.keys.into_iter().zip(self.own) {
+            let (parent, function) = (parent as usize, function as usize);
+            nodes.push(Node {
+                frame: Frame { function, line },
+                parent,
+                depth: nodes.get(parent).map_or(0, |it| it.depth + 1),
+                own,
+                total: 0,
+            });
+        }
         let mut sizes = vec![1; nodes.len()];
         for index in (1..nodes.len()).rev() {
             nodes[index].total += nodes[index].own;
