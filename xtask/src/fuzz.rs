@@ -17,7 +17,7 @@ const MODES: [&str; 6] = [
 ];
 /// Each process also runs without one of these.
 const PASSES: &str = "inlining phis representation numbering escape truncation hoisting bounds \
-    stack-checks ranges dead-code selects stores layout";
+    stack-checks ranges dead-code bigints selects stores layout";
 
 /// Runs `count` programs, or as many as fit in `duration`. Prints each disagreement, and says whether there was none.
 pub fn run(engine: &Engine, first: u32, count: u32, duration: Option<Duration>) -> Result<bool> {

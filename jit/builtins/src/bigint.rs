@@ -1,5 +1,6 @@
 //! `BigInt` and its prototype.
 
+use hotstep_layout::Intrinsic;
 use hotstep_runtime::{
     Args, Class, Hint, JsBigInt, JsObject, JsResult, Lazy, Method, Value, ValueExt, Vm,
 };
@@ -11,8 +12,8 @@ pub const LAZY: Lazy = Lazy::new(install)
     .classes(&[Class::BigInt]);
 
 const STATICS: &[Method] = &[
-    Method::new("asUintN", 2, |vm, args| wrap(vm, args, false)),
-    Method::new("asIntN", 2, |vm, args| wrap(vm, args, true)),
+    Method::new("asUintN", 2, |vm, args| wrap(vm, args, false)).intrinsic(Intrinsic::BigIntAsUintN),
+    Method::new("asIntN", 2, |vm, args| wrap(vm, args, true)).intrinsic(Intrinsic::BigIntAsIntN),
 ];
 
 const METHODS: &[Method] = &[
@@ -24,7 +25,7 @@ const METHODS: &[Method] = &[
 fn install(vm: &mut Vm) {
     vm.define_class(
         Class::BigInt,
-        Method::new("BigInt", 1, convert),
+        Method::new("BigInt", 1, convert).intrinsic(Intrinsic::BigIntConstructor),
         STATICS,
         METHODS,
     );

@@ -10,7 +10,8 @@ const METHODS: &[Method] = &[
 pub fn install(vm: &mut Vm) {
     vm.define_class(
         Class::Boolean,
-        Method::new("Boolean", 1, construct),
+        Method::new("Boolean", 1, construct)
+            .intrinsic(hotstep_layout::Intrinsic::BooleanConstructor),
         &[],
         METHODS,
     );

@@ -41,6 +41,7 @@ pub fn integer_access(kind: TypedArrayKind) -> Option<Access> {
         TypedArrayKind::Int16 => Some(Access::I16),
         TypedArrayKind::Uint16 => Some(Access::U16),
         TypedArrayKind::Int32 | TypedArrayKind::Uint32 => Some(Access::U32),
+        TypedArrayKind::BigInt64 | TypedArrayKind::BigUint64 => Some(Access::U64),
         TypedArrayKind::Float32 | TypedArrayKind::Float64 => None,
         _ => unreachable!("only the runtime accesses {kind:?}"),
     }

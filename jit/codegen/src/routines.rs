@@ -160,6 +160,8 @@ listed! {
         Concatenate,
         /// Two values `→` a boxed boolean. It only collects.
         StrictEquals,
+        /// Two BigInts of a few words, and the boxed number of a `WideOp` `→` a BigInt. It only collects.
+        WideBigInt,
         /// The function's place in the executor's table. A baseline function's budget ran out on entry.
         TierUp,
         /// That place, and a loop's offset `→` the code to enter instead, or zero. The frame's copy is at `transfer[0]`.

@@ -12,6 +12,7 @@ use hotstep_builtins::math;
 use hotstep_codegen::{Helper, Linkage, MathFunction, Preserving, Service, SlowPath, Stub};
 use hotstep_feedback::Site;
 use hotstep_layout::{Value, VmState, to_int32};
+use hotstep_records::WideOp;
 use hotstep_runtime::{Activity, Args, Body, JsResult, Throw, Tracer, ValueExt, Vm};
 
 use crate::slow::{access, calls, literals, operators, scopes};
@@ -338,6 +339,9 @@ impl Linkage for Jit {
             Helper::StrictEquals => {
                 entry!(|vm, left: Value, right: Value| vm.strict_equals(left, right))
             }
+            Helper::WideBigInt => entry!(|vm, left: Value, right: Value, op: u32| {
+                operators::wide_bigint(vm, WideOp::ALL[op as usize], left, right)
+            }),
             Helper::TierUp => {
                 entry!(|vm, owner: u32| compiling(vm, |jit, vm| jit.tier_up(vm, owner)))
             }

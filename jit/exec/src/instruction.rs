@@ -236,7 +236,8 @@ impl VirtualFrame {
                         Place::Stack(_) => is_stack_intact,
                     }
             }),
-            (StateValue::Computed { operands, .. }, _) => {
+            (&StateValue::BigInt { bits, .. }, _) => self.is_at_hand(tables, bits, progress),
+            (StateValue::Computed { operands, .. } | StateValue::WideBigInt { operands, .. }, _) => {
                 (operands.iter()).all(|&it| self.is_at_hand(tables, it, progress))
             }
             // A removed object may have changed since.

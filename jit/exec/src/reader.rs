@@ -320,8 +320,25 @@ impl Jit {
         frame: &Frame,
         id: ValueId,
     ) -> Option<(Value, Location)> {
-        self.read_existing(frame, id)
-            .or_else(|| Some((self.removed_object(vm, frame, id)?, Location::Removed)))
+        let made = match *frame.code.optimized().value(id) {
+            StateValue::BigInt { bits, is_signed } => {
+                let bits = self.read_existing(frame, bits)?.0.bits();
+                let n = match is_signed {
+                    true => i128::from(bits.cast_signed()),
+                    false => i128::from(bits),
+                };
+                hotstep_runtime::JsBigInt::from_i128(vm, n).value()
+            }
+            StateValue::WideBigInt { operator, operands } => {
+                let [x, y] = operands.map(|id| self.read_value(vm, frame, id));
+                crate::slow::operators::wide_bigint(vm, operator, x?.0, y?.0)
+            }
+            _ => match self.read_existing(frame, id) {
+                Some(found) => return Some(found),
+                None => self.removed_object(vm, frame, id)?,
+            },
+        };
+        Some((made, Location::Removed))
     }
 
     pub(crate) fn read_existing(&self, frame: &Frame, id: ValueId) -> Option<(Value, Location)> {

@@ -199,6 +199,15 @@ impl Snapshot for LiveSnapshot<'_> {
         value.cell_kind()
     }
 
+    fn small_bigint(&mut self, value: Value) -> Option<i128> {
+        value.as_bigint()?.small()
+    }
+
+    fn short_string(&mut self, value: Value, most: usize) -> Option<Vec<u16>> {
+        let string = value.as_string().filter(|it| it.len() <= most)?;
+        Some(string.first_units(most))
+    }
+
     fn shape_kinds(&mut self, shape: ShapeId) -> Option<(CellKind, ElementsKind)> {
         (shape >= ShapeId::FIRST_OBJECT).then(|| {
             (

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use hotstep_bytecode::{BytecodeOffset, Op};
+use hotstep_bytecode::{BinaryOp, BytecodeOffset, Op};
 use hotstep_layout::{ShapeId, Value};
 
 use crate::{Case, CaseLink};
@@ -77,6 +77,70 @@ bit_set! {
     }
 }
 
+bit_set! {
+    /// What a site has seen of an operator on two BigInts, or on one and a constant. A *word* is 64 bits.
+    BigInts {
+        SEEN = 0,
+        /// An operand or the result did not fit a word of this kind.
+        LEFT_NOT_SIGNED = 1,
+        RIGHT_NOT_SIGNED = 2,
+        RESULT_NOT_SIGNED = 3,
+        LEFT_NOT_UNSIGNED = 4,
+        RIGHT_NOT_UNSIGNED = 5,
+        RESULT_NOT_UNSIGNED = 6,
+    }
+}
+
+impl BigInts {
+    pub const LEFT: usize = 0;
+    pub const RIGHT: usize = 1;
+    pub const RESULT: usize = 2;
+
+    /// That one of those three did not fit.
+    pub const fn misfit(part: usize, is_signed: bool) -> BigInts {
+        BigInts(if is_signed { 2 } else { 16 } << part)
+    }
+
+    /// Each operand is `None` if its magnitude needs more than a word. A comparison has no `operator`.
+    ///
+    /// This says that something fits exactly where the optimizer's guards do, so that a failure changes it.
+    #[inline]
+    pub fn of(operator: Option<BinaryOp>, left: Option<i128>, right: Option<i128>) -> BigInts {
+        use BinaryOp::*;
+        let right = right.filter(|right| match operator {
+            Some(ShiftLeft | ShiftRight) => (0..64).contains(right),
+            Some(Divide | Remainder) => *right != 0,
+            _ => true,
+        });
+        let fits = |n: Option<i128>| {
+            n.map_or([false; 2], |n| {
+                [i64::try_from(n).is_ok(), u64::try_from(n).is_ok()]
+            })
+        };
+        let result = match (operator, left.zip(right)) {
+            (Some(Add), Some((x, y))) => fits(Some(x + y)),
+            (Some(Subtract), Some((x, y))) => fits(Some(x - y)),
+            (Some(ShiftLeft), Some((x, y))) => fits(Some(x << y)),
+            (Some(Multiply), Some((x, y))) => {
+                let zeros = |n: i128| ((n ^ n >> 127) as u64).leading_zeros();
+                [true, false].map(|is_signed| zeros(x) + zeros(y) >= Self::least_zeros(is_signed))
+            }
+            _ => [true; 2],
+        };
+        let mut seen = BigInts::SEEN;
+        for (part, fits) in [fits(left), fits(right), result].into_iter().enumerate() {
+            seen.0 |= BigInts::misfit(part, true).0 * u8::from(!fits[0])
+                | BigInts::misfit(part, false).0 * u8::from(!fits[1]);
+        }
+        seen
+    }
+
+    /// A product is sure to fit if its factors start with so many bits, together, that only repeat their sign.
+    pub const fn least_zeros(is_signed: bool) -> u32 {
+        if is_signed { 66 } else { 64 }
+    }
+}
+
 /// The first argument of every slow path. It never moves, and code holds its address.
 #[repr(C)]
 pub struct Site {
@@ -94,6 +158,7 @@ pub struct Site {
     pub seen: Cell<Seen>,
     /// How often a guard of this operation has failed.
     pub failures: Cell<u8>,
+    pub bigints: Cell<BigInts>,
 }
 
 impl Site {
@@ -102,7 +167,7 @@ impl Site {
     pub const MAX_CASES: usize = 6;
 
     pub fn new(owner: u32, offset: BytecodeOffset, op: Op, target: Value) -> Site {
-        let (types, seen, failures) = Default::default();
+        let (types, seen, failures, bigints) = Default::default();
         Site {
             cases: Cell::new(None),
             target: Cell::new(target),
@@ -112,6 +177,7 @@ impl Site {
             types,
             seen,
             failures,
+            bigints,
         }
     }
 

@@ -97,6 +97,16 @@ pub trait Snapshot {
     /// The kind of a constant, if it is a cell.
     fn cell_kind(&mut self, value: Value) -> Option<CellKind>;
 
+    /// The value of a constant, if it is a BigInt whose magnitude fits 64 bits.
+    fn small_bigint(&mut self, _value: Value) -> Option<i128> {
+        None
+    }
+
+    /// The units of a constant, if it is a string of no more than `most`.
+    fn short_string(&mut self, _value: Value, _most: usize) -> Option<Vec<u16>> {
+        None
+    }
+
     /// The kind of all cells of a shape, and how they store elements. `None` for what stands for a primitive's shape.
     fn shape_kinds(&mut self, shape: ShapeId) -> Option<(CellKind, ElementsKind)>;
 

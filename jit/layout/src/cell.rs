@@ -120,7 +120,7 @@ pub enum TypedArrayKind {
 }
 
 impl TypedArrayKind {
-    /// Those whose elements generated code loads and stores itself, in the order of their numbers.
+    /// Those whose elements the stubs load and store themselves, in the order of their numbers.
     pub const IN_CODE: [TypedArrayKind; 9] = [
         Self::Int8,
         Self::Uint8,
@@ -258,7 +258,10 @@ pub mod tuple {
 pub mod bigint {
     /// `u32`: the number of limbs, none for zero. It lies where a string's length does, so one test tells the truth of both.
     pub const LENGTH: i32 = super::string::LENGTH;
+    /// The magnitude, least significant first. Zero has room for a limb too, which is zero.
     pub const LIMBS: i32 = 16;
+    /// Flag
+    pub const NEGATIVE: u8 = 1;
 }
 
 /// Pairs of a key and a value. The cell keeps no key alive, and a value only for as long as its key lives.
@@ -303,6 +306,12 @@ pub mod enumerator {
     /// The runtime's count of removals at the start, or `undefined` if keys can vanish without changing that.
     pub const REMOVALS: u32 = 4;
     pub const SLOTS: u32 = 5;
+}
+
+/// The fields of a `Map` or a `Set`, by their number.
+pub mod table {
+    /// An int32.
+    pub const SIZE: u32 = 2;
 }
 
 /// The fields of a generator, async or not, by their number.

@@ -70,6 +70,25 @@ impl Value {
         }
     }
 
+    /// A length, an index or a count. Unlike [`Value::number`], it mostly converts to no double and back.
+    #[inline]
+    pub const fn natural(n: u64) -> Value {
+        if n <= i32::MAX as u64 {
+            Self::int32(n as i32)
+        } else {
+            Self::double(n as f64)
+        }
+    }
+
+    /// What [`Value::natural`] was given.
+    #[inline]
+    pub fn as_natural(self) -> Option<u64> {
+        match self.as_int32() {
+            Some(n) => u64::try_from(n).ok(),
+            None => self.as_number().map(|n| n as u64),
+        }
+    }
+
     #[inline]
     pub const fn boolean(b: bool) -> Value {
         Value(Self::FALSE.0 | b as u64)
@@ -143,7 +162,8 @@ impl Value {
 /// `n` as an int32, unless it is fractional, out of range or -0.
 #[inline]
 pub const fn exact_int32(n: f64) -> Option<i32> {
-    let whole = n as i32;
+    // Adding 1.5 * 2^52 leaves a small whole number in the low bits. `as` would saturate, which takes twice as long.
+    let whole = (n + 6_755_399_441_055_744.0).to_bits() as i32;
     if (whole as f64).to_bits() == n.to_bits() {
         Some(whole)
     } else {

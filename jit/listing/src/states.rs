@@ -165,6 +165,9 @@ impl Optimized<'_> {
             }
             StateValue::Computed { operator, .. } => format!("<{operator:?}, to compute again>"),
             StateValue::Arguments { .. } => "<arguments, not allocated>".to_owned(),
+            StateValue::BigInt { .. } | StateValue::WideBigInt { .. } => {
+                "<BigInt, not allocated>".to_owned()
+            }
             StateValue::Rest(_) => "<rest array, not allocated>".to_owned(),
             StateValue::Removed { .. } | StateValue::Contents(_) => {
                 "<object, not allocated>".to_owned()

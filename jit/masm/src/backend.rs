@@ -56,7 +56,7 @@ pub(crate) trait IntegerOps {
     fn neg(&mut self, width: Width, dst: Gpr, src: Gpr);
     fn not(&mut self, width: Width, dst: Gpr, src: Gpr);
     fn clz(&mut self, width: Width, dst: Gpr, src: Gpr);
-    fn divide(&mut self, op: DivOp, dst: Gpr, a: Gpr, b: Operand);
+    fn divide(&mut self, op: DivOp, width: Width, dst: Gpr, a: Gpr, b: Operand);
     fn add_to_memory(&mut self, width: Width, mem: Mem, amount: i64, if_negative: Option<Label>);
     fn checked(
         &mut self,

@@ -97,7 +97,12 @@ impl Masm {
 
     /// 32-bit division. The caller rules out a zero divisor and, if signed, `i32::MIN` by -1.
     pub fn divide(&mut self, op: DivOp, dst: Gpr, a: Gpr, b: impl Into<Operand>) {
-        self.backend.divide(op, dst, a, b.into());
+        self.backend.divide(op, Width::W32, dst, a, b.into());
+    }
+
+    /// Likewise in 64 bits.
+    pub fn divide_words(&mut self, op: DivOp, dst: Gpr, a: Gpr, b: impl Into<Operand>) {
+        self.backend.divide(op, Width::W64, dst, a, b.into());
     }
 
     pub fn add_to_memory(&mut self, width: Width, mem: Mem, amount: i64) {

@@ -175,7 +175,7 @@ pub enum CheckedOp {
     Mul,
 }
 
-/// 32-bit divisions, which round toward zero.
+/// Divisions, which round toward zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DivOp {
     Div,

@@ -3,7 +3,7 @@
 //! A frame state names values, not places, so one state serves many instructions, and states share the chunks that they
 //! have in common. Where a value is depends on the [`Point`].
 
-use hotstep_bytecode::BytecodeOffset;
+use hotstep_bytecode::{BinaryOp, BytecodeOffset};
 use serde::{Deserialize, Serialize};
 
 use crate::{CodeOffset, DeoptReason, Fpr, Gpr, InlineId, Origin, entry_at};
@@ -43,7 +43,7 @@ pub enum Representation {
     /// 0 or 1, in 32 bits.
     Boolean,
     Double,
-    /// An address that is no value.
+    /// An address that is no value, or the bits of a BigInt.
     Word,
 }
 
@@ -74,6 +74,13 @@ pub enum StateValue {
     Removed { header: u64, bytes: u32 },
     /// In no slot: see [`OptimizedTables::removed_objects`].
     Contents(Box<Contents>),
+    /// A BigInt that was never allocated, by its 64 bits.
+    BigInt { bits: ValueId, is_signed: bool },
+    /// A BigInt of which the code computes only the low 64 bits.
+    WideBigInt {
+        operator: WideOp,
+        operands: [ValueId; 2],
+    },
 }
 
 /// What a removed cell holds in one frame state. The rest of it is zero.
@@ -105,6 +112,44 @@ impl Arithmetic {
             Arithmetic::Multiply => x * y,
             Arithmetic::Divide => x / y,
             Arithmetic::Remainder => x % y,
+        }
+    }
+}
+
+/// The operators on BigInts whose low bits depend on no higher ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum WideOp {
+    Add,
+    Subtract,
+    Multiply,
+    And,
+    Or,
+    Xor,
+    /// By less than 64.
+    ShiftLeft,
+}
+
+impl WideOp {
+    /// In the order of their numbers.
+    pub const ALL: [WideOp; 7] = [
+        WideOp::Add,
+        WideOp::Subtract,
+        WideOp::Multiply,
+        WideOp::And,
+        WideOp::Or,
+        WideOp::Xor,
+        WideOp::ShiftLeft,
+    ];
+
+    pub fn binary(self) -> BinaryOp {
+        match self {
+            WideOp::Add => BinaryOp::Add,
+            WideOp::Subtract => BinaryOp::Subtract,
+            WideOp::Multiply => BinaryOp::Multiply,
+            WideOp::And => BinaryOp::BitAnd,
+            WideOp::Or => BinaryOp::BitOr,
+            WideOp::Xor => BinaryOp::BitXor,
+            WideOp::ShiftLeft => BinaryOp::ShiftLeft,
         }
     }
 }

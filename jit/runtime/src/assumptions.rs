@@ -2,12 +2,15 @@
 //!
 //! A watched assumption keeps what it names alive, so whether one is watched never depends on a collection.
 
+mod lookups;
+
 use hotstep_layout::Value;
 use std::fmt;
 
 use hotstep_heap::Tracer;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::lookups::Resolved;
 use crate::object::WATCHED;
 use crate::{Global, JsObject, PropertyKey, Vm};
 
@@ -88,6 +91,7 @@ pub(crate) struct Watches {
     pub prototype_changes: u64,
     /// Counts the named properties that were deleted, and the changes of prototype.
     removals: Removals,
+    lookups: lookups::Lookups,
 }
 
 /// A count that generated code reads as a value. Its bits are counted up from those of 0.0, so they stay a number's.
@@ -111,6 +115,7 @@ impl Watches {
                 .for_each(|assumption| assumption.trace(tracer));
         }
         self.young.clear();
+        self.lookups.forget();
     }
 }
 

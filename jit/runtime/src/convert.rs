@@ -111,6 +111,9 @@ impl Vm {
 
     #[inline]
     pub fn to_length(&mut self, value: Value) -> JsResult<u64> {
+        if let Some(n) = value.as_int32() {
+            return Ok(n.max(0) as u64);
+        }
         Ok((self.to_integer(value)? as u64).min(MAX_SAFE_INTEGER))
     }
 
@@ -147,6 +150,9 @@ impl Vm {
     }
 
     fn other_to_string(&mut self, value: Value) -> JsResult<JsString> {
+        if let Some(n) = value.as_int32() {
+            return Ok(self.int32_to_string(n));
+        }
         let primitive = self.to_primitive(value, Hint::String)?;
         Ok(match primitive {
             Value::UNDEFINED => self.names.undefined.atom(),
@@ -166,6 +172,13 @@ impl Vm {
 
     #[inline]
     pub fn to_property_key(&mut self, value: Value) -> JsResult<PropertyKey> {
+        match value.as_string() {
+            Some(string) => Ok(string.to_key(self)),
+            None => self.other_to_property_key(value),
+        }
+    }
+
+    fn other_to_property_key(&mut self, value: Value) -> JsResult<PropertyKey> {
         match value.as_exact_int32() {
             Some(index @ 0..) => Ok(PropertyKey::index(index as u32)),
             _ => {

@@ -37,7 +37,8 @@ pub struct Method {
 
 impl Method {
     /// The static getter that gives `this`.
-    pub const SPECIES: Method = Method::getter("[Symbol.species]", |_, args| Ok(args.this));
+    pub const SPECIES: Method =
+        Method::getter("[Symbol.species]", |_, args| Ok(args.this)).intrinsic(Intrinsic::Species);
 
     pub const fn new(name: &'static str, length: u32, native: NativeFn) -> Method {
         Method {

@@ -166,6 +166,11 @@ impl Vm {
 
     /// <https://tc39.es/ecma262/#sec-speciesconstructor>
     pub fn species_constructor(&mut self, object: JsObject, default: Class) -> JsResult<JsObject> {
+        if let Some(usual) = self.constructor(default)
+            && object.has_species(self, usual)
+        {
+            return Ok(usual);
+        }
         let constructor = object.get(self, self.names.constructor)?;
         let species = match constructor.as_object() {
             Some(constructor) => constructor.get(self, self.symbols.species)?,

@@ -28,17 +28,30 @@ impl NumberStrings {
 impl Vm {
     /// <https://tc39.es/ecma262/#sec-numeric-types-number-tostring>, in base 10.
     pub fn number_to_string(&mut self, n: f64) -> JsString {
-        let whole = exact_int32(n);
-        let hash = whole.map_or(
-            n.to_bits().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40,
-            |whole| whole as u64,
-        );
+        if let Some(whole) = exact_int32(n) {
+            return self.int32_to_string(whole);
+        }
+        self.cached_string(n, n.to_bits().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40)
+    }
+
+    #[inline]
+    pub fn int32_to_string(&mut self, n: i32) -> JsString {
+        self.cached_string(n.into(), n as u64)
+    }
+
+    #[inline]
+    fn cached_string(&mut self, n: f64, hash: u64) -> JsString {
         let slot = hash as usize % CACHED_STRINGS;
         if let (bits, Some(string)) = self.number_strings.0[slot]
             && bits == n.to_bits()
         {
             return string;
         }
+        self.format_and_cache(n, slot)
+    }
+
+    #[inline(never)]
+    fn format_and_cache(&mut self, n: f64, slot: usize) -> JsString {
         let string = with_number_text(n, |text| self.string_from_units(Units::Latin1(text)));
         self.number_strings.0[slot] = (n.to_bits(), Some(string));
         string

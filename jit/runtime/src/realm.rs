@@ -107,6 +107,9 @@ pub enum Original {
     RegExpExec,
     /// An object with the shape of a new `RegExp`.
     RegExpModel,
+    /// Likewise for `Promise`.
+    PromiseModel,
+    PromiseThen,
     /// `Function.prototype[Symbol.hasInstance]`
     HasInstance,
     /// The getter of `%TypedArray%.prototype.length`, which inline caches replace by a load.

@@ -14,6 +14,7 @@ pub struct Tuple(RawCell);
 
 impl Tuple {
     /// `values` must be rooted or on the stack.
+    #[inline]
     pub fn new(vm: &mut Vm, values: &[Value]) -> Tuple {
         let header = header::word(ShapeId(values.len() as u32), CellKind::Values, 0);
         let cell = vm.allocate(tuple::FIRST as usize + WORD * values.len(), header);
@@ -49,6 +50,7 @@ pub struct Context(RawCell);
 
 impl Context {
     /// Its slots hold `Value::EMPTY`.
+    #[inline]
     pub fn new(vm: &mut Vm, parent: Value, slots: u32) -> Context {
         let cell = vm.allocate(context::slot(slots) as usize, context::header(slots));
         cell.store(context::PARENT, parent);

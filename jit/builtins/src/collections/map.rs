@@ -37,7 +37,7 @@ const METHODS: &[Method] = &[
     Method::new("keys", 0, |vm, args| {
         iterator::create(vm, args, KIND, Yields::Keys)
     }),
-    Shared::<true>::SIZE,
+    Shared::<true>::SIZE.intrinsic(Intrinsic::MapSize),
     Method::new("values", 0, |vm, args| {
         iterator::create(vm, args, KIND, Yields::Values)
     }),

@@ -22,7 +22,7 @@ const METHODS: &[Method] = &[
     Shared::<false>::CLEAR,
     Shared::<false>::ENTRIES,
     iterator::SET_FOR_EACH,
-    Shared::<false>::SIZE,
+    Shared::<false>::SIZE.intrinsic(Intrinsic::SetSize),
     Method::new("values", 0, |vm, args| {
         iterator::create(vm, args, KIND, Yields::Keys)
     }),

@@ -78,6 +78,7 @@ fn dispose(vm: &mut Vm, args: Args) -> JsResult<Value> {
     Ok(promise.value())
 }
 
+#[inline]
 fn queue(vm: &mut Vm, generator: JsObject) -> JsObject {
     generator.field(QUEUE).as_object().unwrap_or_else(|| {
         let queue = vm.new_array(&[]);

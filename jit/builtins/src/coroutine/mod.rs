@@ -25,7 +25,8 @@ const PRIVATES: &[Method] = &[
         // Optimized code may check a field before a loop, ahead of the resumption that sets it.
         (field::RESUMPTION..frame.slot_count()).for_each(|at| frame.set(vm, at, Value::UNDEFINED));
         Ok(frame.value())
-    }),
+    })
+    .intrinsic(hotstep_layout::Intrinsic::NewFrame),
     Method::new("$newGenerator", 1, new_generator),
     Method::new("$await", 2, |vm, args| {
         Promise::wake_later(vm, frame(args.get(0)), args.get(1))?;

@@ -76,7 +76,8 @@ const PARSERS: &[Method] = &[
 ];
 
 pub fn install(vm: &mut Vm) {
-    let constructor = Method::new("Number", 1, construct);
+    let constructor =
+        Method::new("Number", 1, construct).intrinsic(hotstep_layout::Intrinsic::NumberConstructor);
     let number = vm.define_class(Class::Number, constructor, STATICS, METHODS);
     for parser in PARSERS {
         let function = vm.new_function(parser).value();

@@ -20,7 +20,8 @@ const STATICS: &[Method] = &[
     }),
     Method::new("is", 2, |vm, args| {
         Ok(vm.same_value(args.get(0), args.get(1)).into())
-    }),
+    })
+    .intrinsic(hotstep_layout::Intrinsic::ObjectIs),
     Method::new("preventExtensions", 1, prevent_extensions),
     Method::new("seal", 1, |vm, args| {
         set_integrity(vm, args.get(0), Integrity::Sealed)

@@ -4,7 +4,7 @@ use hotstep_runtime::{
     Args, Attributes, Class, Context, JsObject, JsResult, Method, Value, ValueExt, Vm,
 };
 
-use super::{Capability, caught, invoke_then};
+use super::{Capability, Promise, caught};
 
 /// The slots of what the handlers of one call share. It is the parent of each item's cell, whose one slot holds the
 /// item's index until a handler has run.
@@ -66,6 +66,7 @@ fn subscribe_to_each(
         return Err(vm.type_error("Promise resolve or reject function is not callable"));
     }
     let (results, shared) = (vm.new_array(&[]), Context::new(vm, Value::UNDEFINED, 4));
+    let is_plain = args.this == vm.class_constructor(Class::Promise).value();
     let collects_errors = handlers[0].is_none();
     shared.set(vm, RESULTS, results.value());
     shared.set(vm, REMAINING, Value::int32(1));
@@ -83,7 +84,13 @@ fn subscribe_to_each(
             })
         });
         count(vm, shared, 1);
-        invoke_then(vm, next, &functions).map(drop)
+        // The handlers of a plain promise never throw, so no script could tell what `then` returns.
+        let then = vm.get_property(next, vm.names.then)?;
+        match Promise::if_usual(vm, next, then).filter(|_| is_plain) {
+            Some(next) => next.subscribe(vm, functions[0], functions[1], None),
+            None => _ = vm.call(then, next, &functions)?,
+        }
+        Ok(())
     })?;
     if handlers.iter().all(Option::is_none) || count(vm, shared, -1) > 0 {
         return Ok(Value::UNDEFINED);

@@ -31,11 +31,10 @@ struct Queue {
 
 pub(super) fn enqueue(vm: &mut Vm, job: Job, first: Value, second: Value) {
     let queue = vm.extension::<Queue>();
-    queue
-        .values
-        .borrow_mut()
-        .get_or_insert_with(|| vm.list())
-        .extend([first, second]);
+    let mut values = queue.values.borrow_mut();
+    let values = values.get_or_insert_with(|| vm.list());
+    values.push(first);
+    values.push(second);
     queue.jobs.borrow_mut().push(job);
 }
 

@@ -5,7 +5,7 @@ mod jobs;
 mod settle;
 
 use hotstep_runtime::{
-    Args, Attributes, Class, JsResult, Lazy, Method, Tuple, Value, ValueExt, Vm,
+    Args, Attributes, Class, JsResult, Lazy, Method, Original, Tuple, Value, ValueExt, Vm,
 };
 
 pub use self::jobs::{enqueue_job, run_jobs};
@@ -54,6 +54,11 @@ fn install(vm: &mut Vm) {
         METHODS,
     );
     vm.define_tag(vm.prototype(Class::Promise), "Promise");
+    let prototype = vm.prototype(Class::Promise);
+    let then = vm.peek(prototype, vm.names.then);
+    vm.set_original(Original::PromiseThen, then.expect("it was just defined"));
+    let model = Promise::with_prototype(vm, prototype);
+    vm.set_original(Original::PromiseModel, model.value());
 }
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
@@ -65,7 +70,10 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
         return Err(vm.type_error(format!("Promise resolver {resolver} is not a function")));
     }
     let prototype = vm.prototype_for_new(args.new_target, Class::Promise)?;
-    let promise = Promise::with_prototype(vm, prototype);
+    let promise = match prototype == vm.prototype(Class::Promise) {
+        true => Promise::new(vm),
+        false => Promise::with_prototype(vm, prototype),
+    };
     let functions = promise.resolving_functions(vm);
     let outcome = vm.call(args.get(0), Value::UNDEFINED, &functions);
     if let Err(reason) = caught(vm, outcome) {
@@ -105,6 +113,15 @@ fn promise_resolve(vm: &mut Vm, constructor: Value, value: Value) -> JsResult<Va
 }
 
 impl Promise {
+    /// The promise, if calling `then` on it would run no script, and only subscribe to it.
+    fn if_usual(vm: &mut Vm, value: Value, then: Value) -> Option<Promise> {
+        let constructor = vm.class_constructor(Class::Promise);
+        Promise::from_value(value).filter(|promise| {
+            then == vm.original(Original::PromiseThen)
+                && promise.object().has_species(vm, constructor)
+        })
+    }
+
     /// What `await value` waits for.
     pub fn awaiting(vm: &mut Vm, value: Value) -> JsResult<Promise> {
         let constructor = vm.class_constructor(Class::Promise).value();

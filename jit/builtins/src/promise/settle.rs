@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use hotstep_bytecode::coroutine::Resumption;
 use hotstep_layout::CellKind;
 use hotstep_runtime::{
-    Args, Class, Context, JsObject, JsResult, Method, Rooted, Tuple, Value, ValueExt, Vm,
+    Args, Class, Context, JsObject, JsResult, Method, Original, Rooted, Tuple, Value, ValueExt, Vm,
 };
 
 use super::jobs::{Job, enqueue};
@@ -54,8 +54,8 @@ pub fn take_unhandled_rejections(vm: &mut Vm) -> Option<Rooted<JsObject>> {
 
 impl Promise {
     pub fn new(vm: &mut Vm) -> Promise {
-        let prototype = vm.class_prototype(Class::Promise);
-        Promise::with_prototype(vm, prototype)
+        vm.class_prototype(Class::Promise);
+        Promise(vm.new_object_with(vm.original(Original::PromiseModel).shape(), &[]))
     }
 
     pub(super) fn with_prototype(vm: &mut Vm, prototype: JsObject) -> Promise {
@@ -292,12 +292,14 @@ pub(super) fn react(vm: &mut Vm, reaction: Value, settlement: Settlement) -> JsR
 
 /// <https://tc39.es/ecma262/#sec-newpromiseresolvethenablejob>
 pub(super) fn follow(vm: &mut Vm, promise: Value, thenable_and_then: Value) {
-    let functions = Promise::from_value(promise)
-        .expect("the job is about a promise")
-        .resolving_functions(vm);
+    let promise = Promise::from_value(promise).expect("the job is about a promise");
     let parts = Tuple::from_value(thenable_and_then)
         .expect("the job has a tuple")
         .items();
+    if let Some(source) = Promise::if_usual(vm, parts[0], parts[1]) {
+        return source.subscribe(vm, Value::UNDEFINED, Value::UNDEFINED, Some(promise.into()));
+    }
+    let functions = promise.resolving_functions(vm);
     let outcome = vm.call(parts[1], parts[0], &functions);
     if let Err(reason) = caught(vm, outcome) {
         vm.call(functions[1], Value::UNDEFINED, &[reason]).ok();

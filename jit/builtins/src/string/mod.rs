@@ -27,9 +27,9 @@ const METHODS: &[Method] = &[
     Method::new("at", 1, at),
     Method::new("charAt", 1, char_at).intrinsic(Intrinsic::StringCharAt),
     Method::new("charCodeAt", 1, char_code_at).intrinsic(Intrinsic::StringCharCodeAt),
-    Method::new("codePointAt", 1, code_point),
+    Method::new("codePointAt", 1, code_point).intrinsic(Intrinsic::StringCodePointAt),
     Method::new("concat", 1, concat),
-    Method::new("endsWith", 1, search::ends_with),
+    Method::new("endsWith", 1, search::ends_with).intrinsic(Intrinsic::StringEndsWith),
     Method::new("includes", 1, search::includes),
     Method::new("indexOf", 1, search::index_of),
     Method::new("isWellFormed", 0, unicode::is_well_formed),
@@ -50,7 +50,7 @@ const METHODS: &[Method] = &[
     Method::new("split", 2, patterns::split),
     Method::new("substr", 2, substr),
     Method::new("substring", 2, substring),
-    Method::new("startsWith", 1, search::starts_with),
+    Method::new("startsWith", 1, search::starts_with).intrinsic(Intrinsic::StringStartsWith),
     Method::new("toString", 0, |vm, args| {
         this_primitive(vm, args, "toString")
     }),
@@ -76,7 +76,7 @@ enum Side {
 }
 
 pub fn install(vm: &mut Vm) {
-    let constructor = Method::new("String", 1, construct);
+    let constructor = Method::new("String", 1, construct).intrinsic(Intrinsic::StringConstructor);
     vm.define_class(Class::String, constructor, STATICS, METHODS);
     let prototype = vm.prototype(Class::String);
     vm.define_methods(prototype, html::METHODS);
@@ -226,12 +226,14 @@ fn code_point(vm: &mut Vm, args: Args) -> JsResult<Value> {
 
 fn at(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let string = this_string(vm, args, "at")?;
-    let (index, length) = (vm.to_integer(args.get(0))?, string.len() as f64);
-    if !(-length..length).contains(&index) {
+    let index = match args.get(0).as_int32() {
+        Some(index) => index,
+        None => vm.to_integer(args.get(0))? as i32,
+    };
+    let index = index + if index < 0 { string.len() as i32 } else { 0 };
+    let Some(unit) = string.units(vm).get(index as usize) else {
         return Ok(Value::UNDEFINED);
-    }
-    let index = if index < 0.0 { index + length } else { index };
-    let unit = string.units(vm).at(index as u32 as usize);
+    };
     Ok(vm.string_from_unit(unit).value())
 }
 

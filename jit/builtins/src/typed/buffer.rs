@@ -58,7 +58,7 @@ pub fn install(vm: &mut Vm) {
 }
 
 pub fn size(bytes: usize) -> Value {
-    Value::number(bytes as f64)
+    Value::natural(bytes as u64)
 }
 
 /// <https://tc39.es/ecma262/#sec-toindex>. `message` words the `RangeError` for a value that is out of range.
@@ -67,6 +67,9 @@ pub fn to_index(
     value: Value,
     message: impl FnOnce(&str) -> String,
 ) -> JsResult<usize> {
+    if let Some(index @ 0..) = value.as_int32() {
+        return Ok(index as usize);
+    }
     let index = vm.to_integer(value)?;
     if (0.0..=MAX_SAFE_INTEGER as f64).contains(&index) {
         return Ok(index as usize);

@@ -281,6 +281,7 @@ impl StubWriter<'_, '_, '_> {
         self.e.mov(W64, data, Mem::at(r.receiver, object::ELEMENTS));
         self.e
             .load(Access::U8, kind, r.action_field(Action::NARROW_FIELD));
+        self.e.branch(is_out_of_bounds(kind, targets.len()), r.miss);
         self.e.jump_table(kind, &targets);
         for (kind, label) in TypedArrayKind::IN_CODE.into_iter().zip(targets) {
             self.e.bind(label);

@@ -310,7 +310,7 @@ fn learn_index(vm: &mut Vm, site: &Site, receiver: Value, index: usize, stores: 
             };
             (Action::DenseElement, seen)
         }
-        (Some((_, ElementsKind::Typed(kind))), _) if TypedArrayKind::IN_CODE.contains(&kind) => (
+        (Some((_, ElementsKind::Typed(kind))), _) if kind != TypedArrayKind::Float16 => (
             Action::TypedElement { kind },
             beyond(
                 TypedArray::from_value(vm, receiver)

@@ -3,8 +3,9 @@
 use std::cmp::Ordering;
 
 use hotstep_bytecode::{BinaryOp, CompareOp, Op, UnaryOp};
-use hotstep_feedback::{Seen, Site, Types};
+use hotstep_feedback::{BigInts, Seen, Site, Types};
 use hotstep_layout::{CellKind, Value, to_int32};
+use hotstep_records::WideOp;
 use hotstep_runtime::{JsBigInt, JsResult, Numerics, ValueExt, Vm};
 
 use super::operands;
@@ -32,6 +33,12 @@ fn note_operands(site: &Site, first: Value, last: Value) {
 }
 
 #[inline]
+fn note_bigints(site: &Site, op: Option<BinaryOp>, x: JsBigInt, y: JsBigInt) {
+    site.bigints
+        .set(site.bigints.get() | BigInts::of(op, x.small(), y.small()));
+}
+
+#[inline]
 fn number_result(site: &Site, n: f64) -> Value {
     let value = Value::number(n);
     if value.as_int32().is_none() {
@@ -53,6 +60,7 @@ pub fn binary(vm: &mut Vm, site: &Site, left: Value, right: Value) -> JsResult<V
     operands!(site, Op::Binary(op));
     if let (Some(x), Some(y)) = (left.as_bigint(), right.as_bigint()) {
         (0..2).for_each(|operand| site.note_type(operand, Types::BIGINT));
+        note_bigints(site, Some(op), x, y);
         return Ok(bigint_binary(vm, op, x, y)?.value());
     }
     note_operands(site, left, right);
@@ -104,15 +112,30 @@ fn bigint_binary(vm: &mut Vm, op: BinaryOp, x: JsBigInt, y: JsBigInt) -> JsResul
     }
 }
 
-fn bigint_unary(vm: &mut Vm, op: UnaryOp, x: JsBigInt) -> JsResult<JsBigInt> {
+/// For optimized code, which has checked that both are BigInts of a few words.
+pub fn wide_bigint(vm: &mut Vm, op: WideOp, x: Value, y: Value) -> Value {
+    let [x, y] = [x, y].map(|it| it.as_bigint().expect("a guard has checked it"));
+    let result = bigint_binary(vm, op.binary(), x, y).ok();
+    result.expect("the result is short").value()
+}
+
+fn bigint_unary(vm: &mut Vm, site: &Site, op: UnaryOp, x: JsBigInt) -> JsResult<JsBigInt> {
     let (op, constant) = match op {
-        UnaryOp::ToNumber | UnaryOp::ToNumeric => return Ok(x),
-        UnaryOp::Negate => return Ok(x.negate(vm)),
+        UnaryOp::ToNumber | UnaryOp::ToNumeric => {
+            note_bigints(site, None, x, x);
+            return Ok(x);
+        }
+        UnaryOp::Negate => {
+            let seen = BigInts::of(Some(BinaryOp::Subtract), Some(0), x.small());
+            site.bigints.set(site.bigints.get() | seen);
+            return Ok(x.negate(vm));
+        }
         UnaryOp::BitNot => (BinaryOp::BitXor, -1),
         UnaryOp::Increment => (BinaryOp::Add, 1),
         UnaryOp::Decrement => (BinaryOp::Subtract, 1),
     };
     let constant = JsBigInt::from_i128(vm, constant);
+    note_bigints(site, Some(op), x, constant);
     bigint_binary(vm, op, x, constant)
 }
 
@@ -121,7 +144,7 @@ pub fn unary(vm: &mut Vm, site: &Site, value: Value) -> JsResult<Value> {
     note_operands(site, value, value);
     let value = vm.to_numeric(value)?;
     if let Some(x) = value.as_bigint().filter(|_| op != UnaryOp::ToNumber) {
-        return Ok(bigint_unary(vm, op, x)?.value());
+        return Ok(bigint_unary(vm, site, op, x)?.value());
     }
     let x = vm.to_number(value)?;
     let result = match op {
@@ -137,6 +160,9 @@ pub fn unary(vm: &mut Vm, site: &Site, value: Value) -> JsResult<Value> {
 pub fn compare(vm: &mut Vm, site: &Site, left: Value, right: Value) -> JsResult<bool> {
     operands!(site, Op::Compare(op));
     note_operands(site, left, right);
+    if let Some((x, y)) = left.as_bigint().zip(right.as_bigint()) {
+        note_bigints(site, None, x, y);
+    }
     Ok(match op {
         CompareOp::Equal => vm.loose_equals(left, right)?,
         CompareOp::NotEqual => !vm.loose_equals(left, right)?,

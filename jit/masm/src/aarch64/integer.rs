@@ -131,17 +131,22 @@ impl IntegerOps for Assembler {
         self.two(sf(width) | CLZ, dst.0, src.0);
     }
 
-    fn divide(&mut self, op: DivOp, dst: Gpr, a: Gpr, b: Operand) {
-        let b = self.register(W32, b, IP1);
+    fn divide(&mut self, op: DivOp, width: Width, dst: Gpr, a: Gpr, b: Operand) {
+        let b = self.register(width, b, IP1);
         let quotient = if op.is_remainder() { IP0 } else { dst };
         self.three(
-            if op.is_signed() { SDIV } else { UDIV },
+            sf(width) | if op.is_signed() { SDIV } else { UDIV },
             quotient.0,
             a.0,
             b.0,
         );
         if op.is_remainder() {
-            self.three(MSUB | u32::from(a.0) << 10, dst.0, quotient.0, b.0);
+            self.three(
+                sf(width) | MSUB | u32::from(a.0) << 10,
+                dst.0,
+                quotient.0,
+                b.0,
+            );
         }
     }
 

@@ -253,17 +253,18 @@ impl IntegerOps for Assembler {
         self.group1(Group1::Xor, W32, dst, (width.bits() - 1).into());
     }
 
-    fn divide(&mut self, op: DivOp, dst: Gpr, a: Gpr, b: Operand) {
+    fn divide(&mut self, op: DivOp, width: Width, dst: Gpr, a: Gpr, b: Operand) {
         // The divisor takes the only scratch register, so rax and rdx wait in the halves of xmm15.
-        self.mov(W32, SCRATCH, b);
+        self.mov(width, SCRATCH, b);
         dynasm!(self.buffer; .arch x64; movq xmm15, rax; pinsrq xmm15, rdx, 1);
-        self.copy(W32, RAX, a);
-        if op.is_signed() {
-            dynasm!(self.buffer; .arch x64; cdq; idiv r11d);
-        } else {
-            dynasm!(self.buffer; .arch x64; xor edx, edx; div r11d);
+        self.copy(width, RAX, a);
+        match (op.is_signed(), width) {
+            (true, W32) => dynasm!(self.buffer; .arch x64; cdq; idiv r11d),
+            (true, W64) => dynasm!(self.buffer; .arch x64; cqo; idiv r11),
+            (false, W32) => dynasm!(self.buffer; .arch x64; xor edx, edx; div r11d),
+            (false, W64) => dynasm!(self.buffer; .arch x64; xor edx, edx; div r11),
         }
-        self.copy(W32, dst, if op.is_remainder() { RDX } else { RAX });
+        self.copy(width, dst, if op.is_remainder() { RDX } else { RAX });
         if dst != RAX {
             dynasm!(self.buffer; .arch x64; movq rax, xmm15);
         }

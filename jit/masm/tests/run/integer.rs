@@ -101,6 +101,27 @@ fn division() {
 }
 
 #[test]
+fn division_of_words() {
+    use DivOp::*;
+    trials(1500, |case| {
+        let op = case.pick(&[Div, Rem, UnsignedDiv, UnsignedRem]);
+        let (dst, a, b) = (case.gpr(), case.gpr(), case.operand());
+        let (x, y) = (case.value(W64, a), case.value(W64, b));
+        let result = match op {
+            Div => x.checked_div(y),
+            Rem => x.checked_rem(y),
+            UnsignedDiv => (x as u64).checked_div(y as u64).map(u64::cast_signed),
+            UnsignedRem => (x as u64).checked_rem(y as u64).map(u64::cast_signed),
+        };
+        if let Some(result) = result {
+            case.model((op, dst, a, b));
+            case.masm.divide_words(op, dst, a, b);
+            case.expect(W64, dst, result);
+        }
+    });
+}
+
+#[test]
 fn checked_operations_keep_their_sources_on_overflow() {
     use CheckedOp::*;
     trials(3000, |case| {

@@ -14,7 +14,9 @@ pub fn needs_temporary(graph: &Graph, test: Test, known: Type) -> bool {
     match test {
         Test::Shape(shapes) => graph[shapes].len() > 1,
         Test::Truthy => truthy_types(known).is_none(),
-        Test::NeedsDeepEquality | Test::IsInt32 | Test::InheritsFrom(_) => true,
+        Test::NeedsDeepEquality | Test::IsInt32 | Test::InheritsFrom(_) | Test::FitsWord { .. } => {
+            true
+        }
         _ => false,
     }
 }
@@ -55,6 +57,8 @@ impl Generator<'_, '_, '_> {
         Some(match test {
             Test::Int32(relation) => integers(relation, signed, W32),
             Test::Uint32(relation) => integers(relation, unsigned, W32),
+            Test::Int64(relation) => integers(relation, signed, W64),
+            Test::Uint64(relation) => integers(relation, unsigned, W64),
             Test::SameBits => integers(Relation::Equal, unsigned, W64),
             Test::Double(relation) => {
                 let cond = match relation {
@@ -132,6 +136,10 @@ impl Generator<'_, '_, '_> {
             Test::IsInt32 => {
                 let (temp, double) = (self.gpr(1), self.fpr(2));
                 self.e.unbox_int32(temp, value, double, no);
+                self.conclude_with(true, ends);
+            }
+            Test::FitsWord { is_signed } => {
+                self.branch_unless_word(is_signed, no);
                 self.conclude_with(true, ends);
             }
             Test::NeedsDeepEquality => self.test_deep_equality(ends),

@@ -254,6 +254,9 @@ impl<'g> Generator<'g, '_, '_> {
             | Op::ClampDouble
             | Op::Int32(..)
             | Op::Double(_) => self.number(node),
+            Op::Word(_) | Op::Widen { .. } | Op::Narrow | Op::NewBigInt { .. } | Op::BigIntBits => {
+                self.bigint(node)
+            }
             _ => self.memory(node),
         }
     }

@@ -415,6 +415,19 @@ impl Lowering<'_> {
                     Policy::SameAsInput(0)
                 };
             }
+            Op::Word(_) => {
+                self.take_in_register(inputs[0], AtStart);
+                inputs[1..]
+                    .iter()
+                    .for_each(|&right| self.take_anywhere(right, AtStart));
+                return Policy::SameAsInput(0);
+            }
+            Op::Widen { .. } | Op::Narrow => self.take_in_register(inputs[0], AtStart),
+            Op::BigIntBits => self.take_in_register(inputs[0], Through),
+            Op::NewBigInt { .. } => {
+                self.take_in_register(inputs[0], Through);
+                self.temporary(Class::General);
+            }
             Op::ClampDouble => {
                 self.take_in_register(inputs[0], Through);
                 self.temporary(Class::Float);
@@ -513,7 +526,11 @@ impl Lowering<'_> {
     fn test(&mut self, test: Test, node: &Node) {
         let inputs = &node.inputs[..];
         match test {
-            Test::Int32(_) | Test::Uint32(_) | Test::SameBits => {
+            Test::Int32(_)
+            | Test::Uint32(_)
+            | Test::Int64(_)
+            | Test::Uint64(_)
+            | Test::SameBits => {
                 self.take_or_embed(inputs[0], Timing::AtStart);
                 self.take_anywhere(inputs[1], Timing::AtStart);
             }

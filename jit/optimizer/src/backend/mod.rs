@@ -1,5 +1,6 @@
 //! From the graph to machine code and its records: lowering, register allocation, emission and tables.
 
+mod bigints;
 mod calls;
 mod conditions;
 mod emit;

@@ -80,6 +80,14 @@ impl<'g> TableWriter<'g> {
                 operator,
                 operands: [0, 1].map(|index| self.value(node.inputs[index])),
             },
+            Op::RemovedBigInt { is_signed } => StateValue::BigInt {
+                bits: self.value(node.inputs[0]),
+                is_signed,
+            },
+            Op::RemovedWideBigInt(operator) => StateValue::WideBigInt {
+                operator,
+                operands: [0, 1].map(|index| self.value(node.inputs[index])),
+            },
             Op::Removed { header, bytes } => StateValue::Removed { header, bytes },
             Op::Contents(offsets) => {
                 let inputs: Vec<ValueId> =

@@ -124,7 +124,7 @@ impl Builder<'_> {
     }
 
     /// Strict equality of any two values.
-    fn deep_equality(&mut self, inputs: [NodeId; 2], sense: bool) {
+    pub(super) fn deep_equality(&mut self, inputs: [NodeId; 2], sense: bool) {
         self.unless(Test::NeedsDeepEquality.is(false), &inputs, |builder| {
             builder.environment.cold = true;
             let answer = builder.append(Op::Helper(Helper::StrictEquals), &inputs, None);

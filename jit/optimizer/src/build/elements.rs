@@ -18,6 +18,9 @@ impl Builder<'_> {
         let result = match (action, access.value) {
             (Action::DenseElement, None) => self.load_dense(object, index),
             (Action::DenseElement, Some(value)) => self.store_dense(object, index, value),
+            (Action::TypedElement { kind }, value) if kind.holds_bigints() => {
+                self.access_bigint(kind, object, index, value)
+            }
             (Action::TypedElement { kind }, None) => self.load_typed(kind, object, index),
             (Action::TypedElement { kind }, Some(value)) => {
                 self.store_typed(kind, object, index, value)
@@ -69,7 +72,12 @@ impl Builder<'_> {
 
     /// As [`Self::index_below`], but if the site has seen an index out of bounds, that gives `undefined`.
     /// Unless the object `is_typed`, a negative index is the name of a property.
-    fn index_or_undefined(&mut self, index: NodeId, length: NodeId, is_typed: bool) -> NodeId {
+    pub(super) fn index_or_undefined(
+        &mut self,
+        index: NodeId,
+        length: NodeId,
+        is_typed: bool,
+    ) -> NodeId {
         if !self.site().has_seen(Seen::OUT_OF_BOUNDS) {
             return self.index_below(index, length);
         }

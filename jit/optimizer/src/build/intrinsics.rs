@@ -2,11 +2,13 @@
 
 use hotstep_codegen::{Helper, MathFunction};
 use hotstep_feedback::{Seen, Types};
+use hotstep_layout::cell::{object, table};
 use hotstep_layout::{CellKind, ElementsKind, Intrinsic, Value};
 use hotstep_records::{DeoptReason, Representation};
 use smallvec::SmallVec;
 
 use super::Builder;
+use super::arithmetic::NUMBERS;
 use super::calls::{Arguments, Call};
 use crate::graph::{
     Accept, Checks, DoubleOp, Inputs, Int32Op, Location, NodeId, Op, Relation, Test, Type,
@@ -70,6 +72,43 @@ impl Builder<'_> {
                     DeoptReason::WrongType,
                 );
                 self.append(Op::Helper(helper), &[call.receiver, key], None)
+            }
+            (NumberConstructor, &[value]) if self.operand(value, 0).types == Types::BIGINT => {
+                return self.bigint_to_number(value);
+            }
+            (NumberConstructor, &[value]) if self.operand(value, 0).is_within(NUMBERS) => {
+                self.require_type(value, Type::NUMBER);
+                value
+            }
+            (StringConstructor, &[value]) if self.operand(value, 0).is_within(Types::STRING) => {
+                self.require_type(value, Type::STRING);
+                value
+            }
+            (BooleanConstructor, &[value, ..]) => {
+                self.add(Op::Test(Test::Truthy.is(true)), &[value])
+            }
+            (Species, _) => call.receiver,
+            (ObjectIs, &[left, right]) => return self.same_value([left, right]),
+            (MapSize, _) => self.table_size(CellKind::Map, call.receiver),
+            (SetSize, _) => self.table_size(CellKind::Set, call.receiver),
+            (NewFrame, &[callee, slots]) => return self.new_frame(callee, slots),
+            (StringStartsWith | StringEndsWith, &[affix]) => {
+                return self.has_affix(call.receiver, affix, intrinsic == StringEndsWith);
+            }
+            (StringCodePointAt, &[index]) => {
+                let code = self.character_at(call.receiver, index);
+                let (past_first, count) = (self.offset_by(code, -0xD800), self.graph.int32(0x400));
+                let starts_pair = Test::Uint32(Relation::Less);
+                self.require(
+                    starts_pair.is(false),
+                    &[past_first, count],
+                    DeoptReason::TooLarge,
+                );
+                code
+            }
+            (BigIntConstructor, &[value]) => return self.make_bigint(value),
+            (BigIntAsIntN | BigIntAsUintN, &[bits, value]) => {
+                return self.wrap_bigint(bits, value, intrinsic == BigIntAsIntN);
             }
             (NumberIsInteger, &[value]) => self.is_integer(value),
             (EnterGenerator, &[generator, sent]) => self.enter_generator(generator, sent),
@@ -211,6 +250,63 @@ impl Builder<'_> {
             Op::Test(Test::Double(Relation::Equal).is(true)),
             &[fraction, zero],
         )
+    }
+
+    /// It is strict equality, unless both are numbers.
+    fn same_value(&mut self, inputs: [NodeId; 2]) -> bool {
+        let both = self.type_of(inputs[0]) & self.type_of(inputs[1]);
+        if both.intersects(Type::NUMBER) {
+            let is_number = Test::Is(Type::NUMBER);
+            self.unless(is_number.is(false), &inputs[..1], |builder| {
+                builder.unless(is_number.is(true), &inputs[1..], |builder| {
+                    builder.finish_with(Value::FALSE)
+                });
+                builder.frame_mut().attempt.falls_back = true;
+                let inputs = inputs.map(|it| builder.int32(it));
+                builder.finish_with_test(Test::Int32(Relation::Equal).is(true), &inputs);
+            });
+        }
+        self.deep_equality(inputs, true);
+        true
+    }
+
+    fn table_size(&mut self, kind: CellKind, table: NodeId) -> NodeId {
+        self.require(Test::Kind(kind).is(true), &[table], DeoptReason::WrongType);
+        let field = Location::Inline(object::FIELDS as u32 + 8 * table::SIZE);
+        let size = self.load(field, &[table]);
+        self.add(Op::Truncate(Accept::Numbers), &[size])
+    }
+
+    /// `startsWith` or `endsWith`, for a short constant.
+    fn has_affix(&mut self, string: NodeId, affix: NodeId, is_suffix: bool) -> bool {
+        const LONGEST: usize = 8;
+        let affix = self.graph.value(affix);
+        let Some(units) = affix.and_then(|it| self.snapshot.short_string(it, LONGEST)) else {
+            return false;
+        };
+        self.require_type(string, Type::STRING);
+        let count = units.len() as i32;
+        let inputs = [
+            self.graph.int32(count),
+            self.load(Location::StringLength, &[string]),
+        ];
+        let mut others = vec![self.fork(Test::Int32(Relation::LessOrEqual).is(true), &inputs)];
+        for (at, unit) in (0..).zip(units) {
+            let index = match is_suffix {
+                true => self.offset_by(inputs[1], at - count),
+                false => self.graph.int32(at),
+            };
+            let codes = [
+                self.character_code(string, index),
+                self.graph.int32(unit.into()),
+            ];
+            others.push(self.fork(Test::Int32(Relation::Equal).is(true), &codes));
+        }
+        self.finish_with(Value::TRUE);
+        self.wait_at_next();
+        self.merge(others);
+        self.finish_with(Value::FALSE);
+        true
     }
 
     fn character_at(&mut self, string: NodeId, index: NodeId) -> NodeId {

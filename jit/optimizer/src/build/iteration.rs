@@ -1,7 +1,7 @@
 //! The steps of a `for-in`, and those of a generator's `next`. What is unusual is left to the operation's slow path.
 
 use hotstep_bytecode::coroutine::{Resumption, Suspension, field};
-use hotstep_layout::cell::{enumerator, generator, object};
+use hotstep_layout::cell::{context, enumerator, generator, object};
 use hotstep_layout::{CellKind, Value};
 use hotstep_records::DeoptReason;
 
@@ -40,6 +40,28 @@ impl Builder<'_> {
         let next = self.offset_by(position, 1);
         self.store(Location::Context(enumerator::POSITION), &[state, next]);
         self.finish(key);
+    }
+
+    /// The saved frame of a new coroutine, unless it is large. Returns whether it has built the call.
+    pub(super) fn new_frame(&mut self, callee: NodeId, slots: NodeId) -> bool {
+        const MOST_SLOTS: i32 = 40;
+        let slots = self.graph.value(slots).and_then(Value::as_int32);
+        let Some(slots) = slots.filter(|&it| it <= MOST_SLOTS).map(i32::cast_unsigned) else {
+            return false;
+        };
+        let frame = self.allocate(
+            context::header(slots),
+            context::slot(slots) as u32,
+            Type::PLAIN,
+        );
+        let undefined = self.graph.undefined();
+        self.initialize(Location::ContextParent, &[frame, undefined]);
+        self.initialize(Location::Context(field::CALLEE), &[frame, callee]);
+        for slot in field::RESUMPTION..slots {
+            self.initialize(Location::Context(slot), &[frame, undefined]);
+        }
+        self.finish(frame);
+        true
     }
 
     /// Gives the saved frame.

@@ -6,6 +6,7 @@
 
 mod analysis;
 mod arithmetic;
+mod bigints;
 mod calls;
 mod comparisons;
 mod control;
@@ -353,6 +354,9 @@ impl Builder<'_> {
             Code::Closure(index) => self.closure(index),
             Code::ObjectLiteral { count, .. } => self.object_literal(count),
             Code::ArrayLiteral(count) => self.array_literal(count),
+            Code::Binary(_) | Code::Unary(_) | Code::Compare(_) if self.expects_bigints() => {
+                self.bigint_operation()
+            }
             Code::Binary(operator) => self.binary(operator),
             Code::Unary(operator) => self.unary(operator),
             Code::Compare(operator) => self.compare(operator),

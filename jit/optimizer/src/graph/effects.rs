@@ -5,7 +5,7 @@ use hotstep_layout::cell::{context, elements, function, object, string, typed_ar
 use hotstep_layout::{GlobalCell, ShapeId};
 use hotstep_records::Representation;
 
-use super::{Op, Target};
+use super::{Op, Target, WordOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
@@ -153,6 +153,18 @@ impl Op {
             | Op::LoadItem
             | Op::Phi
             | Op::Incoming(_) => (Removable, None, Writes::Nothing, false),
+            // A division must stay below the test of its divisor.
+            Op::RemovedBigInt { .. }
+            | Op::RemovedWideBigInt(_)
+            | Op::Word(WordOp::DivideUnsigned | WordOp::RemainderUnsigned) => {
+                (Removable, None, Writes::Nothing, false)
+            }
+            Op::Word(_) | Op::Widen { .. } | Op::Narrow | Op::BigIntBits => {
+                (Movable, None, Writes::Nothing, false)
+            }
+            Op::NewBigInt { .. } | Op::Helper(Helper::WideBigInt) => {
+                (Removable, None, Writes::Nothing, true)
+            }
             Op::Test(condition) if condition.test.reads_heap() => {
                 (Removable, None, Writes::Nothing, false)
             }

@@ -5,6 +5,7 @@ use hotstep_records::Representation;
 
 use super::{
     Accept, Checks, Condition, DoubleOp, Graph, Inputs, Int32Op, NodeId, Op, Relation, Test, Type,
+    WordOp,
 };
 
 impl Relation {
@@ -85,6 +86,8 @@ impl Graph {
             }
             Op::Int32(operator, ref mut checks) => self.simplify_int32(operator, checks, inputs),
             Op::Double(operator) => self.simplify_double(operator, inputs),
+            Op::Word(operator) => self.simplify_word(operator, inputs),
+            Op::BigIntBits => self.word_of(inputs[0]).map(|(bits, _)| bits),
             Op::CheckBounds => {
                 let (index, length) = (self.bits32(inputs[0])?, self.bits32(inputs[1])?);
                 (0..length).contains(&index).then_some(inputs[0])
@@ -266,9 +269,53 @@ impl Graph {
         Some(self.double(result))
     }
 
+    /// The bits of a BigInt that this code makes from a word, and whether they are signed.
+    pub fn word_of(&self, bigint: NodeId) -> Option<(NodeId, bool)> {
+        match self[bigint].op {
+            Op::NewBigInt { is_signed } => Some((self[bigint].inputs[0], is_signed)),
+            _ => None,
+        }
+    }
+
+    fn simplify_word(&mut self, operator: WordOp, inputs: &mut Inputs) -> Option<NodeId> {
+        use WordOp::*;
+        if matches!(operator, Add | Multiply | And | Or | Xor) && self.bits(inputs[0]).is_some() {
+            inputs.swap(0, 1);
+        }
+        let (a, b) = (self.bits(inputs[0])?, self.bits(*inputs.last()?)?);
+        let result = match operator {
+            Add => a.wrapping_add(b),
+            Subtract => a.wrapping_sub(b),
+            Multiply => a.wrapping_mul(b),
+            DivideUnsigned => a.checked_div(b)?,
+            RemainderUnsigned => a.checked_rem(b)?,
+            And => a & b,
+            Or => a | b,
+            Xor => a ^ b,
+            ShiftLeft => a.wrapping_shl(b as u32),
+            ShiftRight => a.cast_signed().wrapping_shr(b as u32).cast_unsigned(),
+            ShiftRightUnsigned => a.wrapping_shr(b as u32),
+            LeadingZeros => a.leading_zeros().into(),
+        };
+        Some(self.word(result as usize))
+    }
+
     /// An equivalent condition that is cheaper to test, with its inputs.
     pub fn simplify_condition(&mut self, condition: Condition, inputs: &mut Inputs) -> Condition {
         let Condition { test, sense } = condition;
+        match (test, self.word_of(inputs[0])) {
+            (Test::FitsWord { is_signed }, Some((bits, made_signed)))
+                if is_signed != made_signed =>
+            {
+                *inputs = Inputs::from_slice(&[bits, self.word(0)]);
+                return Test::Int64(Relation::Less).is(!sense);
+            }
+            (Test::Truthy, Some((bits, _))) => {
+                *inputs = Inputs::from_slice(&[bits, self.word(0)]);
+                return Test::Int64(Relation::Equal).is(!sense);
+            }
+            _ => {}
+        }
         let first = self.unboxed(inputs[0]);
         match (test, self[first].representation) {
             (
@@ -348,6 +395,13 @@ impl Graph {
             }
             Test::Double(relation) => both(Graph::bits)
                 .map(|(a, b)| relation.holds(f64::from_bits(a), f64::from_bits(b)))?,
+            Test::Int64(relation) => {
+                both(Graph::bits).map(|(a, b)| relation.holds(a as i64, b as i64))?
+            }
+            Test::Uint64(relation) => both(Graph::bits).map(|(a, b)| relation.holds(a, b))?,
+            Test::FitsWord { is_signed } if self[inputs[0]].op == (Op::NewBigInt { is_signed }) => {
+                true
+            }
             Test::SameBits if inputs[0] == inputs[1] => true,
             Test::SameBits if !known.intersects(self[inputs[1]].ty) => false,
             Test::SameBits => self.value(inputs[0])? == self.value(inputs[1])?,

@@ -19,6 +19,13 @@ pub enum Test {
     Int32(Relation),
     Uint32(Relation),
     Double(Relation),
+    /// Of two words.
+    Int64(Relation),
+    Uint64(Relation),
+    /// The input, a BigInt, fits a word of this kind.
+    FitsWord {
+        is_signed: bool,
+    },
     SameBits,
     /// Comparing the bits does not tell whether two values are strictly equal.
     NeedsDeepEquality,
@@ -60,6 +67,7 @@ impl Test {
         match self {
             Test::Int32(_) | Test::Uint32(_) => Takes::Bits32,
             Test::Double(_) => Takes::Double,
+            Test::Int64(_) | Test::Uint64(_) => Takes::Word,
             _ => Takes::Tagged,
         }
     }
@@ -134,6 +142,25 @@ pub enum DoubleOp {
     Round,
 }
 
+/// Arithmetic on 64 bits, which wraps. A count is taken modulo 64.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WordOp {
+    Add,
+    Subtract,
+    Multiply,
+    /// By a divisor that is not zero, as is the next.
+    DivideUnsigned,
+    RemainderUnsigned,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightUnsigned,
+    /// Of one input.
+    LeadingZeros,
+}
+
 /// What a conversion to a number accepts. Anything else fails its guard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Accept {
@@ -187,6 +214,12 @@ pub enum Op {
     Phi,
     /// A number that only frame states hold, and that their reader computes. It is in no block.
     Recipe(hotstep_records::Arithmetic),
+    /// What was a `NewBigInt`, and now only frame states hold. It is in no block.
+    RemovedBigInt {
+        is_signed: bool,
+    },
+    /// Likewise, what was a call of [`Helper::WideBigInt`], with its two operands.
+    RemovedWideBigInt(hotstep_records::WideOp),
     Incoming(Incoming),
     /// What a handler catches. It is first in its block.
     Exception,
@@ -208,6 +241,19 @@ pub enum Op {
     Int32(Int32Op, Checks),
     Double(DoubleOp),
     Math(MathFunction),
+    Word(WordOp),
+    /// An int32, or a uint32 `→` a word of the same value.
+    Widen {
+        is_signed: bool,
+    },
+    /// A word `→` its low half, as an int32.
+    Narrow,
+    /// A word `→` a BigInt.
+    NewBigInt {
+        is_signed: bool,
+    },
+    /// A BigInt `→` the low 64 bits of its two's complement.
+    BigIntBits,
     Test(Condition),
     Check(Condition, DeoptReason),
     /// [left, right, the result if the condition holds for those, the result if not]
@@ -330,6 +376,7 @@ pub fn element_representation(kind: Option<TypedArrayKind>) -> Representation {
         None => Representation::Tagged,
         Some(TypedArrayKind::Float32 | TypedArrayKind::Float64) => Representation::Double,
         Some(TypedArrayKind::Uint32) => Representation::Uint32,
+        Some(TypedArrayKind::BigInt64 | TypedArrayKind::BigUint64) => Representation::Word,
         Some(_) => Representation::Int32,
     }
 }
@@ -350,6 +397,8 @@ impl Op {
                 | Op::Constant(_)
                 | Op::Arguments { .. }
                 | Op::Recipe(_)
+                | Op::RemovedBigInt { .. }
+                | Op::RemovedWideBigInt(_)
                 | Op::Removed { .. }
                 | Op::Contents(_)
         )
@@ -390,6 +439,12 @@ impl Op {
             | Op::Contents(_)
             | Op::Helper(Helper::NewArray) => (R::Tagged, Type::PLAIN),
             Op::Recipe(_) => (R::Double, Type::NUMBER),
+            Op::NewBigInt { .. }
+            | Op::RemovedBigInt { .. }
+            | Op::RemovedWideBigInt(_)
+            | Op::Helper(Helper::WideBigInt) => (R::Tagged, Type::BIGINT),
+            Op::Word(_) | Op::Widen { .. } | Op::BigIntBits => unboxed(R::Word),
+            Op::Narrow => unboxed(R::Int32),
             Op::Incoming(Incoming::Callee) => (R::Tagged, Type::FUNCTION),
             Op::Incoming(Incoming::Arguments | Incoming::Parameters)
             | Op::Lengthen
@@ -450,6 +505,8 @@ impl Op {
             (Op::Int32(..) | Op::CheckBounds | Op::SingleCharacter | Op::Switch(_), _) => {
                 Takes::Bits32
             }
+            (Op::Widen { .. }, _) => Takes::Bits32,
+            (Op::Word(_) | Op::Narrow | Op::NewBigInt { .. }, _) => Takes::Word,
             (Op::Double(_) | Op::Math(_) | Op::ClampDouble, _) => Takes::Double,
             (Op::Load(location) | Op::Store { location, .. }, 0) if location.has_bare_base() => {
                 Takes::Word

@@ -1,5 +1,6 @@
 //! The passes, in the order in which they run. Builds with debug assertions verify the graph after each.
 
+mod bigints;
 mod bounds;
 mod counting;
 mod dead_code;
@@ -52,6 +53,7 @@ passes! {
     StackChecks "stack-checks",
     Ranges "ranges",
     DeadCode "dead-code",
+    BigInts "bigints",
     Selects "selects",
     Stores "stores",
     Layout "layout",
@@ -77,6 +79,7 @@ impl Pass {
             Pass::Ranges => ranges::run(graph),
             Pass::StackChecks => stack_checks::run(graph, observable),
             Pass::DeadCode => dead_code::run(graph),
+            Pass::BigInts => bigints::run(graph),
             Pass::Selects => selects::run(graph),
             Pass::Stores => stores::run(graph),
             Pass::Layout => layout::run(graph),

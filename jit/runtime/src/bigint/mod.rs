@@ -10,13 +10,13 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use dashu_int::{IBig, Sign};
-use hotstep_layout::cell::{bigint, header};
+use hotstep_layout::cell::bigint::{self, NEGATIVE};
+use hotstep_layout::cell::header;
 use hotstep_layout::{CellKind, ShapeId, Value};
 
 use crate::cell::{self, RawCell, WORD};
 use crate::{JsResult, Throw, Vm};
 
-const NEGATIVE: u8 = 1;
 /// As in V8.
 const MAX_BITS: u64 = 1 << 30;
 
@@ -39,7 +39,7 @@ impl JsBigInt {
             0
         };
         let header = header::word(ShapeId::BIGINT, CellKind::BigInt, flags);
-        let cell = vm.allocate(bigint::LIMBS as usize + WORD * count, header);
+        let cell = vm.allocate(bigint::LIMBS as usize + WORD * count.max(1), header);
         cell.store(bigint::LENGTH, count as u32);
         cell::slice_mut(cell.field_address(bigint::LIMBS), count).copy_from_slice(&limbs[..count]);
         JsBigInt(cell)
@@ -113,7 +113,7 @@ impl JsBigInt {
 
     /// The number, if it has at most one limb.
     #[inline]
-    fn small(self) -> Option<i128> {
+    pub fn small(self) -> Option<i128> {
         match *self.limbs() {
             [] => Some(0),
             [limb] if self.is_negative() => Some(-i128::from(limb)),

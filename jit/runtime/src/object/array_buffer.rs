@@ -62,7 +62,7 @@ impl ArrayBuffer {
     ) -> ArrayBuffer {
         let buffer = vm.new_object_of(CellKind::ArrayBuffer, Some(prototype));
         buffer.set_field(vm, Self::STORE, store.value());
-        buffer.set_field(vm, Self::LENGTH, Value::number(length as f64));
+        buffer.set_field(vm, Self::LENGTH, Value::natural(length as u64));
         buffer.set_field(
             vm,
             Self::MAX,
@@ -103,7 +103,7 @@ impl ArrayBuffer {
         let length = self
             .0
             .field(Self::LENGTH)
-            .as_number()
+            .as_natural()
             .expect("a buffer has a length");
         self.store().map_or(&[], |store| {
             cell::slice(store.field_address(FIRST_BYTE), length as usize)
@@ -123,7 +123,7 @@ impl ArrayBuffer {
         let store = self.store_for(vm, length, max_length)?;
         self.0.set_field(vm, Self::STORE, store.value());
         self.0
-            .set_field(vm, Self::LENGTH, Value::number(length as f64));
+            .set_field(vm, Self::LENGTH, Value::natural(length as u64));
         self.update_views(vm);
         Ok(())
     }

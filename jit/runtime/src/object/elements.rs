@@ -197,7 +197,10 @@ impl JsObject {
             if traits.elements == ElementsKind::None && position < MAX_GAP {
                 self.transition(vm, Transition::Elements(ElementsKind::Dense));
                 self.clear_dense();
-            } else if traits.elements == ElementsKind::Slow && self.sparse().is_full() {
+            } else if traits.elements == ElementsKind::Slow
+                && self.sparse().is_full()
+                && self.sparse().get(PropertyKey::index(index)).is_none()
+            {
                 self.try_become_dense(vm, position + 1);
             }
             if let Some(dense) = self.as_dense(vm)

@@ -5,6 +5,7 @@
 use hotstep_layout::{CellKind, ElementsKind, Value};
 
 use super::LENGTH_IS_READ_ONLY;
+use crate::assumptions::Resolved;
 use crate::shape::{Storage, Traits, Transition};
 use crate::{
     Accessors, Attributes, Class, Descriptor, Integrity, JsObject, JsResult, Outcome, Property,
@@ -230,6 +231,9 @@ impl JsObject {
 
     #[inline]
     pub fn has_property(self, vm: &mut Vm, key: PropertyKey) -> JsResult<bool> {
+        if let Some(found) = self.resolve(vm, key) {
+            return Ok(!matches!(found, Resolved::Missing));
+        }
         match self.search(vm, key) {
             Err(Some(proxy)) => proxy.has_property(vm, key),
             found => Ok(found.is_ok()),
@@ -243,6 +247,16 @@ impl JsObject {
         key: PropertyKey,
         receiver: Value,
     ) -> JsResult<Value> {
+        match self.resolve(vm, key) {
+            Some(Resolved::Value(value)) => Ok(value),
+            Some(Resolved::Missing | Resolved::Getter(Value::UNDEFINED)) => Ok(Value::UNDEFINED),
+            Some(Resolved::Getter(getter)) => vm.call(getter, receiver, &[]),
+            None => self.search_and_get(vm, key, receiver),
+        }
+    }
+
+    #[inline(never)]
+    fn search_and_get(self, vm: &mut Vm, key: PropertyKey, receiver: Value) -> JsResult<Value> {
         let property = match self.search(vm, key) {
             Ok(property) => property,
             Err(Some(proxy)) => return proxy.get(vm, key, receiver),

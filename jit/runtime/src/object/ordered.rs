@@ -13,7 +13,7 @@ use crate::{JsBigInt, JsObject, JsResult, Tuple, ValueExt, Vm};
 // The fields of a `Map` or a `Set`.
 const ENTRIES: u32 = 0;
 const BUCKETS: u32 = 1;
-const LIVE: u32 = 2;
+const LIVE: u32 = hotstep_layout::cell::table::SIZE;
 /// All entries before this position are removed, which makes taking the oldest one constant time.
 const FIRST: u32 = 3;
 
@@ -89,6 +89,7 @@ impl OrderedTable {
         let table = OrderedTable(vm.new_object_of(kind, Some(prototype)));
         let list = vm.new_list(0);
         table.0.set_field(vm, ENTRIES, list.value());
+        table.set_count(LIVE, 0);
         table
     }
 

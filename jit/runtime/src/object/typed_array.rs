@@ -57,7 +57,7 @@ impl TypedArray {
             length.map_or(TRACKS_BUFFER, |length| length as u32),
         );
         array.set_field(vm, Self::BUFFER, buffer.object().value());
-        array.set_field(vm, Self::BYTE_OFFSET, Value::number(byte_offset as f64));
+        array.set_field(vm, Self::BYTE_OFFSET, Value::natural(byte_offset as u64));
         let array = TypedArray::new(array, kind);
         array.follow_buffer();
         vm.views.add(array);
@@ -135,14 +135,16 @@ impl TypedArray {
         self.len() == 0
     }
 
+    #[inline]
     pub fn buffer(self) -> ArrayBuffer {
         ArrayBuffer::from_value(self.object.field(Self::BUFFER)).expect("a view has a buffer")
     }
 
+    #[inline]
     pub fn byte_offset(self) -> usize {
         self.object
             .field(Self::BYTE_OFFSET)
-            .as_number()
+            .as_natural()
             .expect("a view has an offset") as usize
     }
 
