@@ -25,7 +25,7 @@ pub(crate) fn watch(vm: &mut Vm, jit: Weak<Jit>) {
             Event::CodeInstalled(Rc::new(jit.pattern_record(installed, id)))
         });
     };
-    hotstep_builtins::watch_regexps(vm, installed, |vm| _ = Jit::of(vm).serve_interrupt(vm));
+    hotstep_builtins::watch_regexps(vm, installed);
 }
 
 impl Jit {

@@ -24,7 +24,7 @@ pub struct StackOverflow;
 
 /// Whoever may interrupt a match, or sample it.
 pub trait Watcher {
-    /// A word that is set to `usize::MAX`, at any time, to ask for [`Watcher::interrupted`]. It stays where it is.
+    /// A word that is set to `usize::MAX`, at any time, to ask for [`Watcher::interrupted`].
     fn alarm(&self) -> &AtomicUsize;
 
     /// The match goes on afterwards.
@@ -94,6 +94,12 @@ fn bytes(subject: Subject<'_>) -> &[u8] {
     }
 }
 
+/// It holds until the watcher is next borrowed mutably.
+#[inline]
+fn alarm_address(watcher: &dyn Watcher) -> isize {
+    watcher.alarm().as_ptr().expose_provenance() as isize
+}
+
 impl Matcher {
     pub(crate) fn new(code: Code, needs: Needs, pattern: &Pattern, encoding: Encoding) -> Matcher {
         let (group_count, has_pairs) = (pattern.group_count(), plan::has_pairs(pattern, encoding));
@@ -146,7 +152,7 @@ impl Matcher {
         }
         let base = self.describe(stack, frame);
         frame[Slot::START.0] = -(length as isize);
-        frame[Slot::ALARM.0] = watcher.alarm().as_ptr().expose_provenance() as isize;
+        frame[Slot::ALARM.0] = alarm_address(watcher);
         let mut call = Call {
             matcher: self,
             subject,
@@ -156,7 +162,7 @@ impl Matcher {
         frame[Slot::CALL.0] = (&raw mut call).expose_provenance() as isize;
         // SAFETY: `self.code` keeps alive what `emit` made for this ISA and encoding, which has the type `Entry`. It
         // reads only the subject, its tables and the alarm, and writes only `slot_count` words of the frame and the
-        // stack as it was described.
+        // stack as it was described. `tests/bounds.rs` checks the reads.
         let outcome = unsafe {
             let entry = std::mem::transmute::<usize, Entry>(self.code.address);
             let (end, position) = (
@@ -202,6 +208,8 @@ impl Call<'_> {
                 return false;
             }
             self.watcher.interrupted();
+            // The watcher was free to move it.
+            frame[Slot::ALARM.0] = alarm_address(self.watcher);
         }
         let used = (*top - frame[Slot::STACK_BASE.0] as usize) / WORD;
         let needed = used + self.matcher.needs.largest_record;
@@ -225,9 +233,13 @@ impl Call<'_> {
         let address = std::hint::black_box(&record).as_ptr().expose_provenance();
         compiler_fence(SeqCst);
         exit_frame.store(address, Relaxed);
-        let result = work();
-        exit_frame.store(record[0], Relaxed);
         compiler_fence(SeqCst);
+        let result = work();
+        compiler_fence(SeqCst);
+        exit_frame.store(record[0], Relaxed);
+        // The record must outlive its publication.
+        compiler_fence(SeqCst);
+        std::hint::black_box(&record);
         result
     }
 }

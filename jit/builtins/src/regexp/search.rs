@@ -45,18 +45,12 @@ pub struct State {
     pub(super) is_aside: Cell<bool>,
     last: OnceCell<RefCell<Last>>,
     scratch: Cell<Option<Box<Scratch>>>,
-    serve_interrupt: Cell<Option<fn(&mut Vm)>>,
 }
 
-/// Has `installed` told of each pattern's machine code, and `serve_interrupt` called if an interrupt comes in a match.
-pub fn watch_regexps(
-    vm: &mut Vm,
-    installed: impl Fn(&Installed) + 'static,
-    serve_interrupt: fn(&mut Vm),
-) {
+/// Has `installed` told of each pattern's machine code.
+pub fn watch_regexps(vm: &mut Vm, installed: impl Fn(&Installed) + 'static) {
     let state = State::of(vm);
     state.programs.borrow_mut().compiler.listen(installed);
-    state.serve_interrupt.set(Some(serve_interrupt));
 }
 
 impl State {
@@ -71,7 +65,7 @@ impl State {
     }
 }
 
-struct Interruptible<'a>(&'a mut Vm, &'a State);
+struct Interruptible<'a>(&'a mut Vm);
 
 impl Watcher for Interruptible<'_> {
     #[inline]
@@ -80,9 +74,7 @@ impl Watcher for Interruptible<'_> {
     }
 
     fn interrupted(&mut self) {
-        if let Some(serve) = self.1.serve_interrupt.get() {
-            serve(self.0);
-        }
+        self.0.poll();
     }
 
     fn gives_up(&mut self) -> bool {
@@ -146,8 +138,7 @@ impl<'a> Search<'a> {
                 .compile(vm, &self.program, subject.encoding())?,
         };
         let mut scratch = state.scratch.take().unwrap_or_default();
-        let whole = match matcher.find(subject, start, &mut scratch, &mut Interruptible(vm, state))
-        {
+        let whole = match matcher.find(subject, start, &mut scratch, &mut Interruptible(vm)) {
             Err(StackOverflow) => return Err(too_complex(vm)),
             Ok(None) => None,
             Ok(Some(mut groups)) => {
