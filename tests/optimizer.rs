@@ -639,3 +639,47 @@ fn statistics_name_each_pass_and_the_busiest_slow_path() {
         assert!(report.contains(wanted), "`{wanted}` in\n{report}");
     }
 }
+
+#[test]
+fn bigints_leave_their_words_once() {
+    for (body, unusual, output) in [
+        ("return a + b", "2n ** 63n - 1n, 1n", "9223372036854775808n"),
+        (
+            "return a * b",
+            "2n ** 40n, 2n ** 40n",
+            "1208925819614629174706176n",
+        ),
+        ("return a << b", "1n, 64n", "18446744073709551616n"),
+        ("return a % b", "-7n, 2n", "-1n"),
+        ("return a < b", "2n ** 70n, 1n", "false"),
+    ] {
+        check_guard(body, "1n, 2n", unusual, output, "too large");
+    }
+    check_guard("return a - b", "1n, 2n", "1, 2", "-1", "wrong type");
+    check_guard(
+        "return Number(a)",
+        "1n",
+        "2n ** 40n",
+        "1099511627776",
+        "overflow",
+    );
+}
+
+#[test]
+fn an_own_getter_is_inlined_and_checked() {
+    let program = "const making = n => ({ get v() { return n } }); function f(a) { return a.v }
+        warm(f, making(1)); print(warm(f, making(2)), warm(f, making(3)));";
+    check(program, "2 3", &["f: wrong callee"]);
+}
+
+#[test]
+fn a_load_from_a_namespace_follows_its_variable() {
+    let program = "const file = __filename + '.mjs';
+        require('fs').writeFileSync(file, 'export let n = 0; export function add() { n++ }');
+        import(file).then(first => {
+          function f(a) { const before = a.n; a.add(); return a.n + before }
+          print(warm(f, first), first.n, 'n' in first, first);
+        });";
+    let output = "5999 3000 true [Module: null prototype] { add: [Function: add], n: 3000 }";
+    check(program, output, &[]);
+}

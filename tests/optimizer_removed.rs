@@ -125,3 +125,34 @@ f(7, 1, 1);";
         "{said}"
     );
 }
+
+/// The product has more than 64 bits, and the code computes only those.
+const WORDS: &str = "function f(a, n) {
+  const product = n * 6364136223846793005n + 1n, low = BigInt.asIntN(64, product), top = low >> 60n;
+  if (a === 3000) debugger;
+  return Number(top);
+}
+let last;
+for (let a = 0; a <= 3000; a++) last = f.call(null, a, BigInt(a) + 9n, ...[1, 2, 3, 4, 5]);";
+
+#[test]
+fn the_debugger_shows_bigints_that_were_never_made() {
+    let finished = Script::new(WORDS).finish(&arguments(&["--json"], &["c", "frame"]));
+    let messages = messages(&finished.succeeded());
+    let locals = list(&messages[2]["slots"])
+        .iter()
+        .filter(|it| it["kind"] == "local");
+    let mut locals: Vec<_> = locals
+        .map(|it| (text(&it["value"]), text(&it["location"])))
+        .collect();
+    locals.sort();
+    let product = 3009 * 6_364_136_223_846_793_005_i128 + 1;
+    let values = [
+        product,
+        (product as i64).into(),
+        (product as i64 >> 60).into(),
+    ];
+    let mut expected = values.map(|it| format!("{it}n"));
+    expected.sort();
+    assert_eq!(locals, expected.each_ref().map(|it| (&**it, "removed")));
+}

@@ -45,6 +45,7 @@ function generate(seed) {
       () => `(${object()} instanceof ${pick('Base', 'Derived')})`,
       () => `(typeof ${e()} === '${pick('number', 'string', 'object')}')`,
       () => `Number(BigInt(${e()} | 0) ${pick('*', '+', '&')} 3n)`,
+      () => `Number(BigInt.as${pick('Int', 'Uint')}N(${pick(64, 31)}, BigInt(${e()} | 0) * 0x9e3779b97f4a7c15n ${pick('+', '-', '^')} BigInt(${e()} >>> 0)) ${pick('>>', '%')} 41n)`,
       () => `Math.${pick('trunc', 'clz32', 'fround')}(${e()})`,
       () => `Math.floor((${e()} | 0) / ${pick(2, 3, 7, 1000)})`,
       () => `Math.${pick('min', 'max')}(${times(3, e)})`,

@@ -67,8 +67,33 @@ fn apply(vm: &mut Vm, args: Args) -> JsResult<Value> {
     if args.get(1).is_nullish() {
         return vm.call(args.this, args.get(0), &[]);
     }
-    let values = vm.list_from_array_like(args.get(1))?;
-    vm.call(args.this, args.get(0), &values)
+    call_with_list(vm, args.this, args.get(0), args.get(1))
+}
+
+/// Calls with the elements of an array-like. A few of them are copied to the stack, where they need no rooting.
+pub(crate) fn call_with_list(
+    vm: &mut Vm,
+    callee: Value,
+    this: Value,
+    list: Value,
+) -> JsResult<Value> {
+    let mut few = [Value::EMPTY; 12];
+    let dense = list
+        .as_kind(hotstep_layout::CellKind::Array)
+        .and_then(|it| it.dense_elements(vm));
+    if let Some(items) = dense
+        && let Some(values) = few.get_mut(..items.len())
+    {
+        values
+            .iter_mut()
+            .zip(items)
+            .for_each(|(to, item)| *to = item.get());
+        if !values.contains(&Value::EMPTY) {
+            return vm.call(callee, this, values);
+        }
+    }
+    let values = vm.list_from_array_like(list)?;
+    vm.call(callee, this, &values)
 }
 
 fn bind(vm: &mut Vm, args: Args) -> JsResult<Value> {

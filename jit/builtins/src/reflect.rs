@@ -21,8 +21,7 @@ const METHODS: &[Method] = &[
     }),
     Method::new("apply", 3, |vm, args| {
         vm.expect_function(args.get(0))?;
-        let values = vm.list_from_array_like(args.get(2))?;
-        vm.call(args.get(0), args.get(1), &values)
+        crate::function::call_with_list(vm, args.get(0), args.get(1), args.get(2))
     }),
     Method::new("construct", 2, construct),
     Method::new("get", 2, |vm, args| {

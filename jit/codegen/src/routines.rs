@@ -160,6 +160,8 @@ listed! {
         Concatenate,
         /// Two values `→` a boxed boolean. It only collects.
         StrictEquals,
+        /// An int32 `→` the string of its low 16 bits. It only collects.
+        Character,
         /// Two BigInts of a few words, and the boxed number of a `WideOp` `→` a BigInt. It only collects.
         WideBigInt,
         /// The function's place in the executor's table. A baseline function's budget ran out on entry.

@@ -339,6 +339,7 @@ impl Linkage for Jit {
             Helper::StrictEquals => {
                 entry!(|vm, left: Value, right: Value| vm.strict_equals(left, right))
             }
+            Helper::Character => entry!(|vm, code: u32| vm.string_from_unit(code as u16).value()),
             Helper::WideBigInt => entry!(|vm, left: Value, right: Value, op: u32| {
                 operators::wide_bigint(vm, WideOp::ALL[op as usize], left, right)
             }),

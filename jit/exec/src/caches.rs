@@ -108,7 +108,12 @@ impl Caches {
         };
         if site.has_seen(Seen::MEGAMORPHIC) || !site.add_case(case) {
             site.note(Seen::MEGAMORPHIC);
-            self.shared_entry(key).set(case);
+            let mark = u64::from(site.has_seen(Seen::DEFINITION));
+            let marked = Value::from_bits(key.key.bits() | mark);
+            self.shared_entry(key).set(Case {
+                key: marked,
+                ..case
+            });
         } else {
             plan.sites.push((site.owner, site.offset));
         }

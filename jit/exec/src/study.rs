@@ -199,6 +199,9 @@ impl Inspector<'_> {
             Action::HolderInline { .. } | Action::HolderOverflow { .. } => {
                 "a slot of a prototype".to_owned()
             }
+            Action::InlineGetter { .. } | Action::OverflowGetter { .. } => {
+                "calls its own getter".to_owned()
+            }
             Action::Accessor { function } => format!("calls {}", value(function)),
             Action::ArrayLength | Action::StringLength | Action::TypedArrayLength => {
                 "its length".to_owned()

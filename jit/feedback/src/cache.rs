@@ -56,6 +56,15 @@ pub enum Action {
         kind: TypedArrayKind,
     } = Action::TYPED_ELEMENT,
     StringCharacter = Action::STRING_CHARACTER,
+    /// Calls the getter in the pair at this offset. The shape does not decide it: `usual` is only the first that was seen.
+    InlineGetter {
+        offset: u32,
+        usual: Value,
+    } = Action::INLINE_GETTER,
+    OverflowGetter {
+        offset: u32,
+        usual: Value,
+    } = Action::OVERFLOW_GETTER,
 }
 
 impl Action {
@@ -74,6 +83,8 @@ impl Action {
     pub const DENSE_ELEMENT: u32 = 12;
     pub const TYPED_ELEMENT: u32 = 13;
     pub const STRING_CHARACTER: u32 = 14;
+    pub const INLINE_GETTER: u32 = 15;
+    pub const OVERFLOW_GETTER: u32 = 16;
 
     /// The byte offsets of a variant's fields.
     pub const NARROW_FIELD: i32 = 4;
@@ -87,6 +98,8 @@ impl Action {
             Action::Constant { value }
             | Action::HolderInline { holder: value, .. }
             | Action::HolderOverflow { holder: value, .. }
+            | Action::InlineGetter { usual: value, .. }
+            | Action::OverflowGetter { usual: value, .. }
             | Action::Accessor { function: value } => Some(value),
             _ => None,
         }

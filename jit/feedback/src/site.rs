@@ -74,6 +74,8 @@ bit_set! {
         MEGAMORPHIC = 4,
         /// Different closures of one function were called.
         MANY_CLOSURES = 5,
+        /// It defines a field. An assignment's case will not do for that, so its keys in the shared table are odd.
+        DEFINITION = 7,
     }
 }
 

@@ -542,16 +542,29 @@ fn a_branch_that_only_chooses_is_a_select() {
     );
 }
 
+#[test]
+fn a_bigint_that_is_only_masked_is_not_made() {
+    check(
+        "bigints",
+        Pass::BigInts,
+        "WideBigInt",
+        ("function onBigInts(a, b, c) { return a * b & c }", 0),
+        ("function onBigInts(a, b, c) { return a * (b & c) }", 1),
+    );
+}
+
 /// A function on which each pass has something to do.
 const BUSY: &str = "function f(a, n, o) {
     var sum = 0, same = n;
     for (var i = 0; i < n; i++) { sum = sum + g({ x: a[i + 1] }) + o.y | 0; same = same; n & 1 }
     for (var j = 0; j < 4; j++) o.x = j < sum ? j : 1;
     o.z = (n >>> 1) + 3e9 | 0;
+    o.w = onBigInts(o.a, o.b);
     if (!o.x) throw same;
     return sum;
 }
-function g(p) { return p.x }";
+function g(p) { return p.x }
+function onBigInts(a, b) { var product = a * b; h(); return product & b }";
 
 fn busy_graph(tuning: Tuning, last: Pass) -> String {
     let (mut program, stubs) = (Program::new(BUSY), Stubs::default());

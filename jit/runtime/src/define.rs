@@ -178,7 +178,10 @@ impl Vm {
                     length,
                     native,
                 );
-                let template = self.keep_template(template);
+                let template = self.keep_template(FunctionTemplate {
+                    intrinsic: method.intrinsic.filter(|_| prefix == "get"),
+                    ..template
+                });
                 self.new_closure(template, Value::UNDEFINED).value()
             };
             let getter = half("get", 0, getter);

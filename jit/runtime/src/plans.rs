@@ -35,6 +35,10 @@ pub enum LoadPlan {
     },
     /// Call this function with the receiver as `this`.
     Getter(JsObject),
+    /// Likewise, the getter in an own slot, which is this one in this receiver.
+    OwnGetter(PropertySlot, JsObject),
+    /// The receiver is a module's namespace, and the first slot of this context holds the value.
+    Export(Value),
     /// The result is `undefined`.
     Missing,
     DenseArrayLength,
@@ -212,6 +216,11 @@ impl Vm {
                 return Some(LoadPlan::StringLength);
             }
             None => Some(self.primitive_prototype(receiver)?),
+            Some(object) if object.is_proxy() => {
+                return Some(LoadPlan::Export(
+                    object.as_proxy()?.export(self, key)?.value(),
+                ));
+            }
             Some(object) if object == self.global_object() => {
                 return self.plan_global(key, assumptions).map(LoadPlan::Global);
             }
@@ -223,10 +232,12 @@ impl Vm {
                 Some(own) if own.property.value().is_some() => {
                     return Some(LoadPlan::Own(own.slot));
                 }
+                Some(own) if object.traits(self).is_prototype => {
+                    return self.plan_getter(receiver, own);
+                }
                 Some(own) => {
-                    return self
-                        .plan_getter(receiver, own)
-                        .filter(|_| object.traits(self).is_prototype);
+                    let getter = own.property.accessors()?.getter.as_function()?;
+                    return Some(LoadPlan::OwnGetter(own.slot, getter));
                 }
                 None => object.prototype(self),
             },

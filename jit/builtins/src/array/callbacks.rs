@@ -129,7 +129,7 @@ pub const PRIVATES: &[Method] = &[
     .intrinsic(Intrinsic::Call),
     Method::new("$toObject", 2, to_object),
     Method::new("$toLength", 1, |vm, args| {
-        Ok(Value::number(vm.to_length(args.get(0))? as f64))
+        Ok(Value::natural(vm.to_length(args.get(0))?))
     }),
     Method::new("$typedLength", 1, |vm, args| {
         Ok(Value::int32(typed::expect(vm, args.get(0))?.len() as i32))
@@ -184,8 +184,13 @@ fn last_hole(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn new_list(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let length = vm.to_number(args.get(0))?;
-    let length = vm.check_array_length(length)?;
+    let length = match args.get(0).as_int32() {
+        Some(length @ 0..) => length as u32,
+        _ => {
+            let length = vm.to_number(args.get(0))?;
+            vm.check_array_length(length)?
+        }
+    };
     Ok(vm.new_list(length).value())
 }
 

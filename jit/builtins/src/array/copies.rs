@@ -95,7 +95,7 @@ fn flat_map(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let mut walk = Walk::over(this.object, 0..this.length, false);
     while let Some([position]) = walk.next(vm) {
         if let Some(element) = this.get_present(vm, position)? {
-            let values = [element, Value::number(position as f64), this.object.value()];
+            let values = [element, Value::natural(position), this.object.value()];
             let mapped = vm.call(args.get(0), args.get(1), &values)?;
             add_flat(vm, &mut result, mapped, 1.0)?;
         }

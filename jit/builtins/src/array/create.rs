@@ -18,7 +18,7 @@ pub const STATICS: &[Method] = &[
 pub const PRIVATES: &[Method] = &[
     Method::new("$customSpecies", 2, |vm, args| {
         let original = args.get(0).as_object().expect("it is the receiver");
-        let length = args.get(1).as_number().expect("it is a length") as u64;
+        let length = args.get(1).as_natural().expect("it is a length");
         Ok(custom_species(vm, original, length)?.map_or(Value::UNDEFINED, JsObject::value))
     }),
     Method::new("$toInteger", 1, |vm, args| {
@@ -93,7 +93,7 @@ pub fn custom_species(vm: &mut Vm, original: JsObject, length: u64) -> JsResult<
     if !species.as_object().is_some_and(JsObject::is_constructor) {
         return Err(vm.type_error("object.constructor[Symbol.species] is not a constructor"));
     }
-    let made = vm.construct(species, &[Value::number(length as f64)], species)?;
+    let made = vm.construct(species, &[Value::natural(length)], species)?;
     Ok(made.as_object())
 }
 
@@ -158,7 +158,7 @@ impl Filling {
         {
             return Filling::plain(vm, length.unwrap_or(0));
         }
-        let length = length.map(|length| Value::number(length as f64));
+        let length = length.map(|length| Value::natural(length));
         let made = vm.construct(class, length.as_slice(), class)?;
         Ok(Filling::custom(vm.to_object(made)?))
     }
@@ -241,7 +241,7 @@ impl Filling {
     pub fn finish(self, vm: &mut Vm) -> JsResult<Value> {
         if !self.can_append(vm) {
             self.object
-                .set(vm, vm.names.length, Value::number(self.count as f64))?;
+                .set(vm, vm.names.length, Value::natural(self.count))?;
         }
         Ok(self.object.value())
     }
@@ -262,11 +262,7 @@ fn from(vm: &mut Vm, args: Args) -> JsResult<Value> {
     }
     let add = |vm: &mut Vm, result: &mut Filling, mut item| {
         if !map.is_undefined() {
-            item = vm.call(
-                map,
-                args.get(2),
-                &[item, Value::number(result.count as f64)],
-            )?;
+            item = vm.call(map, args.get(2), &[item, Value::natural(result.count)])?;
         }
         result.push(vm, item)
     };

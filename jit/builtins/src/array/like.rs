@@ -102,7 +102,7 @@ impl ArrayLike {
     }
 
     pub fn set_length(self, vm: &mut Vm, length: u64) -> JsResult<Value> {
-        let length = Value::number(length as f64);
+        let length = Value::natural(length);
         self.object.set(vm, vm.names.length, length)?;
         Ok(length)
     }
@@ -136,7 +136,7 @@ impl ArrayLike {
                 }
             }
         };
-        Ok(found.map_or(Value::int32(-1), |position| Value::number(position as f64)))
+        Ok(found.map_or(Value::int32(-1), |position| Value::natural(position)))
     }
 
     fn find_flat(
@@ -193,6 +193,40 @@ pub fn at(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
     let this = ArrayLike::this(vm, args, family)?;
     let position = this.position_of(vm.to_integer(args.get(0))?);
     position.map_or(Ok(Value::UNDEFINED), |position| this.get(vm, position))
+}
+
+/// The first of `items` for which `is_it`. Each block is tested without a branch, so that the compiler uses vectors.
+#[inline(always)]
+fn position_in(items: &[Cell<Value>], is_it: impl Fn(Value) -> bool) -> Option<usize> {
+    const BLOCK: usize = 16;
+    let lacks_it =
+        |block: &&[Cell<Value>; BLOCK]| !block.iter().fold(false, |has, it| has | is_it(it.get()));
+    let start = BLOCK * items.as_chunks().0.iter().take_while(lacks_it).count();
+    Some(start + items[start..].iter().position(|it| is_it(it.get()))?)
+}
+
+/// What `indexOf` and `includes` both find, if they look through a whole plain array for an int32, a string or an object.
+#[inline(always)]
+pub fn usual_search(vm: &mut Vm, args: Args) -> Option<Option<usize>> {
+    let (items, &[wanted]) = (
+        super::as_plain(vm, args.this)?.dense_elements(vm)?,
+        args.values,
+    ) else {
+        return None;
+    };
+    if let Some(n) = wanted.as_int32() {
+        let doubles = [f64::from(n), if n == 0 { -0.0 } else { n.into() }].map(Value::double);
+        return Some(position_in(items, |it| {
+            (it == wanted) | (it == doubles[0]) | (it == doubles[1])
+        }));
+    }
+    if let Some(text) = wanted.as_string() {
+        let is_it = |it: &Cell<Value>| it.get().as_string().is_some_and(|it| text.equals(vm, it));
+        return Some(items.iter().position(is_it));
+    }
+    wanted
+        .is_object()
+        .then(|| position_in(items, |it| it == wanted))
 }
 
 pub fn index_of(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {

@@ -58,10 +58,16 @@ const METHODS: &[Method] = &[
     Method::new("unshift", 1, unshift),
     Method::new("splice", 2, splice),
     Method::new("includes", 1, |vm, args| {
-        like::includes(vm, args, Family::Array)
+        match like::usual_search(vm, args) {
+            Some(found) => Ok(found.is_some().into()),
+            None => like::includes(vm, args, Family::Array),
+        }
     }),
     Method::new("indexOf", 1, |vm, args| {
-        like::index_of(vm, args, Family::Array)
+        match like::usual_search(vm, args) {
+            Some(found) => Ok(Value::int32(found.map_or(-1, |it| it as i32))),
+            None => like::index_of(vm, args, Family::Array),
+        }
     }),
     Method::new("join", 1, |vm, args| like::join(vm, args, Family::Array)),
     Method::new("toLocaleString", 0, |vm, args| {
@@ -169,7 +175,7 @@ fn replace(vm: &mut Vm, this: ArrayLike, range: Range<u64>, values: &[Value]) ->
     let length = new_end + (this.length - range.end);
     if this.plain(vm).is_some() {
         this.object.dense_splice(vm, narrow(&range), values);
-        return Ok(Value::number(length as f64));
+        return Ok(Value::natural(length));
     }
     check_length(vm, length)?;
     if new_end != range.end {

@@ -126,10 +126,16 @@ impl Inspector<'_> {
         let (mut target, mut proxies) = (Some(outer), 0);
         while let Some(proxy) = target.and_then(JsObject::as_proxy) {
             if let Some(exports) = proxy.target().filter(|&inner| self.is_namespace(inner)) {
-                // Reading an export through the namespace brings the target up to date.
-                if self.mode.runs_scripts {
-                    for &key in exports.enumerable_names(self.vm).iter() {
-                        self.read(proxy.object(), key);
+                // No script can see the target's copies, which may be behind.
+                for &key in exports.enumerable_names(self.vm).iter() {
+                    if let Some(cell) = proxy.export(self.vm, key) {
+                        exports.define(
+                            self.vm,
+                            key,
+                            cell.get(0),
+                            hotstep_runtime::Attributes::WRITABLE
+                                | hotstep_runtime::Attributes::ENUMERABLE,
+                        );
                     }
                 }
                 target = Some(exports);

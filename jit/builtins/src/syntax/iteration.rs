@@ -35,8 +35,7 @@ pub const PRIVATES: &[Method] = &[
     }),
     Method::new("$argumentList", 3, argument_list).intrinsic(Intrinsic::ArgumentList),
     Method::new("$applyList", 2, |vm, args| {
-        let values = vm.list_from_array_like(args.get(1))?;
-        vm.call(args.this, args.get(0), &values)
+        crate::function::call_with_list(vm, args.this, args.get(0), args.get(1))
     })
     .intrinsic(Intrinsic::FunctionApply),
     Method::new("$constructList", 3, |vm, args| {

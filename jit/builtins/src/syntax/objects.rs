@@ -28,7 +28,9 @@ fn copy_properties(
         return Ok(target.value());
     }
     let source = vm.to_object(source)?;
-    if excluded.is_empty() && target.try_copy_from(vm, source) {
+    if excluded.is_empty() && target.try_copy_from(vm, source)
+        || target.try_merge_from(vm, source, excluded)
+    {
         return Ok(target.value());
     }
     for &key in source
@@ -45,8 +47,9 @@ fn copy_properties(
 
 /// `(source, keys)`, where the keys are those that the pattern has read.
 fn rest_properties(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let mut excluded = vm.list();
-    for &key in vm.list_from_array_like(args.get(1))?.iter() {
+    let (keys, mut excluded) = (object(args.get(1)), vm.list());
+    for index in 0..keys.array_length(vm) {
+        let key = keys.get_index(vm, index)?;
         excluded.push(vm.to_property_key(key)?);
     }
     let rest = vm.new_object();

@@ -271,9 +271,32 @@ pub fn copy_from(
         // The two may overlap.
         target.set_numbers(start, numbers.collect::<Vec<_>>().into_iter());
     } else {
-        target.set_numbers(start, numbers);
+        // With a constant kind, the loop has no branch on it.
+        match from {
+            Kind::Uint8 | Kind::Uint8Clamped => convert::<1>(source, Kind::Uint8, target, start),
+            Kind::Int16 => convert::<2>(source, Kind::Int16, target, start),
+            Kind::Int32 => convert::<4>(source, Kind::Int32, target, start),
+            Kind::Float32 => convert::<4>(source, Kind::Float32, target, start),
+            Kind::Float64 => convert::<8>(source, Kind::Float64, target, start),
+            _ => target.set_numbers(start, numbers),
+        }
     }
     Ok(())
+}
+
+/// Stores the elements of `source`, which are of this kind and size, from `start` on.
+#[inline(always)]
+fn convert<const SIZE: usize>(source: TypedArray, kind: Kind, target: TypedArray, start: usize) {
+    const BLOCK: usize = 64;
+    let mut numbers = [0.0; BLOCK];
+    let blocks = source.bytes().as_chunks::<SIZE>().0.chunks(BLOCK);
+    for (block, start) in blocks.zip((start..).step_by(BLOCK)) {
+        for (number, element) in numbers.iter_mut().zip(block) {
+            let bytes = std::array::from_fn(|at| element.get(at).map_or(0, std::cell::Cell::get));
+            *number = decode_element(kind, u64::from_le_bytes(bytes));
+        }
+        target.set_numbers(start, numbers[..block.len()].iter().copied());
+    }
 }
 
 fn this_constructor(vm: &mut Vm, args: Args) -> JsResult<JsObject> {

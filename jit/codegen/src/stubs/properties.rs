@@ -6,7 +6,7 @@
 use std::mem::{offset_of, size_of};
 
 use hotstep_feedback::{Action, Case, CaseLink, Seen, Site};
-use hotstep_layout::cell::{header, object, string, typed_array};
+use hotstep_layout::cell::{header, object, string, tuple, typed_array};
 use hotstep_layout::{ShapeId, TypedArrayKind, Value};
 use hotstep_masm::Width::{W32, W64};
 use hotstep_masm::{Access, Cond, Fpr, Gpr, Label, Mem, Test};
@@ -21,7 +21,7 @@ use crate::{
 /// The number of cases in each shared table.
 pub const SHARED_CASES: usize = 4096;
 const SHAPE_SPREAD: u32 = 0x9E5;
-const ACTIONS: usize = Action::STRING_CHARACTER as usize + 1;
+const ACTIONS: usize = Action::OVERFLOW_GETTER as usize + 1;
 
 /// Where a case belongs in a shared table. Its key is an atom, or `Value::EMPTY` for an index.
 pub fn shared_case_index(shape: ShapeId, key: Value) -> usize {
@@ -102,6 +102,12 @@ impl StubWriter<'_, '_, '_> {
             e.branch(has_seen(r.site, Seen::MEGAMORPHIC).negated(), r.miss);
             if !keyed {
                 e.mov(W64, key, site_target(r.site));
+            }
+            if stores {
+                let assigns = e.new_label();
+                e.branch(has_seen(r.site, Seen::DEFINITION).negated(), assigns);
+                e.or(W64, key, key, 1);
+                e.bind(assigns);
             }
             e.mul(W32, r.case, shape, SHAPE_SPREAD);
             e.shr(W32, hash, key, 4);
@@ -189,6 +195,22 @@ impl StubWriter<'_, '_, '_> {
         e.mov(W64, abi.callee(), wide);
         e.pass_arguments(Mem::at(abi.sp, 0), 0, None);
         e.tail_call_function();
+
+        for (action, slots) in [
+            (Action::INLINE_GETTER, r.receiver),
+            (Action::OVERFLOW_GETTER, base),
+        ] {
+            e.bind(at(action));
+            if slots == base {
+                e.mov(W64, base, Mem::at(r.receiver, object::OVERFLOW));
+            }
+            e.mov(W64, base, Mem::indexed(slots, offset, 0, 0));
+            e.mov(W64, base, Mem::at(base, tuple::FIRST));
+            e.branch(is_value(base, Value::UNDEFINED), r.miss);
+            e.mov(W64, abi.callee(), base);
+            e.pass_arguments(Mem::at(abi.sp, 0), 0, None);
+            e.tail_call_function();
+        }
 
         let elements = Mem::at(r.receiver, object::ELEMENTS);
         let lengths = [

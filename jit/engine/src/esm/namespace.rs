@@ -1,7 +1,7 @@
 //! Module namespace objects: <https://tc39.es/ecma262/#sec-module-namespace-exotic-objects>.
 //!
 //! One is a proxy whose target is sealed and has a property for each export. Its traps read the cells, and copy what
-//! they read to the target, which is all that a debugger looks at.
+//! they read to the target, which is what gets printed. Inline caches read the cells themselves.
 
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
@@ -117,7 +117,9 @@ fn create(vm: &mut Vm, exports: &[(Text, Context)]) -> Value {
         .0
         .borrow_mut()
         .push((target, cells));
-    Proxy::new(vm, target, handler).object().value()
+    Proxy::namespace(vm, target, handler, cells)
+        .object()
+        .value()
 }
 
 /// The targets that may be behind their cells, each with the object that has those.

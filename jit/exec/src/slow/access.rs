@@ -3,7 +3,7 @@
 use hotstep_bytecode::Op;
 use hotstep_feedback::{Action, Case, Seen, Site};
 use hotstep_layout::cell::enumerator::{COUNT, KEYS, POSITION, REMOVALS, SLOTS, SUBJECT};
-use hotstep_layout::{ElementsKind, PropertySlot, ShapeId, TypedArrayKind, Value};
+use hotstep_layout::{CellKind, ElementsKind, PropertySlot, ShapeId, TypedArrayKind, Value};
 use hotstep_runtime::{
     Attributes, Context, JsObject, JsResult, JsSymbol, LoadPlan, OrderedTable, PropertyKey,
     StorePlan, Tuple, TypedArray, ValueExt, Vm,
@@ -17,9 +17,11 @@ use crate::slow_sites::watching;
 
 pub fn get_named(vm: &mut Vm, site: &Site, object: Value) -> JsResult<Value> {
     let key = PropertyKey::from_word(site.target.get());
-    watching(vm, site, object, |vm| {
-        learn_name(vm, site, object, key, false)
-    });
+    if key != vm.names.length || !has_slow_elements(vm, site, object) {
+        watching(vm, site, object, |vm| {
+            learn_name(vm, site, object, key, false)
+        });
+    }
     vm.get_property(object, key)
 }
 
@@ -48,12 +50,23 @@ fn as_map_access(
     name.as_index().is_none().then_some((object, name))
 }
 
+/// Whether it is a frozen or a sparse array, at a site that has nothing to learn from its elements and length.
+#[inline]
+fn has_slow_elements(vm: &Vm, site: &Site, object: Value) -> bool {
+    let array = object.as_kind(CellKind::Array);
+    site.has_seen(Seen::GENERIC)
+        && array.is_some_and(|it| it.elements_kind(vm) == ElementsKind::Slow)
+}
+
 pub fn get_keyed(vm: &mut Vm, site: &Site, object: Value, key: Value) -> JsResult<Value> {
     site.note_type(1, type_of_value(key));
     if let Some((map, name)) = as_map_access(vm, site, object, key)
         && let Some(value) = map.dictionary_value(name)
     {
         return Ok(value);
+    }
+    if key.as_int32().is_some() && has_slow_elements(vm, site, object) {
+        return vm.get_element(object, key);
     }
     let key = watching(vm, site, object, |vm| {
         learn_key(vm, site, object, key, false)
@@ -102,8 +115,7 @@ pub fn set_keyed(
     vm.set_element(object, key, value, is_strict(vm, site))
 }
 
-/// Where an assignment would add a property or replace a plain one, so does a definition. Nothing else is cached, nor
-/// looked for in the shared table, which holds all kinds of stores.
+/// Where an assignment would add a property or replace a plain one, so does a definition. Nothing else is cached.
 fn define_field(
     vm: &mut Vm,
     site: &Site,
@@ -121,10 +133,24 @@ fn define_field(
         };
         return Err(vm.type_error(format!("Cannot initialize {what} twice on the same object")));
     }
-    let has_room = site.with_cases(|cases| cases.count()) < Site::MAX_CASES;
+    site.note(Seen::DEFINITION);
     let is_plain = own.is_some_and(|own| own.attributes == Attributes::DEFAULT);
-    // Planning watches the key, and so keeps it alive.
-    let planned = has_room.then(|| store_action(vm, object, key)).flatten();
+    let known = PlanKey {
+        shape: object.shape(),
+        key: key.to_word(),
+        stores: true,
+    };
+    let adds = |(action, _): (Action, _)| action.new_shape().is_some();
+    let caches = &Jit::of(vm).caches;
+    let is_cached =
+        own.is_none() && caches.plan(known).is_some_and(adds) && caches.attach(site, known);
+    // Planning watches the key, and so keeps it alive. Only computed keys can be endless.
+    let has_room = site.op != Op::DefineKeyed
+        || key.is_private()
+        || site.with_cases(|cases| cases.count()) < Site::MAX_CASES;
+    let planned = (has_room && !is_cached)
+        .then(|| store_action(vm, object, key))
+        .flatten();
     match planned.filter(|(_, action, _)| is_plain || action.new_shape().is_some()) {
         Some((shape, action, assumptions)) => Jit::of(vm).add_plan(
             vm,
@@ -137,6 +163,7 @@ fn define_field(
             action,
             &assumptions,
         ),
+        None if is_cached => {}
         None => site.note(Seen::GENERIC),
     }
     object
@@ -176,7 +203,9 @@ fn learn_key(vm: &mut Vm, site: &Site, object: Value, key: Value, stores: bool) 
 
 fn learn_name(vm: &mut Vm, site: &Site, receiver: Value, key: PropertyKey, stores: bool) {
     let (jit, shape) = (Jit::of(vm), receiver.shape());
-    if shape >= ShapeId::FIRST_OBJECT && vm.shape_is_dictionary(shape) {
+    let proxy = receiver.as_object().and_then(JsObject::as_proxy);
+    let reads_export = !stores && proxy.is_some_and(|it| it.export(vm, key).is_some());
+    if shape >= ShapeId::FIRST_OBJECT && vm.shape_is_dictionary(shape) && !reads_export {
         if let (Op::GetNamed(_) | Op::SetNamed(_), Some(object)) = (site.op, receiver.as_object()) {
             object.count_named_access(vm);
         }
@@ -244,6 +273,14 @@ fn load_action(
         },
         LoadPlan::Getter(getter) => Action::Accessor {
             function: getter.value(),
+        },
+        LoadPlan::OwnGetter(slot, getter) => match (slot, getter.value()) {
+            (PropertySlot::Inline(offset), usual) => Action::InlineGetter { offset, usual },
+            (PropertySlot::Overflow(offset), usual) => Action::OverflowGetter { offset, usual },
+        },
+        LoadPlan::Export(cell) => Action::HolderInline {
+            offset: hotstep_layout::cell::context::slot(0) as u32,
+            holder: cell,
         },
         LoadPlan::Missing => Action::Constant {
             value: Value::UNDEFINED,
@@ -360,7 +397,23 @@ pub fn delete(vm: &mut Vm, site: &Site, object: Value, key: Value) -> JsResult<b
     vm.delete_element(object, key, is_strict(vm, site))
 }
 
-pub fn has(vm: &mut Vm, _: &Site, key: Value, object: Value) -> JsResult<bool> {
+/// Its cases are those of a load, for the optimizer alone. One that gives the constant `undefined` means "no".
+pub fn has(vm: &mut Vm, site: &Site, key: Value, object: Value) -> JsResult<bool> {
+    let is_known = |case: Case| (case.shape, case.key) == (object.shape(), key);
+    if (key.is_string() || key.is_symbol())
+        && let Some(holder) = object.as_object()
+        && !site.has_seen(Seen::GENERIC | Seen::MEGAMORPHIC)
+        && !site.with_cases(|mut cases| Iterator::any(&mut cases, is_known))
+    {
+        let name = vm.to_property_key(key)?;
+        let inherited = holder
+            .lookup(vm, name)
+            .filter(|_| holder.own(vm, name).is_none());
+        match inherited.and_then(|it| it.value()) {
+            Some(Value::UNDEFINED) => site.note(Seen::GENERIC),
+            _ => _ = learn_key(vm, site, object, key, false),
+        }
+    }
     vm.has_in(key, object)
 }
 

@@ -49,9 +49,11 @@ fn number_result(site: &Site, n: f64) -> Value {
 
 /// JavaScript's `%`, which is C's `fmod`: exact, and so the same on every ISA.
 pub fn remainder(x: f64, y: f64) -> f64 {
-    let (whole_x, whole_y) = (x as u64, y as u64);
-    if whole_y != 0 && x > 0.0 && whole_x < 1 << 53 && whole_x as f64 == x && whole_y as f64 == y {
-        return (whole_x % whole_y) as f64;
+    // `fmod` takes a step for each bit of the quotient.
+    let (whole_x, whole_y) = (x as i64, y as i64);
+    if whole_y > 0 && x.abs().max(y) < i64::MAX as f64 && whole_x as f64 == x && whole_y as f64 == y
+    {
+        return ((whole_x % whole_y) as f64).copysign(x);
     }
     x % y
 }

@@ -3,6 +3,7 @@
 use hotstep_bytecode::{FunctionKind, Op as Code};
 use hotstep_codegen::SlowPath;
 use hotstep_feedback::{Callee, Seen};
+use hotstep_layout::Value;
 use hotstep_records::{DeoptReason, Resume};
 
 use super::Builder;
@@ -134,6 +135,38 @@ impl Builder<'_> {
                 ..callee
             },
         );
+    }
+
+    /// The getter in `pair` is taken to be `usual`; after a failure, a closure of the same function; then, anything.
+    pub(super) fn call_own_getter(&mut self, receiver: NodeId, pair: NodeId, usual: Value) {
+        let (first, usual) = (self.graph.int32(0), self.constant(usual));
+        let callee = self.append(Op::LoadItem, &[pair, first], None);
+        let call = Call {
+            callee,
+            receiver,
+            arguments: Arguments::Listed(Inputs::new()),
+            construct: false,
+        };
+        let (reason, expected) = (DeoptReason::WrongCallee, self.known_callee(usual));
+        match (self.frame().attempt.failures, expected) {
+            (0, _) if !self.falls_back() => {
+                self.require(Test::SameBits.is(true), &[callee, usual], reason);
+                self.call(Call {
+                    callee: usual,
+                    ..call
+                });
+            }
+            (0 | 1, Some(expected)) if expected.script.is_some() => {
+                self.require(Test::Is(Type::FUNCTION).is(true), &[callee], reason);
+                self.require(
+                    Test::Template(expected.template).is(true),
+                    &[callee],
+                    reason,
+                );
+                self.call_known(call, &expected);
+            }
+            _ => self.call(call),
+        }
     }
 
     fn known_callee(&mut self, function: NodeId) -> Option<Callee> {

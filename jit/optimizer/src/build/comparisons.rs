@@ -2,7 +2,7 @@
 
 use hotstep_bytecode::CompareOp;
 use hotstep_codegen::Helper;
-use hotstep_feedback::{Seen, Types};
+use hotstep_feedback::{Action, Seen, Types};
 use hotstep_layout::Value;
 use hotstep_records::{DeoptReason, Representation};
 
@@ -198,6 +198,35 @@ impl Builder<'_> {
             .iter()
             .for_each(|&input| self.require_type(input, ty));
         self.deep_equality(inputs, sense);
+    }
+
+    /// `name in object`, if the site has seen only one name. Returns whether it has built that.
+    pub(super) fn has_name(&mut self) -> bool {
+        let cases = self.snapshot.cases(&self.function(), self.offset());
+        let Some(name) = cases.first().map(|case| case.key) else {
+            return false;
+        };
+        if cases.iter().any(|case| case.key != name) {
+            return false;
+        }
+        let (object, names) = (self.peek(0), [self.peek(1), self.constant(name)]);
+        self.require(Test::SameBits.is(true), &names, DeoptReason::WrongValue);
+        let missing = Action::Constant {
+            value: Value::UNDEFINED,
+        };
+        let [with, without] = [true, false].map(|has| {
+            let cases = cases.iter().filter(|case| (case.action != missing) == has);
+            cases.map(|case| case.shape).collect::<Vec<_>>()
+        });
+        if !with.is_empty() && !without.is_empty() {
+            let lacks_it = Test::Shape(self.graph.shape_set(without.iter().copied()));
+            self.unless(lacks_it.is(false), &[object], |builder| {
+                builder.finish_with(Value::FALSE)
+            });
+        }
+        self.require_shapes(object, if with.is_empty() { &without } else { &with });
+        self.finish_with(Value::boolean(!with.is_empty()));
+        true
     }
 
     pub(super) fn instance_of(&mut self) {

@@ -1,5 +1,6 @@
 //! Loads and stores by index: dense elements, typed arrays, strings and `arguments`.
 
+use hotstep_codegen::Helper;
 use hotstep_feedback::{Action, Seen, Types};
 use hotstep_layout::{TypedArrayKind, Value};
 use hotstep_records::{DeoptReason, Representation};
@@ -230,6 +231,17 @@ impl Builder<'_> {
     pub(super) fn single_character(&mut self, code: NodeId) -> NodeId {
         self.take_no_risk_twice();
         let limit = self.graph.int32(256);
+        if self.falls_back() {
+            self.unless(
+                Test::Uint32(Relation::Less).is(true),
+                &[code, limit],
+                |builder| {
+                    let wide = builder.append(Op::Helper(Helper::Character), &[code], None);
+                    builder.finish(wide);
+                },
+            );
+            return self.add(Op::SingleCharacter, &[code]);
+        }
         self.require(
             Test::Uint32(Relation::Less).is(true),
             &[code, limit],

@@ -344,6 +344,7 @@ impl Builder<'_> {
             Code::SetKeyed | Code::DefineKeyed => self.set_keyed(),
             Code::PrepareKey => self.prepare_key(),
             Code::InstanceOf => self.instance_of(),
+            Code::In if self.has_name() => {}
             Code::In => self.has_element(),
             Code::ForInNext => self.for_in_next(),
             Code::AppendElements(1) if failures == 0 => {

@@ -304,6 +304,14 @@ impl Builder<'_> {
                     construct: false,
                 });
             }
+            (Action::InlineGetter { offset, usual }, _) => {
+                let pair = self.load(Location::Inline(offset), &[receiver]);
+                return self.call_own_getter(receiver, pair, usual);
+            }
+            (Action::OverflowGetter { offset, usual }, _) => {
+                let pair = self.load_overflow(receiver, offset);
+                return self.call_own_getter(receiver, pair, usual);
+            }
             (action, Some(value)) => {
                 self.store_property(receiver, group.shapes[0], action, value);
                 value
@@ -311,6 +319,12 @@ impl Builder<'_> {
             (Action::Inline { offset }, None) => self.load(Location::Inline(offset), &[receiver]),
             (Action::Overflow { offset }, None) => self.load_overflow(receiver, offset),
             (Action::Constant { value }, None) => self.constant(value),
+            (Action::HolderInline { holder, .. }, None)
+                if self.snapshot.cell_kind(holder) == Some(hotstep_layout::CellKind::Context) =>
+            {
+                let export = self.constant(holder);
+                self.load(Location::Context(0), &[export])
+            }
             (Action::HolderInline { offset, holder }, None) => {
                 let holder = self.constant(holder);
                 self.load(Location::Inline(offset), &[holder])

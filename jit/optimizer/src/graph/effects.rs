@@ -212,7 +212,8 @@ impl Op {
             Op::Transition { from, .. } => (Fixed, None, Writes::Shape(from), false),
             Op::GrowOverflow(_) => (Fixed, None, Writes::At(Location::OverflowPointer), true),
             Op::Lengthen => (Fixed, None, Writes::Growth, true),
-            Op::Allocate { .. } | Op::Helper(Helper::StrictEquals | Helper::NewArray) => {
+            Op::Allocate { .. }
+            | Op::Helper(Helper::StrictEquals | Helper::NewArray | Helper::Character) => {
                 (Removable, None, Writes::Nothing, true)
             }
             Op::Call {

@@ -467,9 +467,9 @@ impl Op {
             Op::Load(location) => unboxed(location.representation()),
             Op::LoadElement(kind) => unboxed(element_representation(kind)),
             Op::Allocate { ty, .. } => (R::Tagged, ty),
-            Op::Flatten | Op::SingleCharacter | Op::Helper(Helper::Concatenate) => {
-                (R::Tagged, Type::STRING)
-            }
+            Op::Flatten
+            | Op::SingleCharacter
+            | Op::Helper(Helper::Concatenate | Helper::Character) => (R::Tagged, Type::STRING),
             Op::Helper(Helper::StrictEquals | Helper::TableHas) => (R::Tagged, Type::BOOLEAN),
             Op::Incoming(Incoming::Receiver | Incoming::NewTarget)
             | Op::Exception

@@ -49,6 +49,16 @@ fn prepare(unit: &Unit, index: FunctionIndex) -> Rc<Prepared> {
         } else {
             Seen::NONE
         });
+        if &*bytecode.header.name == "onBigInts" {
+            let largest = Some(u64::MAX.into());
+            (0..2).for_each(|operand| site.note_type(operand, hotstep_feedback::Types::BIGINT));
+            let operator = match op {
+                Op::Binary(operator) => Some(operator),
+                _ => None,
+            };
+            site.bigints
+                .set(hotstep_feedback::BigInts::of(operator, largest, largest));
+        }
         site
     };
     let is_in_loop = |at| {

@@ -31,13 +31,19 @@ impl JsObject {
     /// The own or inherited property. This can never run a script.
     #[inline]
     pub fn lookup(self, vm: &mut Vm, key: PropertyKey) -> Option<Property> {
-        self.search(vm, key).ok()
+        match self.resolve(vm, key) {
+            Some(Resolved::Missing) => None,
+            _ => self.search(vm, key).ok(),
+        }
     }
 
     /// False only if reading `key` would find nothing and run nothing.
     #[inline]
     pub fn may_have(self, vm: &mut Vm, key: PropertyKey) -> bool {
-        !matches!(self.search(vm, key), Err(None))
+        match self.resolve(vm, key) {
+            Some(found) => !matches!(found, Resolved::Missing),
+            None => !matches!(self.search(vm, key), Err(None)),
+        }
     }
 
     /// The own or inherited property, or else the proxy, if any, that the search must go on in.

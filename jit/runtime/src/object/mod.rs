@@ -13,6 +13,7 @@ mod elements;
 mod enumerate;
 mod holes;
 mod internal;
+mod merge;
 mod named;
 mod ordered;
 mod preview;

@@ -2,7 +2,7 @@
 //!
 //! To whatever must not run a script, a proxy is an empty dictionary without a prototype, so no inline cache takes it
 //! and every walk up a chain ends at it. One that can be called is a native function. Only private symbols are stored
-//! in it.
+//! in it. A module's namespace is the exception: it has a shape of its own, and loads from it are cached.
 
 mod keys;
 mod properties;
@@ -11,7 +11,7 @@ use hotstep_layout::cell::function;
 use hotstep_layout::{CellKind, Value};
 
 use crate::object::IS_PROXY;
-use crate::shape::{Storage, Traits};
+use crate::shape::{InlineRoom, Storage, Traits};
 use crate::{Args, Context, JsObject, JsResult, PropertyKey, Throw, ValueExt, Vm};
 
 /// The slots of the cell that a proxy keeps. Both are `null` once it is revoked.
@@ -77,6 +77,25 @@ impl Proxy {
         }
         proxy.0.store(function::CONTEXT, parts.value());
         Proxy(proxy)
+    }
+
+    /// A module's namespace. `cells` has a context for each export, whose first slot is what the `get` trap gives.
+    pub fn namespace(vm: &mut Vm, target: JsObject, handler: JsObject, cells: JsObject) -> Proxy {
+        let proxy = Proxy::new(vm, target, handler).0;
+        let parts = Context::new(vm, cells.value(), 2);
+        parts.set(vm, TARGET, target.value());
+        parts.set(vm, HANDLER, handler.value());
+        proxy.0.store(function::CONTEXT, parts.value());
+        vm.barrier(proxy.0);
+        proxy.set_shape(vm.new_root_shape(*proxy.traits(vm), InlineRoom::new(0, 0)));
+        Proxy(proxy)
+    }
+
+    /// The cell of a namespace's export, once that is initialized. This can never run a script.
+    #[inline]
+    pub fn export(self, vm: &mut Vm, key: PropertyKey) -> Option<Context> {
+        let cell = self.parts().parent().as_object()?.own(vm, key)?.value()?;
+        Context::from_value(cell).filter(|cell| !cell.get(0).is_empty())
     }
 
     pub fn object(self) -> JsObject {
