@@ -48,7 +48,11 @@ fn follow(task: &Task, mut take: impl FnMut(News) -> ControlFlow<()>) -> io::Res
 type Outcome = Result<Ending, Option<Exit>>;
 
 /// The digests of a run, as far as they are those `expected`.
-fn digests(task: &Task, expected: Option<&[u64]>) -> io::Result<(Vec<u64>, Outcome)> {
+fn digests(
+    task: &Task,
+    expected: Option<&[u64]>,
+    mut progress: impl FnMut(usize, Option<usize>),
+) -> io::Result<(Vec<u64>, Outcome)> {
     let (mut all, mut ending) = (Vec::new(), None);
     let exit = follow(task, |news| {
         match news {
@@ -56,6 +60,7 @@ fn digests(task: &Task, expected: Option<&[u64]>) -> io::Result<(Vec<u64>, Outco
                 if expected.is_none_or(|it| it.get(all.len()) == Some(&digest)) =>
             {
                 all.push(digest);
+                progress(all.len(), expected.map(<[u64]>::len));
             }
             News::Ended(it) => ending = Some(it),
             News::Digest(_) | News::Seen(_) => return ControlFlow::Break(()),
@@ -91,11 +96,14 @@ pub struct Extent {
 }
 
 /// The process must have no other thread. If the runs differ, their inputs are saved to `output` or to a new trace.
+///
+/// `progress` is told how many parts of a run are done, and in the optimized run of how many.
 pub fn check(
     program: &Program,
     options: Options,
     extent: Extent,
     output: Option<PathBuf>,
+    mut progress: impl FnMut(usize, Option<usize>),
 ) -> io::Result<Verdict> {
     signals::install();
     signals::die_of_control_c();
@@ -116,7 +124,7 @@ pub fn check(
         horizon: extent.ticks.unwrap_or(u64::MAX),
         described: None,
     };
-    let (mut expected, ending) = digests(&first, None)?;
+    let (mut expected, ending) = digests(&first, None, &mut progress)?;
     let mut ending = ending.map_err(|exit| {
         let exit = exit.expect("every digest was taken");
         io::Error::other(format!("the baseline's run did not reach its end. {exit}"))
@@ -136,11 +144,11 @@ pub fn check(
     };
     let (baseline, second) = (replay(first.options), replay(optimized));
     if overflow.is_some()
-        && let (digests, Ok(cut)) = digests(&baseline, None)?
+        && let (digests, Ok(cut)) = digests(&baseline, None, &mut progress)?
     {
         (expected, ending) = (digests, cut);
     }
-    let (agreed, parting) = match digests(&second, Some(&expected))? {
+    let (agreed, parting) = match digests(&second, Some(&expected), progress)? {
         (_, Ok(it)) if (it.digest, &it.outcome) == (ending.digest, &ending.outcome) => {
             return Ok(Verdict::Same {
                 stop_points: it.stop_points,

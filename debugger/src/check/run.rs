@@ -12,13 +12,13 @@ use std::rc::Rc;
 use hotstep_bytecode::SourceId;
 use hotstep_engine::{
     Engine, Host, HostError, Inspector, Observer, Options, Outlook, Program, Reply, Request,
-    StopFilter, StopPoint, Stream, SystemHost, Variables, VirtualFrame, inspect_briefly,
+    StopFilter, Stream, SystemHost, Variables, VirtualFrame, inspect_briefly,
 };
 use hotstep_messages::{Content, Excerpt, Frame, Moment, Phase, SlotKind};
 use hotstep_records::Tier;
 use hotstep_replay::{Journal, Journaled, Position, Tape, World};
 use hotstep_trace::Tick;
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
 use crate::script::describe;
@@ -75,7 +75,7 @@ struct Witness {
     task: Task,
     pipe: PipeWriter,
     journal: Rc<Journal>,
-    variables: RefCell<FxHashMap<StopPoint, Variables>>,
+    variables: RefCell<Variables>,
     hasher: RefCell<FxHasher>,
     stop_points: Cell<u64>,
     optimized_stop_points: Cell<u64>,
@@ -163,13 +163,8 @@ impl Observer for Witness {
         optimized.set(optimized.get() + u64::from(frame.tier() == Tier::Optimized));
         let (mut known, hasher) = (self.variables.borrow_mut(), &mut *self.hasher.borrow_mut());
         for frame in compared_frames(inspector, self.task.is_deep) {
-            let point = StopPoint {
-                function: frame.function(),
-                offset: frame.offset().expect("a site or a call is at an operation"),
-            };
             (inspector.clock(), frame.span().start).hash(hasher);
-            let variables = known.entry(point).or_insert_with(|| Variables::of(&frame));
-            inspector.digest(&frame, variables, self.task.is_deep, hasher);
+            inspector.digest(&frame, &mut known, self.task.is_deep, hasher);
         }
         if (number + 1).is_multiple_of(STRIDE) {
             // What is inside objects is too slow to look at each time, but a wrong value there tends to stay.

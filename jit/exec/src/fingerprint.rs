@@ -1,13 +1,14 @@
 //! A quick digest of a frame's variables, which is the same in every tier. Two runs are compared by it at each statement.
 
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
-use hotstep_bytecode::{Home, Slot};
+use hotstep_bytecode::{FunctionId, Home, Scope, Slot};
 use hotstep_layout::{CellKind, Value};
 use hotstep_runtime::{Context, JsObject, ValueExt};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::inspector::visible_variables;
+use crate::inspector::variables_among;
 use crate::{Inspector, VirtualFrame};
 
 /// A longer string counts only by its length, so that one which grows in a loop is not read at each step.
@@ -15,22 +16,38 @@ const LONGEST_STRING: usize = 64;
 
 const FIRST_VALUES: usize = 8;
 
-/// Where the variables are that a function declares or mentions, at one of its stop points.
-pub struct Variables(Vec<(Home, u32)>);
+/// Where the variables are that each function declares or mentions. It is worked out once for a scope: a bundle has
+/// thousands of variables around each of its statements.
+#[derive(Default)]
+pub struct Variables(FxHashMap<FunctionId, OfFunction>);
+
+struct OfFunction {
+    words: FxHashSet<Box<str>>,
+    /// Each variable's home and context depth, by the address of a scope. The function keeps its scopes.
+    scopes: FxHashMap<Option<*const Scope>, Vec<(Home, u32)>>,
+}
 
 impl Variables {
-    pub fn of(frame: &VirtualFrame) -> Variables {
-        let text = frame.source().slice(frame.function.header().span);
-        let mut visible = visible_variables(frame);
-        if visible.iter().any(|it| !it.is_own) {
+    fn at(&mut self, frame: &VirtualFrame) -> &[(Home, u32)] {
+        let OfFunction { words, scopes } = self.0.entry(frame.function()).or_insert_with(|| {
+            let text = frame.source().slice(frame.function.header().span);
             let in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
             let words: FxHashSet<_> = text.split(|c| !in_name(c)).collect();
-            visible.retain(|it| {
-                let is_shared = !matches!(it.variable.home, Home::Frame(_));
-                it.is_own || is_shared && words.contains(&*it.variable.name)
-            });
-        }
-        Variables((visible.iter().map(|it| (it.variable.home, it.depth))).collect())
+            OfFunction {
+                words: words.into_iter().map(Box::from).collect(),
+                scopes: FxHashMap::default(),
+            }
+        });
+        scopes
+            .entry(frame.scope().map(Rc::as_ptr))
+            .or_insert_with(|| {
+                let mut visible = variables_among(frame.scope(), |name| words.contains(name));
+                visible.retain(|it| {
+                    let is_shared = !matches!(it.variable.home, Home::Frame(_));
+                    !it.variable.kind.is_hidden() && (it.is_own || is_shared)
+                });
+                (visible.iter().map(|it| (it.variable.home, it.depth))).collect()
+            })
     }
 }
 
@@ -39,7 +56,7 @@ impl Inspector<'_> {
     pub fn digest(
         &mut self,
         frame: &VirtualFrame,
-        variables: &Variables,
+        variables: &mut Variables,
         is_deep: bool,
         hasher: &mut impl Hasher,
     ) {
@@ -49,7 +66,7 @@ impl Inspector<'_> {
             let mut chain = std::iter::successors(context, |it| Context::from_value(it.parent()));
             chain.nth(depth as usize)
         };
-        for &(home, depth) in &variables.0 {
+        for &(home, depth) in variables.at(frame) {
             let value = match home {
                 Home::Frame(slot) => self.jit.read(self.vm, frame, slot).map(|it| it.0),
                 Home::Context(index) => holder(depth).map(|it| it.get(index)),

@@ -90,13 +90,22 @@ pub(crate) fn visible_variables(frame: &VirtualFrame) -> Vec<Visible<'_>> {
 
 /// Likewise, and the private names too.
 pub(crate) fn variables_in(scope: Option<&Rc<Scope>>) -> Vec<Visible<'_>> {
+    variables_among(scope, |_| true)
+}
+
+/// Likewise, with only those of outer functions whose names are `wanted`.
+pub(crate) fn variables_among(
+    scope: Option<&Rc<Scope>>,
+    wanted: impl Fn(&str) -> bool,
+) -> Vec<Visible<'_>> {
     let (mut visible, mut names) = (Vec::new(), rustc_hash::FxHashSet::default());
-    let (mut depth, mut is_own) = (0, true);
+    let (mut depth, mut is_own, wanted) = (0, true, &wanted);
     for (scopes_out, scope) in (0..).zip(scope.iter().flat_map(|scope| scope.chain())) {
         let fresh = scope
             .variables
             .iter()
             .filter(|variable| !variable.kind.is_hidden() || variable.name.starts_with('#'))
+            .filter(move |variable| is_own || wanted(&variable.name))
             .filter(|variable| names.insert(&*variable.name));
         visible.extend(fresh.map(|variable| Visible {
             variable,

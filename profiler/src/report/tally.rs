@@ -17,6 +17,7 @@ use hotstep_trace::{
 };
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 const NO_SYMBOLS: &str = "generated code has no names: run node with --perf-prof or --perf-basic-prof, \
     jsc with --useJITDump=1, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, \
@@ -101,7 +102,7 @@ pub struct Tally {
     builtins: Vec<FunctionId>,
     /// What stands for the collector, the compiler, the profiler, and the runtime with no script.
     workers: [FunctionId; 4],
-    stack: Vec<(Place, Blame)>,
+    stack: Vec<(Rc<Place>, Blame)>,
     samples: u64,
     lost: u64,
     tables: Tables,
@@ -458,29 +459,29 @@ impl Tally {
     }
 
     fn deopt_rows(&self) -> impl Iterator<Item = DeoptRow> {
-        let decided = self.decided_deopts.clone().into_iter();
-        let decided = decided.map(|((function, file, line, column, reason), count)| DeoptRow {
-            function,
-            file,
-            line,
-            column,
-            reason,
-            count,
-        });
-        self.deopts
-            .iter()
-            .map(|(&(function, file, at, ref reason), &count)| {
-                let file = &self.program.files[file];
-                let at = file.position(at);
-                DeoptRow {
-                    function: self.program.name(function).to_owned(),
-                    file: file.name().to_owned(),
-                    line: at.line,
-                    column: at.column,
-                    reason: reason.clone(),
-                    count,
-                }
+        // A thousand texts of `eval` that look alike are one row.
+        let mut alike = self.decided_deopts.clone();
+        for (&(function, file, at, ref reason), &count) in &self.deopts {
+            let (name, file) = (self.program.name(function), &self.program.files[file]);
+            let at = file.position(at);
+            let site = (
+                name.into(),
+                file.name().into(),
+                at.line,
+                at.column,
+                reason.clone(),
+            );
+            *alike.entry(site).or_default() += count;
+        }
+        alike
+            .into_iter()
+            .map(|((function, file, line, column, reason), count)| DeoptRow {
+                function,
+                file,
+                line,
+                column,
+                reason,
+                count,
             })
-            .chain(decided)
     }
 }
