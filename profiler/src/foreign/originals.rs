@@ -64,6 +64,8 @@ impl Originals {
         let (mut code, home_column) = (jit.code.clone(), jit.columns.home);
         if let Some(home) = &mut code.home
             && let Some(script) = self.script(&home.0)
+            // A bundle as a whole is no part of any of its originals.
+            && ((home.1, home_column) > (1, 1) || script.map.originals().len() == 1)
             && let Some(place) = script.place(home.1, home_column)
         {
             let name = script.function_name(home.1, home_column.max(1), &code.name);

@@ -94,11 +94,10 @@ pub(super) struct Instruction {
 }
 
 /// What one address stands for.
-#[derive(Clone)]
 pub(super) struct Place {
     pub area: Area,
     /// The functions here, innermost first. Empty in stubs, patterns and the runtime.
-    pub steps: Rc<[Step]>,
+    pub steps: Box<[Step]>,
     /// What stands for the regular expression whose code this is.
     pub pattern: Option<FunctionId>,
     /// The innermost of each that is not a builtin's.
@@ -133,7 +132,7 @@ pub(super) struct Program {
     /// By their code and offset.
     excerpts: BTreeMap<(CodeIndex, u32), Excerpt>,
     regions: AddressMap<Region>,
-    places: FxHashMap<u64, Place>,
+    places: FxHashMap<u64, Rc<Place>>,
 }
 
 impl Program {
@@ -364,14 +363,14 @@ impl Program {
         }
     }
 
-    pub fn place(&mut self, address: u64) -> Place {
+    pub fn place(&mut self, address: u64) -> Rc<Place> {
         if let Some(place) = self.places.get(&address) {
             return place.clone();
         }
         let mut steps = Vec::new();
         let mut place = Place {
             area: Area::Runtime,
-            steps: Rc::default(),
+            steps: Box::default(),
             pattern: None,
             line: None,
             expression: None,
@@ -383,10 +382,10 @@ impl Program {
         match self.regions.get(address) {
             // It is not remembered, since a later record may name it.
             None => {
-                return Place {
+                return Rc::new(Place {
                     native: native("(unknown)".to_owned()),
                     ..place
-                };
+                });
             }
             Some((Region::Symbol(name), _)) => place.native = native(name.clone()),
             Some((&Region::Foreign(area, function, ref lines), offset)) => {
@@ -460,6 +459,7 @@ impl Program {
         place.line = steps.iter().find_map(|step| step.line);
         place.expression = steps.iter().find_map(|step| step.expression);
         place.steps = steps.into();
+        let place = Rc::new(place);
         self.places.insert(address, place.clone());
         place
     }
