@@ -178,6 +178,7 @@ impl Report {
             return Err("--tui needs a terminal".into());
         }
         let browser = Browser::new(read_profile(&self.trace)?);
+        hotstep_debugger::guard_terminal(hotstep_tui::DEBUGGER.reset);
         hotstep_tui::browse(&Pages {
             titles: &Browser::PAGES,
             opened: Browser::FUNCTION_PAGE,

@@ -271,6 +271,16 @@ fn fatal_signals_restore_the_terminal_and_leave_no_process() {
 }
 
 #[test]
+fn a_fatal_signal_restores_the_terminal_under_a_report() {
+    let script = Script::new("0;");
+    script.finish(&["profile", "-o", "a.hst"]).succeeded();
+    let mut terminal = start(&["report", "--tui"], &script.folder().join("a.hst"), "");
+    terminal.expect(&["1 Report"]);
+    send_signal("TERM", terminal.pid());
+    assert!(terminal.ends_restored().signal().is_some());
+}
+
+#[test]
 fn the_screen_explains_the_death_of_the_scripts_process() {
     let script = Script::new("0;");
     let mut terminal = at_entry(&script.path());

@@ -48,6 +48,13 @@ pub fn start(launch: Launch) -> io::Result<impl hotstep_messages::Session> {
     Client::start(launch, true)
 }
 
+/// For a screen that is no session's: a signal that ends the process first restores the terminal, and writes `reset`.
+pub fn guard_terminal(reset: &'static str) {
+    signals::install();
+    signals::die_of_control_c();
+    signals::guard_terminal(reset);
+}
+
 /// Debugs a program or a recording, and returns the exit status. The process must have no other thread, since it forks.
 ///
 /// A batch's status says whether a command failed. Otherwise, and if it never began, it is the script's.
