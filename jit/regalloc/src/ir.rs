@@ -105,11 +105,6 @@ impl Operand {
         Operand::Use(value, Policy::Any, Timing::Through)
     }
 
-    /// A use in any place, which a definition may share.
-    pub const fn any_at_start(value: VReg) -> Operand {
-        Operand::Use(value, Policy::Any, Timing::AtStart)
-    }
-
     /// A use in a given register that stays intact through the instruction.
     pub const fn fixed(value: VReg, register: PReg) -> Operand {
         Operand::Use(value, Policy::Fixed(register), Timing::Through)

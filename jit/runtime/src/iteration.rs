@@ -70,11 +70,6 @@ impl Vm {
         self.native_steps.push((next, model.shape(), step));
     }
 
-    pub fn get_iterator(&mut self, iterable: Value) -> JsResult<JsIterator> {
-        let method = self.iterator_method(iterable)?;
-        self.iterator_from_method(iterable, method)
-    }
-
     fn iterator_method(&mut self, iterable: Value) -> JsResult<JsObject> {
         let method = if iterable.is_nullish() {
             iterable
