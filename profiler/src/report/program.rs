@@ -12,7 +12,7 @@ use hotstep_trace::{
     Span, Symbol,
 };
 use rustc_hash::FxHashMap;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::rc::Rc;
@@ -107,6 +107,8 @@ pub(super) struct Place {
     pub instruction: Option<Instruction>,
     /// It is in the code that enters a function.
     pub is_prologue: bool,
+    /// In the call tree: the node from which it was last reached, and the one that it then led to.
+    pub last_nodes: Cell<Option<(usize, usize)>>,
 }
 
 enum Region {
@@ -363,10 +365,16 @@ impl Program {
         }
     }
 
+    #[inline]
     pub fn place(&mut self, address: u64) -> Rc<Place> {
-        if let Some(place) = self.places.get(&address) {
-            return place.clone();
+        match self.places.get(&address) {
+            Some(place) => place.clone(),
+            None => self.new_place(address),
         }
+    }
+
+    #[cold]
+    fn new_place(&mut self, address: u64) -> Rc<Place> {
         let mut steps = Vec::new();
         let mut place = Place {
             area: Area::Runtime,
@@ -377,6 +385,7 @@ impl Program {
             native: None,
             instruction: None,
             is_prologue: false,
+            last_nodes: Cell::new(None),
         };
         let mut native = |name: String| Some(NativeId(self.natives.number(name)));
         match self.regions.get(address) {

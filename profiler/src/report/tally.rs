@@ -195,7 +195,17 @@ impl Tally {
             Record::Builtin { name } => self.builtins.push(program.named(&name)),
             Record::Samples(batch) => {
                 self.lost = self.lost.saturating_add(batch.lost);
-                batch.samples.iter().for_each(|sample| self.count(sample));
+                // Most lookups miss the cache. In a loop of their own, they wait side by side.
+                let mut places = Vec::new();
+                for sample in &batch.samples {
+                    // The byte before a return address is in the call.
+                    let calls = sample.callers.iter().map(|it| it.wrapping_sub(1));
+                    places.extend(calls.chain([sample.pc]).map(|it| program.place(it)));
+                }
+                let mut places = places.into_iter();
+                for sample in &batch.samples {
+                    self.count(sample, &mut places);
+                }
             }
             Record::Decision(it) if it.kind == DecisionKind::Deopt && !program.has_code() => {
                 let site = (it.function, it.file, it.line, it.column, it.detail);
@@ -229,8 +239,7 @@ impl Tally {
         }
     }
 
-    fn push(&mut self, address: u64) {
-        let place = self.program.place(address);
+    fn push(&mut self, place: Rc<Place>) {
         let caller = self.stack.last();
         let mut blame = caller.map_or(Blame::default(), |&(_, blame)| blame);
         let is_from_optimized = caller.is_some_and(|(caller, _)| caller.area == Area::Optimized);
@@ -245,16 +254,18 @@ impl Tally {
                 .update(step, |counts| counts.enter(self.samples));
             blame.function = Some(step.function);
             blame.in_baseline = blame.function.filter(|_| place.area == Area::Baseline);
-            if let Some(details) = &mut self.details {
-                let line = self.program.line_within(step);
-                blame.node = details.tree.child(
-                    blame.node,
-                    Frame {
-                        function: step.function.0,
-                        line,
-                    },
-                );
-            }
+        }
+        if let Some(details) = &mut self.details {
+            let from = blame.node;
+            let descend = |node, step: &Step| {
+                let (function, line) = (step.function.0, self.program.line_within(step));
+                details.tree.child(node, Frame { function, line })
+            };
+            blame.node = match place.last_nodes.get() {
+                Some((caller, node)) if caller == from => node,
+                _ => place.steps.iter().rev().fold(from, descend),
+            };
+            place.last_nodes.set(Some((from, blame.node)));
         }
         self.stack.push((place, blame));
     }
@@ -268,14 +279,9 @@ impl Tally {
         }
     }
 
-    fn count(&mut self, sample: &Sample) {
+    fn count(&mut self, sample: &Sample, places: &mut impl Iterator<Item = Rc<Place>>) {
         self.pop_to(sample.shared as usize);
-        // The byte before a return address is in the call.
-        sample
-            .callers
-            .iter()
-            .for_each(|caller| self.push(caller.wrapping_sub(1)));
-        self.push(sample.pc);
+        (places.take(sample.callers.len() + 1)).for_each(|place| self.push(place));
         self.samples += 1;
 
         let (place, blame) = self.stack.last().expect("the pc was pushed");
