@@ -81,7 +81,7 @@ enum Task {
         #[command(flatten)]
         hotstep: Hotstep,
     },
-    /// Time a dozen programs in modern style beside node, and compare their results
+    /// Time programs in modern style beside node, and compare their results
     Modern {
         /// Programs to run [default: all]
         names: Vec<String>,

@@ -13,7 +13,7 @@ use hotstep_codegen::{Helper, Linkage, MathFunction, Preserving, Service, SlowPa
 use hotstep_feedback::Site;
 use hotstep_layout::{Value, VmState, to_int32};
 use hotstep_records::WideOp;
-use hotstep_runtime::{Activity, Args, Body, JsResult, Throw, Tracer, ValueExt, Vm};
+use hotstep_runtime::{Activity, Args, Body, Invocation, JsResult, Throw, Tracer, ValueExt, Vm};
 
 use crate::slow::{access, calls, literals, operators, scopes};
 use crate::statistics::count_slow_path;
@@ -233,9 +233,9 @@ fn args(
     values: Values,
     count: u32,
     new_target: Value,
-) -> Args<'static> {
+) -> Invocation<'static> {
     let callee = callee.as_object().expect("only functions are entered");
-    Args {
+    Invocation {
         callee,
         this,
         new_target,
@@ -352,7 +352,7 @@ impl Linkage for Jit {
             Helper::TraceEntry => {
                 entry!(
                     |vm, callee: Value, this: Value, values: Values, count: u32| {
-                        trace_calls::entry(vm, args(callee, this, values, count, Value::UNDEFINED))
+                        trace_calls::entry(vm, &args(callee, this, values, count, Value::UNDEFINED))
                     }
                 )
             }
@@ -411,7 +411,7 @@ impl Linkage for Jit {
                         values: Values,
                         count: u32,
                         target: Value| {
-                    let args = args(callee, this, values, count, target);
+                    let args = &args(callee, this, values, count, target);
                     match args.callee.template().body {
                         Body::Native(native) => vm.call_native(native, args),
                         Body::Script(_) => unreachable!("a script function has code of its own"),

@@ -131,8 +131,8 @@ impl BigInts {
         };
         let mut seen = BigInts::SEEN;
         for (part, fits) in [fits(left), fits(right), result].into_iter().enumerate() {
-            seen.0 |= BigInts::misfit(part, true).0 * u8::from(!fits[0])
-                | BigInts::misfit(part, false).0 * u8::from(!fits[1]);
+            seen.0 |= (BigInts::misfit(part, true).0 * u8::from(!fits[0]))
+                | (BigInts::misfit(part, false).0 * u8::from(!fits[1]));
         }
         seen
     }

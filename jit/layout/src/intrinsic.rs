@@ -34,6 +34,7 @@ pub enum Intrinsic {
     StringStartsWith,
     StringEndsWith,
     StringFromCharCode,
+    StringFromCodePoint,
     ArrayConstructor,
     ArrayIsArray,
     ArrayPush,

@@ -4,9 +4,12 @@ use hotstep_layout::Value;
 
 use crate::{Activity, Body, JsObject, JsResult, PropertyKey, Throw, Tuple, ValueExt, Vm};
 
+/// It is passed by reference: a copy would be made with wide loads of what was just stored in words, which stalls the CPU.
+pub type Args<'a> = &'a Invocation<'a>;
+
 /// What a function is called with.
 #[derive(Clone, Copy)]
-pub struct Args<'a> {
+pub struct Invocation<'a> {
     pub callee: JsObject,
     /// A native that is constructed makes its own object, and must ignore this.
     pub this: Value,
@@ -16,7 +19,7 @@ pub struct Args<'a> {
     pub values: &'a [Value],
 }
 
-impl<'a> Args<'a> {
+impl<'a> Invocation<'a> {
     /// `undefined` past the end.
     #[inline]
     pub fn get(&self, index: usize) -> Value {
@@ -49,7 +52,7 @@ impl Vm {
     /// Throws a `TypeError` if `callee` is no function.
     pub fn call(&mut self, callee: Value, this: Value, values: &[Value]) -> JsResult<Value> {
         let callee = self.expect_function(callee)?;
-        self.invoke(Args {
+        self.invoke(&Invocation {
             callee,
             this,
             new_target: Value::UNDEFINED,
@@ -76,7 +79,7 @@ impl Vm {
         } else {
             Value::UNDEFINED
         };
-        let result = self.invoke(Args {
+        let result = self.invoke(&Invocation {
             callee,
             this,
             new_target,

@@ -127,7 +127,11 @@ impl Vm {
 
     /// The value of an own or inherited data property. Runs no script.
     pub fn peek(&mut self, object: JsObject, key: PropertyKey) -> Option<Value> {
-        object.lookup(self, key)?.value()
+        match object.resolve(self, key) {
+            Some(crate::assumptions::Resolved::Value(value)) => Some(value),
+            Some(_) => None,
+            None => object.lookup(self, key)?.value(),
+        }
     }
 
     /// The name of the object's constructor. Runs no script.

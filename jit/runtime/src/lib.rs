@@ -50,7 +50,7 @@ mod vm;
 pub use activity::Activity;
 pub use assumptions::Assumption;
 pub use bigint::JsBigInt;
-pub use call::Args;
+pub use call::{Args, Invocation};
 pub use chance::{Asker, HostCall, Outlook, Shortage};
 pub use convert::{Hint, MAX_SAFE_INTEGER};
 pub use define::Method;

@@ -97,8 +97,6 @@ pub enum Original {
     /// `Array.prototype.values`
     ArrayValues,
     ArrayIteratorNext,
-    /// The getter of `Array[Symbol.species]`.
-    ArraySpecies,
     /// These four are iterators, whose shapes the others of their classes are made with.
     ArrayIteratorModel,
     StringIteratorModel,

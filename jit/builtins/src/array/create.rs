@@ -65,13 +65,7 @@ pub const PRIVATES: &[Method] = &[
 #[inline]
 fn has_usual_species(vm: &mut Vm, array: JsObject) -> bool {
     let constructor = vm.class_constructor(Class::Array);
-    array.shape() == vm.array_shape()
-        && (vm.prototype(Class::Array).own(vm, vm.names.constructor))
-            .is_some_and(|property| property.value() == Some(constructor.value()))
-        && (constructor
-            .own(vm, vm.symbols.species)
-            .and_then(|property| property.accessors()))
-        .is_some_and(|accessors| accessors.getter == vm.original(Original::ArraySpecies))
+    array.shape() == vm.array_shape() && array.has_species(vm, constructor)
 }
 
 /// <https://tc39.es/ecma262/#sec-arrayspeciescreate>, but none where that would be a plain array.
@@ -158,7 +152,7 @@ impl Filling {
         {
             return Filling::plain(vm, length.unwrap_or(0));
         }
-        let length = length.map(|length| Value::natural(length));
+        let length = length.map(Value::natural);
         let made = vm.construct(class, length.as_slice(), class)?;
         Ok(Filling::custom(vm.to_object(made)?))
     }

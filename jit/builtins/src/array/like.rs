@@ -136,7 +136,7 @@ impl ArrayLike {
                 }
             }
         };
-        Ok(found.map_or(Value::int32(-1), |position| Value::natural(position)))
+        Ok(found.map_or(Value::int32(-1), Value::natural))
     }
 
     fn find_flat(

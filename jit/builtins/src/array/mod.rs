@@ -10,8 +10,8 @@ use std::ops::Range;
 
 use hotstep_layout::{CellKind, Intrinsic};
 use hotstep_runtime::{
-    Args, Attributes, Class, JsObject, JsResult, MAX_SAFE_INTEGER, Method, Original, Property,
-    Value, ValueExt, Vm,
+    Args, Attributes, Class, JsObject, JsResult, MAX_SAFE_INTEGER, Method, Original, Value,
+    ValueExt, Vm,
 };
 
 use like::{ArrayLike, Family, this_object};
@@ -80,13 +80,6 @@ pub fn install(vm: &mut Vm) {
     let constructor = Method::new("Array", 1, construct).intrinsic(Intrinsic::ArrayConstructor);
     let constructor = vm.define_class(Class::Array, constructor, STATICS, METHODS);
     vm.define_methods(constructor, create::STATICS);
-    let species = constructor
-        .own(vm, vm.symbols.species)
-        .and_then(Property::accessors);
-    vm.set_original(
-        Original::ArraySpecies,
-        species.expect("it was just defined").getter,
-    );
     vm.define_lazy_privates(callbacks::PRIVATES);
     vm.define_lazy_privates(create::PRIVATES);
 

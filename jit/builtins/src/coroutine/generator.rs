@@ -52,9 +52,9 @@ fn install(vm: &mut Vm) {
 
 fn step(vm: &mut Vm, args: Args, name: &str, how: Resumption) -> JsResult<Value> {
     let values = [args.this, args.get(0)];
-    let operands = Args {
+    let operands = &hotstep_runtime::Invocation {
         values: &values,
-        ..args
+        ..*args
     };
     let Some(frame) = enter(vm, operands, name, how)? else {
         return match how {

@@ -152,7 +152,7 @@ fn run(vm: &mut Vm, frame: Context) -> JsResult<Value> {
         .get(field::CALLEE)
         .as_function()
         .expect("`$newFrame` stored it");
-    let args = Args {
+    let args = &hotstep_runtime::Invocation {
         callee,
         this: Value::UNDEFINED,
         new_target: frame.value(),

@@ -1,10 +1,12 @@
 //! The iterators of arrays, typed arrays and objects like them.
 
 use hotstep_layout::{CellKind, Intrinsic};
-use hotstep_runtime::{Args, Class, JsResult, Lazy, Method, Original, Value, Vm};
+use hotstep_runtime::{
+    Args, Class, JsObject, JsResult, Lazy, Method, Original, Value, ValueExt, Vm,
+};
 
 use super::Yields;
-use super::model::Model;
+use super::model::{Model, slot};
 use crate::array::like::{ArrayLike, Family, this_object};
 
 /// Added to the mode if the object is a typed array. The mode of an array's values is zero: see `js/array.js`.
@@ -46,7 +48,7 @@ pub const TYPED_METHODS: &[Method] = &[
 ];
 
 fn install(vm: &mut Vm) {
-    let next = MODEL.install(vm, None);
+    let next = MODEL.install(vm, Some(step));
     vm.set_original(Original::ArrayIteratorNext, next);
 }
 
@@ -62,4 +64,33 @@ fn create(vm: &mut Vm, args: Args, family: Family, yields: Yields) -> JsResult<V
         _ => yields as i32,
     };
     Ok(MODEL.instantiate(vm, &[object.value(), Value::int32(0), Value::int32(mode)]))
+}
+
+/// What `js/array.js` does, for builtins that iterate in Rust.
+fn step(vm: &mut Vm, iterator: JsObject) -> JsResult<Option<Value>> {
+    let [iterated, index, mode] = [0, 1, 2].map(|position| iterator.read_slot(slot(position)));
+    let Some(mode @ 0..) = mode.as_exact_int32() else {
+        return Ok(None);
+    };
+    let (object, position) = iterated
+        .as_object()
+        .zip(index.as_natural())
+        .expect("`create` stored them");
+    let length = match mode > TYPED {
+        true => crate::typed::expect(vm, iterated)?.len() as u64,
+        false => vm.length_of(object)?,
+    };
+    if position >= length {
+        iterator.write_slot(vm, slot(2), Value::int32(-1));
+        return Ok(None);
+    }
+    iterator.write_slot(vm, slot(1), Value::natural(position + 1));
+    if mode % TYPED == Yields::Keys as i32 {
+        return Ok(Some(index));
+    }
+    let value = ArrayLike { object, length }.get(vm, position)?;
+    Ok(Some(match mode % TYPED == Yields::Entries as i32 {
+        true => vm.new_array(&[index, value]).value(),
+        false => value,
+    }))
 }

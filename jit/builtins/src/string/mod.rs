@@ -19,7 +19,7 @@ pub use unicode::code_point_at;
 
 const STATICS: &[Method] = &[
     Method::new("fromCharCode", 1, from_char_code).intrinsic(Intrinsic::StringFromCharCode),
-    Method::new("fromCodePoint", 1, from_code_point),
+    Method::new("fromCodePoint", 1, from_code_point).intrinsic(Intrinsic::StringFromCodePoint),
     Method::new("raw", 1, raw),
 ];
 

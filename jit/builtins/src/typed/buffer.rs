@@ -152,7 +152,7 @@ fn slice(vm: &mut Vm, args: Args) -> JsResult<Value> {
         .species_constructor(buffer.object(), Class::ArrayBuffer)?
         .value();
     let this = vm.construct(species, &[size(count)], species)?;
-    let copy = this_buffer(vm, Args { this, ..args })?;
+    let copy = this_buffer(vm, &hotstep_runtime::Invocation { this, ..*args })?;
     let to = attached_bytes(vm, args, copy)?;
     if copy == buffer {
         return Err(vm.type_error("ArrayBuffer subclass returned this from species constructor"));

@@ -134,6 +134,15 @@ impl Builder<'_> {
                 let code = self.int32(code);
                 self.single_character(code)
             }
+            (StringFromCodePoint, &[code]) => {
+                let inputs = [self.int32(code), self.graph.int32(0x1_0000)];
+                self.require(
+                    Test::Uint32(Relation::Less).is(true),
+                    &inputs,
+                    DeoptReason::TooLarge,
+                );
+                self.single_character(inputs[0])
+            }
             (MathImul, &[left, right]) => {
                 let inputs = [left, right].map(|value| self.truncate(value, Accept::Numbers));
                 self.add(Op::Int32(Int32Op::Multiply, Checks::NONE), &inputs)

@@ -434,7 +434,10 @@ impl JsObject {
             .and_then(|dense| dense.items().get(index as usize).copied())
         {
             Some(value) if !value.is_empty() => Ok(value),
-            _ => self.get(vm, PropertyKey::index(index)),
+            _ => match self.own_element(vm, index).and_then(Property::value) {
+                Some(value) => Ok(value),
+                None => self.get(vm, PropertyKey::index(index)),
+            },
         }
     }
 
