@@ -7,6 +7,7 @@ use hotstep_trace::{
     SourceMap, Tick,
 };
 
+use super::decisions::Decisions;
 use super::protocol::News;
 use super::{STRETCH, moment_of};
 
@@ -16,7 +17,7 @@ const MOST_SHOWN_STRETCHES: usize = 1000;
 const MOST_STRETCHES: usize = 1 << 15;
 
 pub struct Annals {
-    pub decisions: Vec<Decision>,
+    pub decisions: Decisions,
     pub edits: Vec<Edit>,
     pub bookmarks: Vec<Bookmark>,
     /// Those that were last listed.
@@ -44,7 +45,10 @@ fn merged(stretches: &[Stretch], count: usize) -> Vec<Stretch> {
 impl Annals {
     pub fn new(recording: Option<&Recording>) -> Annals {
         Annals {
-            decisions: recording.map_or(Vec::new(), |it| it.decisions.clone()),
+            decisions: recording
+                .iter()
+                .flat_map(|it| it.decisions.iter().cloned())
+                .collect(),
             edits: recording.map_or(Vec::new(), |it| it.edits.clone()),
             bookmarks: Vec::new(),
             hits: Vec::new(),
@@ -60,7 +64,7 @@ impl Annals {
     pub fn learn(&mut self, news: News) {
         let (before, decisions) = news.decisions;
         for (index, decision) in (before..).zip(decisions) {
-            if index <= self.decisions.len() && self.decisions.get(index) != Some(&decision) {
+            if index <= self.decisions.len() && !self.decisions.has_at(index, &decision) {
                 self.decisions.truncate(index);
                 self.decisions.push(decision);
             }
@@ -108,10 +112,6 @@ impl Annals {
         was_past
     }
 
-    pub fn deopts(&self) -> impl Iterator<Item = &Decision> {
-        (self.decisions.iter()).filter(|it| it.kind == DecisionKind::Deopt)
-    }
-
     fn length(&self) -> u64 {
         self.stretches.last().map_or(0, |it| it.time.0)
     }
@@ -151,8 +151,8 @@ impl Annals {
                 ),
             };
             let file = hotstep_messages::file_name(&it.file).to_owned();
-            let label = describe_decision(&Decision { file, ..it.clone() });
-            mark(it.tick.0, kind, label, destination)
+            let (tick, label) = (it.tick.0, describe_decision(&Decision { file, ..it }));
+            mark(tick, kind, label, destination)
         });
         let edits = self.edits.iter().map(|it| {
             let (label, moment) = (
@@ -175,8 +175,9 @@ impl Annals {
                 destination,
             )
         });
-        let mut all = bookmarks.chain(edits).chain(decisions);
-        let mut marks: Vec<_> = all.by_ref().take(MOST_MARKS).collect();
+        let all = bookmarks.chain(edits).chain(decisions);
+        let mut marks: Vec<_> = all.take(MOST_MARKS).collect();
+        let count = self.bookmarks.len() + self.edits.len() + self.decisions.len();
         marks.sort_by_key(|mark| mark.time);
 
         let mut start = (0, 0);
@@ -200,7 +201,7 @@ impl Annals {
             length: self.time_at(self.frontier.tick).max(self.length()),
             stretches: stretches.collect(),
             marks,
-            omitted: all.count() as u64,
+            omitted: count.saturating_sub(MOST_MARKS) as u64,
         }
     }
 
@@ -225,7 +226,7 @@ impl Annals {
         let edits = self.edits.iter();
         let edits = edits.map(|it| at(Tick(moment_of(it).tick), Record::Edit(it.clone())));
         let decisions = self.decisions.iter();
-        let decisions = decisions.map(|it| at(it.tick, Record::Decision(it.clone())));
+        let decisions = decisions.map(|it| at(it.tick, Record::Decision(it)));
         let stretches = self.stretches.iter();
         let stretches = stretches.map(|it| (it.time, Record::Progress(it.end.clone())));
         let mut records: Vec<_> = maps

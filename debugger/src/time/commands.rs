@@ -98,8 +98,11 @@ impl Director {
                 })?
             }
             Destination::Deopt(number) => {
-                let tick = annals.deopts().nth(number as usize - 1).map(|it| it.tick.0);
-                let count = annals.deopts().count();
+                let tick = annals
+                    .decisions
+                    .tick_of_deopt(number as usize - 1)
+                    .map(|it| it.0);
+                let count = annals.decisions.deopt_count();
                 let missing =
                     format!("there is no deopt {number}: the run has had {count}{so_far}");
                 let found = match recording.is_some_and(|it| !it.binds_the_jit())

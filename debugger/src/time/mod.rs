@@ -9,6 +9,7 @@ mod annals;
 mod checkpoints;
 mod commands;
 mod crew;
+mod decisions;
 pub mod protocol;
 mod search;
 
