@@ -63,6 +63,8 @@ pub struct Checkpoints {
     bytes: u64,
     /// Shedding takes time, so it begins only once half the budget is used.
     is_short: bool,
+    /// Shedding has not been enough.
+    is_full: bool,
 }
 
 /// A line of `/proc/PID/smaps_rollup`, in bytes.
@@ -72,6 +74,10 @@ fn memory(Pid(pid): Pid, field: &str) -> Option<u64> {
     Some(line.trim().strip_suffix(" kB")?.parse::<u64>().ok()? << 10)
 }
 
+fn is_at_hand(tick: u64, now: u64, annals: &Annals) -> bool {
+    annals.time_at(tick).abs_diff(annals.time_at(now)) <= AT_HAND
+}
+
 impl Checkpoints {
     pub fn new(budget: u64) -> Checkpoints {
         Checkpoints {
@@ -79,6 +85,7 @@ impl Checkpoints {
             budget,
             bytes: 0,
             is_short: false,
+            is_full: false,
         }
     }
 
@@ -127,6 +134,14 @@ impl Checkpoints {
             self.bytes = self.measure(running).unwrap_or(self.bytes);
             self.is_short = self.bytes > room / 2;
         }
+        // One that is about to be dropped anyway need not shed first.
+        if self.is_full
+            && let Some(victim) = self.least_useful(tick, annals)
+            && self.all[victim].bulk == Bulk::Whole
+            && !is_at_hand(self.all[victim].tick, tick, annals)
+        {
+            self.remove(victim);
+        }
         if self.is_short {
             self.shed(tick, annals);
         }
@@ -138,35 +153,38 @@ impl Checkpoints {
             self.all.iter_mut().for_each(|it| _ = it.settle());
             self.bytes = self.measure(running).unwrap_or(self.bytes);
         }
+        self.is_full = self.bytes > room || self.is_full && self.bytes > room / 2;
         while self.all.len() > MOST || self.bytes > room {
             let Some(victim) = self.least_useful(tick, annals) else {
                 break;
             };
-            let own = memory(self.all[victim].copy.pid, "Private_Dirty:");
-            self.bytes =
-                (self.bytes).saturating_sub(own.unwrap_or(self.bytes / self.all.len() as u64));
-            self.all.remove(victim).copy.channel.hang_up();
-            // What it shared with a neighbour may now be that one's alone.
-            let neighbours = self
-                .all
-                .iter_mut()
-                .take(victim + 1)
-                .skip(victim.saturating_sub(1));
-            for neighbour in neighbours.filter(|it| it.bulk == Bulk::Shed) {
-                neighbour.bulk = Bulk::Whole;
-            }
+            self.remove(victim);
+        }
+    }
+
+    fn remove(&mut self, victim: usize) {
+        let own = memory(self.all[victim].copy.pid, "Private_Dirty:");
+        self.bytes = (self.bytes).saturating_sub(own.unwrap_or(self.bytes / self.all.len() as u64));
+        self.all.remove(victim).copy.channel.hang_up();
+        // What it shared with a neighbour may now be that one's alone.
+        let neighbours = self
+            .all
+            .iter_mut()
+            .take(victim + 1)
+            .skip(victim.saturating_sub(1));
+        for neighbour in neighbours.filter(|it| it.bulk == Bulk::Shed) {
+            neighbour.bulk = Bulk::Whole;
         }
     }
 
     /// What a checkpoint has to itself is garbage, or packs well. Nobody waits for that to be done.
     fn shed(&mut self, now: u64, annals: &Annals) {
-        let is_far = |tick| annals.time_at(tick).abs_diff(annals.time_at(now)) > AT_HAND;
         for it in &mut self.all {
             if it.bulk == Bulk::Shedding && it.copy.has_answered() {
                 it.settle();
             }
             if it.bulk == Bulk::Whole
-                && is_far(it.tick)
+                && !is_at_hand(it.tick, now, annals)
                 && it.copy.channel.send(&Order::Shed, None).is_ok()
             {
                 it.bulk = Bulk::Shedding;

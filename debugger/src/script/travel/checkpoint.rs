@@ -17,9 +17,10 @@ use crate::time::protocol::{Job, Order, Report, Waiting};
 /// The CPU time between two checkpoints is about this many times what one costs, within these bounds.
 const THRIFT: u32 = 30;
 const SHORTEST_GAP: Duration = Duration::from_millis(200);
-const LONGEST_GAP: Duration = Duration::from_millis(700);
-/// A short run that writes all over a large heap would pay dearly for its only checkpoint.
-const LONGEST_FIRST_GAP: Duration = Duration::from_millis(1300);
+const USUAL_GAP: Duration = Duration::from_millis(700);
+/// For a run that writes all over a large heap, of which few checkpoints fit; and before the first, which a short run
+/// would pay dearly for.
+const LONGEST_GAP: Duration = Duration::from_millis(1300);
 /// What it costs to copy a page on a write, as measured in a virtual machine.
 const FAULT_COST: Duration = Duration::from_micros(4);
 
@@ -57,10 +58,9 @@ impl Pace {
     pub fn is_due(&self) -> bool {
         let faults = (family::usage().faults - self.last.faults).min(u32::MAX.into());
         let cost = self.fork_cost + FAULT_COST * faults as u32;
-        let longest = if self.has_waited {
-            LONGEST_GAP
-        } else {
-            LONGEST_FIRST_GAP
+        let longest = match self.has_waited {
+            true => (cost * THRIFT / 2).clamp(USUAL_GAP, LONGEST_GAP),
+            false => LONGEST_GAP,
         };
         self.has_run_for((cost * THRIFT).clamp(SHORTEST_GAP, longest))
     }
@@ -81,7 +81,7 @@ impl Pace {
     pub fn leave_checkpoint(&mut self, log: &Log, inspector: &mut Inspector) -> Option<Job> {
         family::sweep().for_each(drop);
         let (position, before) = (log.position(), family::usage());
-        self.has_waited |= before.time >= LONGEST_FIRST_GAP;
+        self.has_waited |= before.time >= LONGEST_GAP;
         // Without a checkpoint, going back only takes longer.
         let (near, far) = Channel::pair().ok()?;
         let Some(pid) = family::fork(far.as_fd()).ok()? else {
