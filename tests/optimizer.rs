@@ -368,10 +368,14 @@ fn a_lazy_deopt_keeps_the_half_of_an_assignment_that_is_done() {
     );
 }
 
-/// `o` has the accessors itself, and they are called; or it inherits them, and they are inlined with `trip`.
+/// `o` is a proxy, and its accessors are called; or it inherits them, and they are inlined with `trip`.
 #[track_caller]
 fn check_lazy_accessor(accessors: &str, program: &str, output: &str) {
-    check_lazy(&format!("var o = {accessors}; {program}"), output, "f");
+    check_lazy(
+        &format!("var o = new Proxy({accessors}, {{}}); {program}"),
+        output,
+        "f",
+    );
     check_lazy(
         &format!("var o = Object.create({accessors}); {program}"),
         output,
@@ -537,7 +541,8 @@ fn iterators_results_are_not_allocated() {
           next() { return this.at < this.end ? { value: this.at++, done: false } : { value: undefined, done: true } }
         }
         function* twice(n) { yield n; yield n }
-        function f(n) { let sum = 0; for (const i of new Range(n)) sum += i; for (const i of twice(n)) sum += i; return sum }
+        const FOUR = [4];
+        function f(n) { let sum = 0; for (const i of new Range(n)) sum += i; for (const i of Reflect.apply(twice, null, FOUR)) sum += i; return sum }
         print(warm(f, 4));";
     check(program, "14", &[]);
     assert_emits(program, &[("Allocate", false), ("[next inlined at", true)]);
@@ -620,7 +625,7 @@ fn a_dictionary_that_is_used_as_a_record_gets_a_shape_again() {
 #[test]
 fn statistics_name_each_pass_and_the_busiest_slow_path() {
     let script = Script::new(format!(
-        "{PRELUDE}function f(o) {{ return 'x' in o }} warm(f, {{}})"
+        "{PRELUDE}function f(o) {{ return delete o.x }} warm(f, {{}})"
     ));
     let options = [
         "run",
@@ -633,8 +638,8 @@ fn statistics_name_each_pass_and_the_busiest_slow_path() {
     for wanted in [
         "\nnumbering ",
         "\nemission ",
-        " 3000  In\n",
-        " 3000  In in f (",
+        " 3000  Delete\n",
+        " 3000  Delete in f (",
     ] {
         assert!(report.contains(wanted), "`{wanted}` in\n{report}");
     }
@@ -670,6 +675,12 @@ fn an_own_getter_is_inlined_and_checked() {
     let program = "const making = n => ({ get v() { return n } }); function f(a) { return a.v }
         warm(f, making(1)); print(warm(f, making(2)), warm(f, making(3)));";
     check(program, "2 3", &["f: wrong callee"]);
+    check_lazy(
+        "var o = { get x() { trip(); return 5 } }; function f(o, a) { return a * 2 + o.x + limit }
+         warm(f, o, 1); armed = 1; print(f(o, 100));",
+        "225",
+        "trip",
+    );
 }
 
 #[test]

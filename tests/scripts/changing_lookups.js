@@ -44,6 +44,20 @@ console.log(warm((map) => { const before = map.size; map.clear(); return before 
 console.log([-0, 1.5, 2].indexOf(0), [...Array(40).keys()].map((n) => n / 2).indexOf(17), [, 1].includes(1), -(2 ** 62) % 1000, -6 % 3);
 console.log(new Float32Array(Int16Array.from({ length: 130 }, (_, n) => -n)).subarray(126).join());
 
+globalThis.count = 0;
+const bump = () => (globalThis.count = (globalThis.count ?? 0) + 1) + ':' + globalThis.count;
+for (const change of [
+  () => {},
+  () => delete globalThis.count,
+  () => Object.defineProperty(globalThis, 'count', { writable: false }),
+  () => Object.defineProperty(globalThis, 'count', { get: () => 7 }),
+  () => Object.defineProperty(globalThis, 'count', { value: 1, writable: true }),
+  () => require('vm').runInThisContext('let count = -5; count++'),
+]) {
+  change();
+  console.log(warm(bump));
+}
+
 const then = Promise.prototype.then;
 Promise.all([Promise.resolve(1), 2]).then(async (values) => {
   let calls = 0;

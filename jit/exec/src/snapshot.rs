@@ -170,6 +170,25 @@ impl Snapshot for LiveSnapshot<'_> {
         answer
     }
 
+    fn global_property(
+        &mut self,
+        receiver: Value,
+        function: &Prepared,
+        name: ConstantIndex,
+    ) -> Global {
+        if receiver != self.global_object() {
+            return Global::Slow;
+        }
+        let Some(found) = self
+            .vm
+            .load_plan(receiver, name_key(&function.constants, name))
+        else {
+            return Global::Slow;
+        };
+        self.assumptions.extend(found.assumptions);
+        self.global(function, name)
+    }
+
     fn not_inlined(
         &mut self,
         caller: &Prepared,

@@ -78,6 +78,16 @@ pub trait Snapshot {
 
     fn global(&mut self, function: &Prepared, name: ConstantIndex) -> Global;
 
+    /// Likewise for a property of `receiver`, a constant. It is `Slow` unless that is the global object.
+    fn global_property(
+        &mut self,
+        _receiver: Value,
+        _function: &Prepared,
+        _name: ConstantIndex,
+    ) -> Global {
+        Global::Slow
+    }
+
     /// For tools: why the call at `offset` stays a call.
     fn not_inlined(
         &mut self,

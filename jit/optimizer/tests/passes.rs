@@ -559,7 +559,7 @@ const BUSY: &str = "function f(a, n, o) {
     for (var i = 0; i < n; i++) { sum = sum + g({ x: a[i + 1] }) + o.y | 0; same = same; n & 1 }
     for (var j = 0; j < 4; j++) o.x = j < sum ? j : 1;
     o.z = (n >>> 1) + 3e9 | 0;
-    o.w = onBigInts(o.a, o.b);
+    o.w = onBigInts(first, second);
     if (!o.x) throw same;
     return sum;
 }

@@ -338,6 +338,8 @@ impl Builder<'_> {
                 self.exit_without_feedback()
             }
             Code::SetGlobal(name) => self.set_global(name),
+            Code::GetNamed(name) if self.access_global_property(name, None) => {}
+            Code::SetNamed(name) if self.access_global_property(name, Some(self.peek(0))) => {}
             Code::GetNamed(name) => self.get_named(name),
             Code::SetNamed(name) | Code::DefineNamed(name) => self.set_named(name),
             Code::GetKeyed => self.get_keyed(),

@@ -195,6 +195,36 @@ impl Builder<'_> {
         }
     }
 
+    /// `globalThis.name`, or an assignment of `value` to it. Returns whether it has built that.
+    pub(super) fn access_global_property(
+        &mut self,
+        name: ConstantIndex,
+        value: Option<NodeId>,
+    ) -> bool {
+        let Some(receiver) = self.graph.value(self.peek(u32::from(value.is_some()))) else {
+            return false;
+        };
+        let result = match (
+            self.snapshot
+                .global_property(receiver, &self.function(), name),
+            value,
+        ) {
+            (Global::Constant(constant), None) => self.constant(constant),
+            (Global::Mutable(cell), None) => {
+                let address = self.graph.word(cell);
+                self.load(Location::Global(cell), &[address])
+            }
+            (Global::Mutable(cell), Some(value)) => {
+                let address = self.graph.word(cell);
+                self.store(Location::Global(cell), &[address, value]);
+                value
+            }
+            _ => return false,
+        };
+        self.finish(result);
+        true
+    }
+
     pub(super) fn set_global(&mut self, name: ConstantIndex) {
         let Global::Mutable(cell) = self.snapshot.global(&self.function(), name) else {
             return self.generic();

@@ -35,6 +35,7 @@ impl Graph {
                 )
             }
             Op::Double(operator) => format!("Double{operator:?}"),
+            Op::Word(operator) => format!("Word{operator:?}"),
             Op::Test(condition) => format!("Test {}", self.condition_text(condition)),
             Op::Check(condition, _) => format!("Check {}", self.condition_text(condition)),
             Op::Branch(condition) => format!("Branch {}", self.condition_text(condition)),
