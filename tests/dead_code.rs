@@ -161,6 +161,25 @@ fn the_debugger_keeps_the_latest_named_texts() {
 }
 
 #[test]
+fn the_history_of_a_function_that_many_texts_inline_is_bounded() {
+    let script = Script::new(
+        "function helper(x) { return x + 1; }
+        for (let i = 0; i < 300; i++) Function('f', `let t = ${i}; while (t < 9000) t = f(t);`)(helper);
+        debugger;",
+    );
+    let run = script.finish(&[
+        "debug",
+        "--batch",
+        "--json",
+        "-e",
+        "c",
+        "-e",
+        "info function helper",
+    ]);
+    assert_eq!(run.stdout.matches(r#""kind":"inlined""#).count(), 198);
+}
+
+#[test]
 fn a_trace_names_a_bounded_part_of_dead_texts() {
     let script = Script::new(NAMER);
     let trace = script.folder().join("a.hst");

@@ -18,6 +18,8 @@ use super::sources::Sources;
 
 /// So many sites in freed scripts are still listed.
 const DEAD_DEOPT_SITES: usize = 4096;
+/// Of each function, half of them its first and half its latest. One that evaluated texts call is inlined without end.
+const KEPT_CHANGES: usize = 200;
 
 /// Something that happened to a function's code.
 pub struct Change {
@@ -176,10 +178,11 @@ impl History {
         at: Option<(SourceId, Span)>,
         detail: String,
     ) {
-        self.changes
-            .entry(function)
-            .or_default()
-            .push(Change { kind, at, detail });
+        let changes = self.changes.entry(function).or_default();
+        if changes.len() == KEPT_CHANGES {
+            changes.remove(KEPT_CHANGES / 2);
+        }
+        changes.push(Change { kind, at, detail });
     }
 
     /// Says what is special about optimized code.
