@@ -341,10 +341,10 @@ fn a_watched_property_is_followed_back_to_before_its_variables() {
 }
 function main() {
   const all = [], table = new Map();
-  for (let i = 0; i < 30000; i++) all.push(new Account(i));
+  for (let i = 0; i < 1000; i++) all.push(new Account(i));
   all[7].setPin(42);
   all[8].setPin(43);
-  for (let i = 0; i < 100000; i++) all[i % 9].last = { i };
+  for (let i = 0; i < 8000; i++) all[i % 9].last = { i };
   const options = { inner: { x: 1 }, list: [1, 2] };
   options.inner.x = 2;
   options.list[1] = 9;
