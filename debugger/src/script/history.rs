@@ -75,6 +75,9 @@ impl History {
 
     /// Returns the event in the user's terms, if it is one that people follow and `is_followed`.
     pub fn observe(&mut self, event: &Event, is_followed: bool) -> Option<JitEvent> {
+        if let Event::CodeInstalled(code) = event {
+            self.catalog.forget_displaced(code);
+        }
         self.catalog.observe(event);
         let (kind, function, span, detail) = match event {
             Event::SourceLoaded(source) => {

@@ -69,6 +69,16 @@ impl Catalog {
         self.codes.retain(|code| !freed.has_code(code.id));
     }
 
+    /// Likewise, before `code` is observed. No event tells of a pattern's end, but another takes its place.
+    pub fn forget_displaced(&mut self, code: &CodeRecord) {
+        let end = |it: &CodeRecord| it.address + u64::from(it.size);
+        let is_apart = |it: &Rc<CodeRecord>| end(it) <= code.address || end(code) <= it.address;
+        if matches!(code.kind, CodeKind::Stubs(_)) && !self.stubs.iter().all(is_apart) {
+            self.stubs.retain(is_apart);
+            self.codes.retain(is_apart);
+        }
+    }
+
     pub fn source(&self, id: SourceId) -> Option<&Source> {
         self.sources.get(&id).map(Rc::as_ref)
     }
