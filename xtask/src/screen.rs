@@ -1,6 +1,7 @@
 //! The debugger's screen, driven through a pseudo-terminal: its picture, and the time from a key to the next screen.
 
-#[path = "../../tests/terminal/mod.rs"]
+// A link to the tests' terminal, so that the packaged crate has it too.
+#[path = "terminal.rs"]
 mod terminal;
 
 use std::fmt::Write;

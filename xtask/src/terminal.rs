@@ -1,0 +1,1 @@
+../../tests/terminal/mod.rs
