@@ -90,3 +90,19 @@ fn unknown_bytes_and_missing_records_still_list() {
         );
     }
 }
+
+#[test]
+fn a_pattern_is_forgotten_once_another_has_its_place() {
+    let mut catalog = Run::new(Isa::X86_64).catalog();
+    let stubs = catalog.codes().find(|it| it.function().is_none());
+    let (stubs, before) = (stubs.unwrap().clone(), catalog.codes().count());
+    for (distance, count) in [(stubs.size, before), (stubs.size - 1, before - 1)] {
+        let address = stubs.address + u64::from(distance);
+        catalog.forget_displaced(&CodeRecord {
+            address,
+            size: 1,
+            ..stubs.clone()
+        });
+        assert_eq!(catalog.codes().count(), count);
+    }
+}
