@@ -136,15 +136,17 @@ impl Debugger {
             self.stage = Stage::Drawn;
             self.model.advance(session);
         }
+        // A key may pass a script that runs, but not a question of the screen: it could act on half a list.
+        let holds_keys = self.model.is_asking();
         if self.stage != Stage::Changed && self.patience().is_zero() {
             // A slow link gets only the last of the screens that keys held down lead to.
             if self.stage == Stage::Drawn
-                && (self.typed.is_empty() || self.shown_at.elapsed() >= LAG)
+                && (self.typed.is_empty() || holds_keys || self.shown_at.elapsed() >= LAG)
             {
                 terminal::show(terminal, &self.canvas, self.cursor)?;
                 (self.stage, self.shown_at) = (Stage::Shown, Instant::now());
             }
-            if let Some(event) = self.typed.pop_front() {
+            if let Some(event) = self.typed.pop_front_if(|_| !holds_keys) {
                 input::handle(event, &mut self.model, &mut self.view);
                 self.stage = Stage::Changed;
                 return Ok(());

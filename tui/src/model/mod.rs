@@ -148,6 +148,14 @@ impl Model {
         matches!(self.in_progress, Some((_, Asker::Prompt | Asker::Key, _)))
     }
 
+    /// Whether a pane waits for an answer, which is bounded and so comes soon.
+    pub fn is_asking(&self) -> bool {
+        matches!(
+            self.in_progress,
+            Some((Command::Survey(_), Asker::Pane, _))
+        )
+    }
+
     /// For how long the screen has been waiting for a command, if it is.
     pub fn waited(&self) -> Option<Duration> {
         match self.in_progress {
