@@ -3,6 +3,8 @@
 // Each test binary uses only a part of this.
 #![allow(dead_code)]
 
+pub mod deopts;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

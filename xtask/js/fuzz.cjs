@@ -85,6 +85,7 @@ function generate(seed) {
       () => `{ let ${v} = ${e()}; const change = () => ${v} += ${expression({ ...inner, yields: false }, 1)}; change(); ${block(inner, d)} }`,
       () => `for (var ${v}, ${v}i = 0; ${v}i < 3; ${v}i++) { ${v} = (n << 20) ${pick('+', '-')} (${e()} | 0) * (n & 3) + (n << 19); see(${v} & 0xffff); }`,
       () => temporary(s, v, d), () => temporary(s, v, d), () => temporary(s, v, d),
+      () => numeric(s, v), () => numeric(s, v), () => `see(gauge.level + ${pick('gauge.owner.length', 'new Gauge(n).level', 'reading(n).level', 'gauge.scale * 2')});`,
       () => `for (let ${v} in ${v}o = { p: 1, q: 2, r: 3 }) { see(${v}); if (${e()}) delete ${v}o.${pick('p', 'q', 'r')}; } var ${v}o;`,
       () => `for (let ${v} of ${pick('upTo(n & 3)', 'nested(n & 1)')}) ${block(loop, d)}`,
       () => {
@@ -93,6 +94,26 @@ function generate(seed) {
         return `for (let i = ${pick(0, 1, 'n & 1', '2 - (n >> 9)')}, end = ${limit}; i ${pick('<', '<', '<=')} end; i += ${pick(1, 2)}) { ${body} }`;
       },
     );
+  }
+
+  const stranger = () => pick('0.5', '-0', '"7"', 'null', 'undefined', 'counter', '4294967296', '3');
+  const mutation = (array, value) => pick(
+    ...[`[1] = ${value}`, `[9] = ${value}`, `[14] = ${value}`, `.push(${value})`, `.unshift(${value})`, `.splice(1, 1, ${value})`,
+      `.fill(${value})`, `.fill(${value}, 2)`, '.length = 3', '.length += 2', '.pop()', '.shift()', '.reverse()', '.sort()',
+      '.copyWithin(0, 2)', '.named = 1'].map((rest) => array + rest),
+    `delete ${array}[2]`, `Object.assign(${array}, { 1: ${value} })`, `Object.defineProperty(${array}, 1, { value: ${value} })`,
+  );
+
+  // An array that starts with one kind of elements, or with shared ones, and is read in a loop while that changes.
+  function numeric(s, v) {
+    const made = pick(
+      'series', 'series', 'series.slice(1)', '[...series]', 'series.map((p) => p)', 'series.concat(n)', '[]', '[n, a, 1]', '[n, n * 0.5]',
+      '[1, 2, 3, 4, 5, 6, 7, 8, 9, 10]', '[1, 2, 3, 4, 5, 6, 7, 8, 9.5, , 11]', 'new Array(4)', 'new Array(4).fill(n)',
+    );
+    const write = () => (made === 'series' ? `${v}[n & 3] = n;` : `${mutation(v, pick('n', stranger(), expression(s, 1)))};`);
+    const sometimes = () => pick('', write(), `if (n > ${below(2500)}) ${write()}`, `if (n % ${2 + below(900)} === 1) ${write()}`);
+    return `{ const ${v} = ${made}; ${sometimes()} let ${v}t = 0; for (let i = 0; i < ${v}.length && i < 16; i++) {
+      ${v}t += ${pick(`${v}[i]`, `${v}[i] | 0`, `${v}[i] * 2`, `${v}[i] ? 1 : 2`, `(typeof ${v}[i]).length`)}; ${pick('', `if (i === 1) { ${sometimes()} }`)} } see(${v}t); }`;
   }
 
   // An object whose fields serve as variables, and that escapes seldom or never.
@@ -120,6 +141,10 @@ function generate(seed) {
     'Base.prototype.method = function (p) { return p - this.y; }', 'delete Derived.prototype.method', 'plain.w = 1.5',
     'list.length = 2', 'shapes[1] = { y: 2, x: "1" }', 'step = 0.25', 'step = 40000000', 'f0 = (a) => a',
     'Object.defineProperty(plain, "y", { get() { return shared++; }, set(p) { see(p); }, configurable: true })',
+    ...times(4, () => mutation('series', stranger())),
+    ...times(4, () => pick(`gauge.${pick('level', 'scale')} = ${stranger()}`, `gauge.owner = ${pick('1', '[2]', 'true')}`,
+      `Reflect.set(gauge, "level", ${stranger()})`, `Object.assign(gauge, { level: ${stranger()} })`, `gauge = new Gauge(${stranger()})`,
+      `bias = ${stranger()}`, 'delete gauge.scale')),
   );
   return `(function () { ${pick('"use strict";', '')}
     let digest = 0, shared = 1, n = 0, step = 1;
@@ -140,6 +165,9 @@ function generate(seed) {
       constructor(x) { super(x); this.z = new.target.length; }
       method(p) { return super.method(p) + this.z; }
     }
+    function Gauge(level) { this.level = level + bias; this.scale = 0.5; this.owner = 'me'; }
+    const reading = (level) => ({ level: bias || level, unit: 'm' }), series = [1, 2, 3, 4, 5, 6];
+    let bias = 0, gauge = new Gauge(1);
     const sum = (p = 0, q = 0, ...r) => p + q + r.length;
     const pair = (x, y) => ({ x, y, swap: () => pair(y, x), total() { return this.x + y; } });
     const upTo = (end) => ({ [Symbol.iterator]() { let at = 0; return { next: () => (at < end ? { value: at++, done: false } : { done: true }) }; } });
@@ -151,7 +179,7 @@ function generate(seed) {
       // Strings must not grow without bound.
       shared = typeof shared === 'number' ? shared : 1;
       for (const it of [...shapes, derived, list]) for (const key in it) if (typeof it[key] === 'string') it[key] = n;
-      ${times(3, () => `if (n === ${below(2500)}) ${change()};`).join(' ')}
+      ${times(5, () => `if (n === ${below(2500)}) ${change()};`).join(' ')}
       try { see(f3(n * step, n & 7)); } catch (error) { see(error); }
     }
     return digest;

@@ -34,6 +34,8 @@ impl Compiler<'_, '_, '_> {
         self.e.branch(is_value(value, sense.into()), target);
         self.e.branch(is_value(value, (!sense).into()), next);
         self.e.mov(W64, truth, value);
+        let seen = &self.function.feedback.truths[self.function.flow.block_of(self.offset)];
+        self.e.mov(W64, self.abi.operand(2), seen.as_ptr() as usize);
         self.e.call_routine(Stub::ToBoolean);
         self.e
             .branch(with_sense(Test::nonzero(W32, truth), sense), target);

@@ -5,11 +5,14 @@
 use std::mem::{offset_of, size_of};
 
 use hotstep_layout::cell::{context, elements, header, string};
-use hotstep_layout::{FreeRun, TypedArrayKind, VmState, size_class};
+use hotstep_layout::{DenseKind, FreeRun, TypedArrayKind, VmState, size_class};
 use hotstep_masm::Width::{W32, W64};
-use hotstep_masm::{Access, Cond, FloatCond, Fpr, Gpr, Mem, Operand, Test};
+use hotstep_masm::{Access, Cond, FloatCond, Fpr, Gpr, Label, Mem, Operand, Test};
 
 use crate::{Emitter, Preserving, SafepointTag};
+
+/// The word of `VmState::transfer` in which a failed check of an array's kind leaves that array, for the explanation.
+pub const FAILED_ARRAY: usize = 2;
 
 /// Whether an index is not below a `u32` length. A negative one is not.
 pub fn is_out_of_bounds(index: impl Into<Operand>, length: impl Into<Operand>) -> Test {
@@ -27,6 +30,11 @@ pub fn dense_capacity(first: Gpr) -> Mem {
 
 pub fn needs_barrier(cell: Gpr) -> Test {
     Test::byte_ne(Mem::at(cell, header::NEEDS_BARRIER), 0)
+}
+
+/// Whether an object's dense elements have any of these bits of a [`DenseKind`].
+pub fn has_held(object: Gpr, bits: u8) -> Test {
+    Test::byte_any_bits(Mem::at(object, header::FLAGS), bits)
 }
 
 pub fn is_rope(string: Gpr) -> Test {
@@ -107,6 +115,35 @@ impl Emitter<'_, '_> {
         });
         self.branch(needs_barrier(owner), remember);
         self.bind(done);
+    }
+
+    /// Jumps unless the kind of an object's dense elements takes a value, which is no hole.
+    pub fn branch_unless_element_fits(&mut self, object: Gpr, value: Gpr, target: Label) {
+        let (fits, is_int32, is_number) = (
+            self.new_label(),
+            self.is_int32(value),
+            self.is_number(value),
+        );
+        self.branch(has_held(object, DenseKind::OTHER_BIT), fits);
+        self.branch(is_int32, fits);
+        self.branch(is_number.negated(), target);
+        self.branch(has_held(object, DenseKind::DOUBLE_BIT).negated(), target);
+        self.bind(fits);
+    }
+
+    pub fn widen_elements(&mut self, object: Gpr, kind: DenseKind, temp: Gpr) {
+        self.set_bits(
+            Mem::at(object, header::FLAGS),
+            u32::from(kind.flags()),
+            temp,
+        );
+    }
+
+    /// In one byte.
+    pub fn set_bits(&mut self, byte: Mem, bits: impl Into<Operand>, temp: Gpr) {
+        self.load(Access::U8, temp, byte);
+        self.or(W32, temp, temp, bits);
+        self.store(Access::U8, byte, temp);
     }
 
     /// Makes a string flat if it is a rope. The slow path preserves every register, and has a safepoint.

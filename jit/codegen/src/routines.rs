@@ -225,7 +225,8 @@ listed! {
         EntryGuard,
         /// See [`crate::Emitter::pad_arguments`]. It takes the number of parameters in `Abi::spare[1]`.
         PadArguments,
-        /// Makes the first operand register 0 or 1, and changes only the second besides.
+        /// Makes the first operand register, which holds no boolean, 0 or 1, and changes only the second besides. It notes
+        /// the type in the `Types` that the third points to.
         ToBoolean,
         /// What each entry of a deopt jump table calls.
         Deopt,

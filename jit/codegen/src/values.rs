@@ -3,6 +3,7 @@
 use std::mem::offset_of;
 
 use hotstep_bytecode::TypeName;
+use hotstep_feedback::Types;
 use hotstep_layout::cell::{header, string};
 use hotstep_layout::{CellKind, ShapeId, Value, VmState};
 use hotstep_masm::Width::{W32, W64};
@@ -107,8 +108,14 @@ impl Emitter<'_, '_> {
         self.bits_to_double(dst, temp);
     }
 
-    /// Any number as a double. `temp` may be `value`, which is intact at `not_number`.
-    pub fn unbox_number(&mut self, dst: Fpr, value: Gpr, temp: Gpr, not_number: Label) {
+    /// Any number as a double. `temp` may be `value`, which is intact at `not_number`. Without that, it is a number.
+    pub fn unbox_number(
+        &mut self,
+        dst: Fpr,
+        value: Gpr,
+        temp: Gpr,
+        not_number: impl Into<Option<Label>>,
+    ) {
         let done = self.new_label();
         let int32 = self.out_of_line("an int32 as a double", move |e| {
             e.int_to_double(W32, dst, value);
@@ -116,7 +123,9 @@ impl Emitter<'_, '_> {
         });
         let (is_int32, is_number) = (self.is_int32(value), self.is_number(value));
         self.branch(is_int32, int32);
-        self.branch(is_number.negated(), not_number);
+        if let Some(not_number) = not_number.into() {
+            self.branch(is_number.negated(), not_number);
+        }
         self.unbox_double(dst, value, temp);
         self.bind(done);
     }
@@ -223,6 +232,64 @@ impl Emitter<'_, '_> {
             self.jump(truthy);
         }
         self.bind(next);
+    }
+
+    /// The same, with booleans and the `expected` types tested in line, and all else out of line.
+    pub fn branch_on_expected_truth(
+        &mut self,
+        value: Gpr,
+        temp: Gpr,
+        expected: Types,
+        sense: bool,
+        target: Label,
+    ) {
+        let next = self.new_label();
+        let (truthy, falsy) = if sense {
+            (target, next)
+        } else {
+            (next, target)
+        };
+        let conclude = |e: &mut Self, is_true: Test| {
+            e.branch(if sense { is_true } else { is_true.negated() }, target);
+            e.bind(next);
+        };
+        let mut unexpected = || {
+            self.out_of_line("the truth of an unexpected type", move |e| {
+                e.branch_on_truth(value, temp, true, truthy);
+                e.jump(falsy);
+            })
+        };
+        let is_oddball = Test::cmp(Cond::BelowOrEqual, W64, value, Value::UNDEFINED.bits());
+        let nullish = Types::NULL | Types::UNDEFINED;
+        match Types(expected.0 & !nullish.0) {
+            Types::NONE => {
+                let other = unexpected();
+                self.branch(is_oddball.negated(), other);
+                conclude(self, is_value(value, Value::TRUE));
+            }
+            Types::INT32 if expected == Types::INT32 => {
+                let (other, is_int32) = (unexpected(), self.is_int32(value));
+                self.branch(is_int32.negated(), other);
+                conclude(self, Test::nonzero(W32, value));
+            }
+            cell @ (Types::OBJECT | Types::STRING) => {
+                let other = unexpected();
+                if expected.intersects(nullish) {
+                    let is_nullish = self.is_nullish(value, temp);
+                    self.branch(is_nullish, falsy);
+                }
+                if cell == Types::STRING {
+                    self.branch_unless_kind(value, CellKind::String, other);
+                    return conclude(self, Test::nonzero(W32, Mem::at(value, string::LENGTH)));
+                }
+                self.branch_unless_object(value, other);
+                if sense {
+                    self.jump(truthy);
+                }
+                self.bind(next);
+            }
+            _ => self.branch_on_truth(value, temp, sense, target),
+        }
     }
 
     /// Jumps to `target` if whether `typeof` gives `name` is `sense`.

@@ -447,6 +447,6 @@ impl Linkage for Jit {
 
 /// A table of cases that all match nothing.
 pub(crate) fn empty_cases(count: usize) -> Box<[Cell<hotstep_feedback::Case>]> {
-    // SAFETY: zero bytes are `ShapeId::NONE`, `Value::EMPTY` and an `Action::Inline`.
+    // SAFETY: zero bytes are `ShapeId::NONE`, `FieldId::UNTRACKED`, `Value::EMPTY` and an `Action::Inline`.
     unsafe { Box::new_zeroed_slice(count).assume_init() }
 }

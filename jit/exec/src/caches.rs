@@ -9,7 +9,7 @@ use std::rc::Rc;
 use hotstep_bytecode::{BytecodeOffset, Op};
 use hotstep_codegen::{SHARED_CASES, shared_case_index};
 use hotstep_feedback::{Action, Case, Seen, Site};
-use hotstep_layout::{ShapeId, Value};
+use hotstep_layout::{FieldId, ShapeId, Value};
 use hotstep_records::CodeId;
 use hotstep_runtime::{Assumption, Tracer, Vm};
 use rustc_hash::FxHashMap;
@@ -34,6 +34,7 @@ pub(crate) struct PlanKey {
 
 struct Plan {
     action: Action,
+    field: FieldId,
     assumptions: Box<[Assumption]>,
     sites: SmallVec<[(u32, BytecodeOffset); 2]>,
 }
@@ -103,6 +104,7 @@ impl Caches {
         };
         let case = Case {
             shape: key.shape,
+            field: plan.field,
             key: key.key,
             action: plan.action,
         };
@@ -195,8 +197,11 @@ impl Jit {
             assumptions
                 .iter()
                 .for_each(|&assumption| caches.add_dependent(assumption, Dependent::Plan(key)));
+            let shape = action.new_shape().unwrap_or(key.shape);
             let plan = Plan {
                 action,
+                field: (action.slot())
+                    .map_or(FieldId::UNTRACKED, |slot| vm.slot_field(shape, slot)),
                 assumptions: assumptions.into(),
                 sites: SmallVec::new(),
             };

@@ -41,7 +41,8 @@ impl Jit {
                 .then(|| self.describe_deopt(&code, index, kind, reason));
             if let Some(deopt) = deopt.as_mut().filter(|it| it.reason == exit.reason)
                 && (self.observer.is_some() || self.options.trace_deopt)
-                && let Some(explanation) = self.explain(vm, &frames[0], exit)
+                && let Some(explanation) = (self.explain_kind(vm, &code, exit))
+                    .or_else(|| self.explain(vm, &frames[0], exit))
             {
                 deopt.detail = explanation;
             }

@@ -2,14 +2,18 @@
 //!
 //! The words hold no address, so they are the same in every run.
 
+use std::cell::Cell;
+
 use hotstep_builtins::inspect_briefly;
 use hotstep_bytecode::{BytecodeOffset, Op, Slot, Span};
-use hotstep_layout::{CellKind, ShapeId, Value};
+use hotstep_codegen::FAILED_ARRAY;
+use hotstep_layout::{CellKind, DenseKind, ShapeId, Value};
 use hotstep_records::{DeoptReason, Exit};
 use hotstep_runtime::{TypedArray, ValueExt, Vm};
 
 use crate::Jit;
 use crate::function::Function;
+use crate::code::Code;
 use crate::reader::VirtualFrame;
 
 /// Of an expression or a value, in characters.
@@ -151,6 +155,39 @@ impl Jit {
             "{} expected {expected}{separator}{came}",
             quoted(frame, frame.span())
         ))
+    }
+
+    /// For a failed check of an array's kind, hoisted or not: its first element that does not fit.
+    pub(crate) fn explain_kind(&self, vm: &mut Vm, code: &Code, exit: &Exit) -> Option<String> {
+        let (expected, allowed) = match exit.reason {
+            DeoptReason::HoleyArray => ("an array without holes", DenseKind::VALUE),
+            DeoptReason::NoInt32Array => ("an array of int32s", DenseKind::HOLEY),
+            DeoptReason::NoNumberArray => {
+                ("an array of numbers", DenseKind::NUMBER | DenseKind::HOLEY)
+            }
+            _ => return None,
+        };
+        let array = Value::from_bits(vm.state.transfer[FAILED_ARRAY].get()).as_object()?;
+        let mut items = array.dense_elements(vm)?.iter().map(Cell::get).enumerate();
+        let is_odd =
+            |it: Value| !DenseKind::of(it).is_within(allowed) && it.as_exact_int32().is_none();
+        let came = match items.find(|&(_, it)| is_odd(it)) {
+            Some((index, Value::EMPTY)) => format!("element {index} is a hole"),
+            Some((index, value)) => format!("element {index} is {}", self.word_value(vm, value)),
+            None if allowed.has_holes() => {
+                "this one, or another from its literal, has held other values".into()
+            }
+            None => "this one, or another from its literal, has had holes".into(),
+        };
+        let function = &code.functions[exit.origin.frame.0 as usize];
+        let span = function.bytecode().span(exit.origin.offset?);
+        let expression = brief(function.script().source.slice(span));
+        let when = if exit.hoisted {
+            " (checked before the loop)"
+        } else {
+            ""
+        };
+        Some(format!("`{expression}` expected {expected}; {came}{when}"))
     }
 
     fn operands(&self, frame: &VirtualFrame, offset: BytecodeOffset) -> Option<Vec<Operand>> {

@@ -207,6 +207,7 @@ impl Jit {
         let feedback = Feedback {
             sites: sites.collect(),
             budget: Cell::new(self.budget(bytecode.ops.len(), 0)),
+            truths: vec![Cell::default(); flow.block_starts.len()].into(),
             block_counts: flow.block_starts.iter().map(|_| Cell::new(0)).collect(),
         };
         let prepared = function.prepared.get_or_init(|| {

@@ -5,19 +5,24 @@ use std::rc::Rc;
 use hotstep_bytecode::{BytecodeOffset, ConstantIndex, FunctionIndex};
 use hotstep_codegen::Compiled;
 use hotstep_feedback::{
-    Action, Blueprint, Callee, Case, Global, Prepared, Seen, Site, Snapshot, TypedArrayView,
+    Action, ArrayAdvice, Blueprint, Callee, Case, Global, Prepared, Seen, SharedElements, Site,
+    Snapshot, TypedArrayView,
 };
 use hotstep_layout::cell::{array, function, header};
-use hotstep_layout::{CellKind, ElementsKind, GlobalState, PropertySlot, ShapeId, Value};
+use hotstep_layout::{
+    CellKind, ElementsKind, FieldKind, GlobalState, PropertySlot, ShapeId, Value,
+};
 use hotstep_masm::ArenaError;
 use hotstep_runtime::{
-    Assumption, Class, Context, FunctionTemplate, Original, Rooted, Tuple, TypedArray, ValueExt, Vm,
+    Assumption, Class, Context, FunctionTemplate, Original, PropertyKey, Rooted, Tuple, TypedArray,
+    ValueExt, Vm,
 };
 
 use crate::Jit;
 use crate::caches::PlanKey;
 use crate::code::{Code, Embedded};
 use crate::function::{Closures, Function, name_key};
+use crate::slow::literals::array_site;
 
 pub(crate) struct LiveSnapshot<'s> {
     jit: &'s Jit,
@@ -157,6 +162,41 @@ impl Snapshot for LiveSnapshot<'_> {
             key,
             stores: true,
         })
+    }
+
+    fn loaded_kind(&mut self, shape: ShapeId, key: Value) -> FieldKind {
+        let key = PropertyKey::from_word(key);
+        let field = self.vm.shape_field(shape, key);
+        let assumption = self.vm.watch_field(field, key);
+        self.assumptions.extend(assumption);
+        assumption.map_or(FieldKind::Any, |_| self.vm.field_kind(field))
+    }
+
+    fn storable_kind(&mut self, shape: ShapeId, slot: PropertySlot) -> FieldKind {
+        self.vm.field_kind(self.vm.slot_field(shape, slot))
+    }
+
+    fn array_advice(&mut self, site: &Site) -> Option<ArrayAdvice> {
+        let (literal, model) = (array_site(self.vm, site), site.target.get().as_object());
+        let shared = model.and_then(|model| {
+            let (shape, first) = self.vm.shared_elements(literal, model)?;
+            self.shapes.push(shape);
+            let owner = self.kept(model.value());
+            Some(SharedElements {
+                shape,
+                first,
+                owner,
+            })
+        });
+        Some(ArrayAdvice {
+            kind: self.vm.site_kind(literal),
+            tag: literal.tag(),
+            shared,
+        })
+    }
+
+    fn shares_elements(&mut self, shape: ShapeId) -> bool {
+        self.vm.shape_shares_elements(shape)
     }
 
     fn global(&mut self, function: &Prepared, name: ConstantIndex) -> Global {
@@ -335,8 +375,8 @@ impl Snapshot for LiveSnapshot<'_> {
     }
 
     fn constant_array(&mut self, site: &Site, most: usize) -> Option<Vec<Value>> {
-        let elements = Tuple::from_value(site.target.get())?.items();
-        (elements.len() <= most).then(|| elements.iter().map(|&it| self.kept(it)).collect())
+        let elements = site.target.get().as_object()?.dense_elements(self.vm)?;
+        (elements.len() <= most).then(|| elements.iter().map(|it| self.kept(it.get())).collect())
     }
 
     fn removals(&mut self) -> Option<usize> {

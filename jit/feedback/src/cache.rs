@@ -2,7 +2,7 @@
 //!
 //! No case checks a prototype. The runtime watches what a case assumes of them, and removes the case when that changes.
 
-use hotstep_layout::{PropertySlot, ShapeId, TypedArrayKind, Value};
+use hotstep_layout::{FieldId, PropertySlot, ShapeId, TypedArrayKind, Value};
 
 /// Stubs read this, so its layout is fixed: a `u32` tag, a field of up to four bytes, and one of up to eight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -115,6 +115,19 @@ impl Action {
         }
     }
 
+    /// Where in the receiver it loads or stores.
+    pub fn slot(self) -> Option<PropertySlot> {
+        match self {
+            Action::Inline { offset } | Action::AddInline { offset, .. } => {
+                Some(PropertySlot::Inline(offset))
+            }
+            Action::Overflow { offset }
+            | Action::AddOverflow { offset, .. }
+            | Action::GrowAndAdd { offset, .. } => Some(PropertySlot::Overflow(offset)),
+            _ => None,
+        }
+    }
+
     pub fn own(slot: PropertySlot) -> Action {
         match slot {
             PropertySlot::Inline(offset) => Action::Inline { offset },
@@ -128,6 +141,8 @@ impl Action {
 pub struct Case {
     /// Guard: the receiver's shape, or what stands for one in a primitive.
     pub shape: ShapeId,
+    /// Guard, in a store to a slot: the value is of this field's kind.
+    pub field: FieldId,
     /// Guard, where the key is computed: the key is this atom or, if this is `Value::EMPTY`, an int32.
     pub key: Value,
     pub action: Action,

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use hotstep_bytecode::{BinaryOp, BytecodeOffset, Op};
-use hotstep_layout::{ShapeId, Value};
+use hotstep_layout::{DenseKind, ShapeId, Value};
 
 use crate::{Case, CaseLink};
 
@@ -158,6 +158,8 @@ pub struct Site {
     /// of an intrinsic's first calls.
     pub types: [Cell<Types>; 2],
     pub seen: Cell<Seen>,
+    /// Of the dense elements that it has loaded from.
+    pub elements: Cell<DenseKind>,
     /// How often a guard of this operation has failed.
     pub failures: Cell<u8>,
     pub bigints: Cell<BigInts>,
@@ -165,11 +167,12 @@ pub struct Site {
 
 impl Site {
     pub const CASES: i32 = std::mem::offset_of!(Site, cases) as i32;
+    pub const ELEMENTS: i32 = std::mem::offset_of!(Site, elements) as i32;
     /// A site with more shapes than this is megamorphic.
     pub const MAX_CASES: usize = 6;
 
     pub fn new(owner: u32, offset: BytecodeOffset, op: Op, target: Value) -> Site {
-        let (types, seen, failures, bigints) = Default::default();
+        let (types, seen, elements, failures, bigints) = Default::default();
         Site {
             cases: Cell::new(None),
             target: Cell::new(target),
@@ -178,6 +181,7 @@ impl Site {
             op,
             types,
             seen,
+            elements,
             failures,
             bigints,
         }
@@ -257,6 +261,8 @@ pub struct Feedback {
     pub budget: Cell<i32>,
     /// How often each block of the function's `Flow` was entered, outside speculating code.
     pub block_counts: Box<[Cell<u32>]>,
+    /// By block: the types, other than booleans, whose truth it has tested. `STRING` stands for any primitive cell.
+    pub truths: Box<[Cell<Types>]>,
     /// In the order of their operations.
     pub sites: Box<[Site]>,
 }

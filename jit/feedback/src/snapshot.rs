@@ -8,7 +8,8 @@ use std::rc::Rc;
 
 use hotstep_bytecode::{Bytecode, BytecodeOffset, ConstantIndex, Flow, FunctionId, FunctionIndex};
 use hotstep_layout::{
-    CellKind, ElementsKind, Intrinsic, PropertySlot, ShapeId, TypedArrayKind, Value,
+    CellKind, DenseKind, ElementsKind, FieldKind, Intrinsic, PropertySlot, ShapeId, TypedArrayKind,
+    Value,
 };
 
 use crate::{Action, Case, Feedback};
@@ -66,6 +67,25 @@ pub struct TypedArrayView {
     pub length: u32,
 }
 
+/// What an array literal has learnt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArrayAdvice {
+    /// What its arrays have come to hold.
+    pub kind: DenseKind,
+    /// By which they remember it.
+    pub tag: Value,
+    pub shared: Option<SharedElements>,
+}
+
+/// The elements that the arrays of a literal share until they are written to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SharedElements {
+    pub shape: ShapeId,
+    /// The address of element 0.
+    pub first: usize,
+    pub owner: Value,
+}
+
 pub trait Snapshot {
     /// The cases of a site. It also registers what the site's `HOLE` and `OUT_OF_BOUNDS` flags assume.
     fn cases(&mut self, function: &Prepared, offset: BytecodeOffset) -> Vec<Case>;
@@ -75,6 +95,26 @@ pub trait Snapshot {
 
     /// Likewise for a store.
     fn store_action(&mut self, shape: ShapeId, key: Value) -> Option<Action>;
+
+    /// What a load of the own property `key` gives, on any receiver of `shape`.
+    fn loaded_kind(&mut self, _shape: ShapeId, _key: Value) -> FieldKind {
+        FieldKind::Any
+    }
+
+    /// What may be stored there. It only widens, so this registers nothing.
+    fn storable_kind(&mut self, _shape: ShapeId, _slot: PropertySlot) -> FieldKind {
+        FieldKind::Any
+    }
+
+    /// For an `ArrayLiteral` or a `ConstantArray`.
+    fn array_advice(&mut self, _site: &crate::Site) -> Option<ArrayAdvice> {
+        None
+    }
+
+    /// Whether code must not store in the dense elements of this shape's objects.
+    fn shares_elements(&mut self, _shape: ShapeId) -> bool {
+        false
+    }
 
     fn global(&mut self, function: &Prepared, name: ConstantIndex) -> Global;
 

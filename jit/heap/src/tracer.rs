@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use hotstep_layout::cell::{elements, ephemerons, function, header, object, string, typed_array};
-use hotstep_layout::{CellKind, ShapeId, Value};
+use hotstep_layout::{CellKind, DenseKind, ShapeId, Value};
 use rustc_hash::FxHashSet;
 
 use crate::blocks::Role;
@@ -442,6 +442,7 @@ impl<'heap> Tracer<'heap> {
                 .cell_around(offset)
                 .expect("elements lie in a cell");
             self.heap.marks.set(store);
+            debug_assert!(is_of_its_kind(cell, first_element));
             bytes += self.scan_elements(first_element);
         }
         bytes
@@ -459,6 +460,14 @@ impl<'heap> Tracer<'heap> {
         }
         self.rescanned_bytes
     }
+}
+
+/// Whether an array's first elements are what its flags say. Optimized code relies on that.
+fn is_of_its_kind(cell: usize, first: usize) -> bool {
+    let kind = DenseKind::from_flags(load(cell, header::FLAGS));
+    let length = load::<u32>(first, elements::LENGTH).min(64) as i32;
+    load::<u8>(cell, header::KIND) != CellKind::Array as u8
+        || (0..length).all(|index| DenseKind::of(load(first, 8 * index)).is_within(kind))
 }
 
 #[inline]

@@ -193,7 +193,8 @@ pub mod object {
 
 /// Dense elements, with offsets from element 0. Entries from the length to the capacity are holes.
 ///
-/// An array's `length` is this length. Objects without room share one store of capacity zero outside the heap.
+/// The object's flags hold their [`DenseKind`](crate::DenseKind). An array's `length` is this length.
+/// Objects without room share one store of capacity zero outside the heap.
 pub mod elements {
     /// `u32`
     pub const CAPACITY: i32 = -8;
@@ -204,6 +205,8 @@ pub mod elements {
 }
 
 pub mod array {
+    /// While the elements are dense, an int32 that names the literal which made it, if one did. Else the length.
+    pub const SITE: i32 = super::object::FIELDS;
     pub const SIZE: u32 = 32;
 }
 

@@ -7,10 +7,12 @@
 
 pub mod cell;
 mod intrinsic;
+mod kinds;
 mod state;
 mod value;
 
 pub use cell::{CellKind, ElementsKind, PropertySlot, ShapeId, TypedArrayKind};
 pub use intrinsic::Intrinsic;
+pub use kinds::{DenseKind, FieldId, FieldKind};
 pub use state::{FreeRun, GlobalCell, GlobalState, SIZE_CLASSES, VmState, size_class};
 pub use value::{Value, exact_int32, to_int32};

@@ -49,6 +49,8 @@ pub struct VmState {
     pub guard_countdown: Cell<u64>,
     /// How many checks of the library's are left until one that a replay must fail. Observable builtins count too.
     pub checks_left: Cell<u64>,
+    /// The address of each field's `FieldKind`, by `FieldId`.
+    pub field_kinds: Cell<usize>,
     pub free_runs: [FreeRun; SIZE_CLASSES],
     /// The atoms of one Latin-1 character.
     pub single_characters: [Cell<Value>; 256],
@@ -66,6 +68,7 @@ impl Default for VmState {
             transfer: Default::default(),
             guard_countdown: Cell::new(0),
             checks_left: Cell::new(u64::MAX),
+            field_kinds: Cell::new(0),
             free_runs: Default::default(),
             single_characters: std::array::from_fn(|_| Cell::new(Value::EMPTY)),
         }

@@ -140,6 +140,12 @@ impl Value {
         self.as_int32().or_else(|| exact_int32(self.as_number()?))
     }
 
+    /// The same value, as an int32 if it is a number that one can hold.
+    #[inline]
+    pub fn compact(self) -> Value {
+        self.as_exact_int32().map_or(self, Value::int32)
+    }
+
     #[inline]
     pub const fn as_number(self) -> Option<f64> {
         match self.as_int32() {

@@ -609,3 +609,53 @@ fn a_sum_that_a_variable_takes_round_a_loop_is_checked_in_both_kinds_of_code() {
     let cases = [0, 1, 2, 3].map(|at| (cases[at].0, sources[at].as_str(), cases[at].2));
     check_with("carried", Pass::Truncation, "Int32Add exact", &cases);
 }
+
+#[test]
+fn a_field_of_int32s_is_checked_where_it_is_stored_and_not_where_it_is_loaded() {
+    check(
+        "field-loads",
+        Pass::DeadCode,
+        "ToInt32",
+        ("function ints(p) { return p.x + p.y }", 0),
+        ("function f(p) { return p.x + p.y }", 2),
+    );
+    check(
+        "field-stores",
+        Pass::DeadCode,
+        "ToInt32",
+        ("function ints(p, v) { p.x = v }", 1),
+        ("function f(p, v) { p.x = v }", 0),
+    );
+}
+
+#[test]
+fn a_loop_checks_the_kind_of_an_array_in_place_of_its_elements() {
+    let body = "(a) { var s = 0; for (var i = 0; i < 9; i++) s ^= a[i]; return s }";
+    let (ints, other) = (format!("function ints{body}"), format!("function f{body}"));
+    check(
+        "kinds",
+        Pass::DeadCode,
+        "Is(empty)",
+        (&ints, 0),
+        (&other, 1),
+    );
+    let single = "function ints(a, i) { return a[i] }";
+    check(
+        "kinds-loop",
+        Pass::DeadCode,
+        "CheckElements",
+        (&ints, 1),
+        (single, 0),
+    );
+}
+
+#[test]
+fn storing_an_int32_widens_no_array() {
+    check(
+        "kinds-stores",
+        Pass::DeadCode,
+        "AdmitElement",
+        ("function f(a, v) { a[0] = v | 0 }", 0),
+        ("function f(a, v) { a[0] = v }", 1),
+    );
+}

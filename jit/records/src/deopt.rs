@@ -52,6 +52,9 @@ reasons! {
     NaN "NaN" "the result is NaN, which only a double can hold",
     Negative "negative" "a length or an index that had never been negative is",
     TooLarge "too large" "the number is larger than the fast path can hold",
+    HoleyArray "hole" "the array has had holes, unlike those seen here before",
+    NoInt32Array "not an int32" "the array has held other values than int32s, unlike those seen here before",
+    NoNumberArray "not a number" "the array has held other values than numbers, unlike those seen here before",
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::lookups::Resolved;
 use crate::object::WATCHED;
-use crate::{Global, JsObject, PropertyKey, Vm};
+use crate::{Global, JsObject, PropertyKey, SteadyField, Vm};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Assumption {
@@ -23,6 +23,8 @@ pub enum Assumption {
     Global(Global),
     /// A function keeps its `prototype` property, and so the shape and size of its new instances.
     FunctionPrototype(JsObject),
+    /// A field holds no wider kind of value than it has.
+    Field(SteadyField),
     /// No prototype has an indexed property, so a hole reads as `undefined` and can be filled without a search.
     NoIndexedPrototypes,
     /// No proxy has been made, so shapes tell the whole of every chain of prototypes.
@@ -38,6 +40,7 @@ impl Assumption {
                 Some(object)
             }
             Assumption::Global(_)
+            | Assumption::Field(_)
             | Assumption::NoIndexedPrototypes
             | Assumption::NoProxies
             | Assumption::NoDetachedBuffers => None,
@@ -49,7 +52,8 @@ impl Assumption {
         if let Some(object) = self.subject() {
             tracer.value(object.value());
         }
-        if let Assumption::Property { key, .. } = self {
+        if let Assumption::Property { key, .. } | Assumption::Field(SteadyField { key, .. }) = self
+        {
             tracer.value(key.to_word());
         }
     }
@@ -70,6 +74,7 @@ impl fmt::Display for Assumption {
                 "" => f.write_str("a function's 'prototype' does not change"),
                 name => write!(f, "{name}.prototype does not change"),
             },
+            Assumption::Field(field) => field.fmt(f),
             Assumption::NoIndexedPrototypes => f.write_str("no prototype has an indexed property"),
             Assumption::NoProxies => f.write_str("there is no proxy"),
             Assumption::NoDetachedBuffers => f.write_str("no buffer is detached"),

@@ -132,7 +132,8 @@ impl Vm {
             }
             prototype.become_prototype(self);
             let room = InlineRoom::new(MAX_INLINE_SLOTS, TRIAL_INSTANCES);
-            shape = self.new_root_shape(Traits::new(CellKind::Object, Some(prototype)), room);
+            let traits = Traits::new(CellKind::Object, Some(prototype));
+            shape = self.new_root_shape(traits, room, &constructor.template().name);
             constructor.0.store(function::INSTANCE_SHAPE, shape);
         }
         let layout = self.shapes.get(shape);

@@ -7,7 +7,7 @@ use hotstep_layout::cell::header;
 use hotstep_layout::{CellKind, SIZE_CLASSES, ShapeId, Value};
 
 use crate::cell::RawCell;
-use crate::{Activity, Vm};
+use crate::{Activity, ValueExt, Vm};
 
 impl Vm {
     /// A zeroed cell of at least `bytes`, with `header` as its first word. May collect.
@@ -59,7 +59,9 @@ impl Vm {
     /// A cell that the optimizer has described by its first word and its size, for [`Vm::refill_cell`]. May collect.
     pub fn new_blank_cell(&mut self, header: u64, bytes: u32) -> Value {
         let cell = self.allocate(bytes as usize, header).value();
-        self.refill_cell(cell, bytes, ShapeId(header as u32), []);
+        if let Some(array) = cell.as_kind(CellKind::Array) {
+            array.clear_dense();
+        }
         cell
     }
 
@@ -79,12 +81,16 @@ impl Vm {
         }
         if cell.kind() == CellKind::Array {
             cell.store(hotstep_layout::cell::object::ELEMENTS, Vm::empty_elements());
+            cell.change_flags(hotstep_layout::DenseKind::ANY.flags(), 0);
         }
         for (offset, word) in words {
             assert!(offsets.contains(&offset), "a field lies in its cell");
             cell.store(offset, word);
         }
         self.barrier(cell);
+        if cell.kind() == CellKind::Object {
+            crate::JsObject(cell).settle_fields(self);
+        }
     }
 
     /// Counts memory outside the heap that a full collection can free.

@@ -292,6 +292,8 @@ impl Vm {
         self.realm.iterator_result_shape = self
             .literal_shape(&[self.names.value, self.names.done])
             .expect("the keys differ");
+        // A debugger's expression can make such results, and must widen nothing.
+        self.new_object_with(self.realm.iterator_result_shape, &[Value::UNDEFINED; 2]);
         self.build_functions(object_prototype);
         self.build_prototypes(object_prototype);
         self.realm.array_shape = self.empty_shape(Traits::new(

@@ -59,6 +59,7 @@ pub struct Vm {
     pub(crate) pinned: Vec<Value>,
     /// How many of `pinned` are old, and need no tracing in a minor collection.
     pub(crate) old_pinned: usize,
+    pub(crate) array_sites: crate::object::ArraySites,
     pub(crate) templates: Vec<Rc<FunctionTemplate>>,
     pub(crate) closure_templates: rustc_hash::FxHashMap<usize, &'static FunctionTemplate>,
     extensions: Vec<(TypeId, Rc<dyn Any>)>,
@@ -103,6 +104,7 @@ impl Vm {
             number_strings: NumberStrings::default(),
             pinned: Vec::new(),
             old_pinned: 0,
+            array_sites: Default::default(),
             templates: Vec::new(),
             closure_templates: Default::default(),
             extensions: Vec::new(),

@@ -2,14 +2,14 @@
 
 use std::mem::offset_of;
 
-use hotstep_feedback::{Seen, Site};
+use hotstep_feedback::{Seen, Site, Types};
 use hotstep_layout::cell::function;
 use hotstep_layout::{CellKind, Value};
 use hotstep_masm::Width::{W32, W64};
 use hotstep_masm::{Access, Cond, Gpr, Mem, Test};
 
 use super::{Service, StubWriter};
-use crate::Stub;
+use crate::{Stub, is_object};
 
 /// Whether the site at an address has seen any of these.
 pub(super) fn has_seen(site: Gpr, any_of: Seen) -> Test {
@@ -94,7 +94,25 @@ impl StubWriter<'_, '_, '_> {
     fn truth(&mut self) {
         self.begin(Stub::ToBoolean, "ToBoolean");
         let e = &mut *self.e;
-        let (value, temp, falsy) = (e.abi.operand(0), e.abi.operand(1), e.new_label());
+        let [value, temp, seen] = [0, 1, 2].map(|index| e.abi.operand(index));
+        let (falsy, noted) = (e.new_label(), e.new_label());
+        let nullish = Types::NULL | Types::UNDEFINED;
+        for (is_of_type, types) in [
+            (Some(e.is_int32(value)), Types::INT32),
+            (Some(e.is_number(value)), Types::DOUBLE),
+            (Some(e.is_cell(value).negated()), nullish),
+            (Some(is_object(value)), Types::OBJECT),
+            (None, Types::STRING),
+        ] {
+            let other = e.new_label();
+            is_of_type
+                .into_iter()
+                .for_each(|it| e.branch(it.negated(), other));
+            e.set_bits(Mem::at(seen, 0), u32::from(types.0), temp);
+            e.jump(noted);
+            e.bind(other);
+        }
+        e.bind(noted);
         e.branch_on_truth(value, temp, false, falsy);
         e.mov(W32, value, 1);
         e.ret();

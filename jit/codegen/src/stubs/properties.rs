@@ -7,7 +7,7 @@ use std::mem::{offset_of, size_of};
 
 use hotstep_feedback::{Action, Case, CaseLink, Seen, Site};
 use hotstep_layout::cell::{header, object, string, tuple, typed_array};
-use hotstep_layout::{ShapeId, TypedArrayKind, Value};
+use hotstep_layout::{DenseKind, FieldKind, ShapeId, TypedArrayKind, Value, VmState};
 use hotstep_masm::Width::{W32, W64};
 use hotstep_masm::{Access, Cond, Fpr, Gpr, Label, Mem, Test};
 
@@ -243,6 +243,9 @@ impl StubWriter<'_, '_, '_> {
         let (hole, outside) = (absent(Seen::HOLE), absent(Seen::OUT_OF_BOUNDS));
 
         e.bind(at(Action::DENSE_ELEMENT));
+        e.load(Access::U8, index, Mem::at(r.receiver, header::FLAGS));
+        e.and(W32, index, index, u32::from(DenseKind::ANY.flags()));
+        e.set_bits(Mem::at(r.site, Site::ELEMENTS), index, base);
         e.mov(W64, base, elements);
         e.mov(W32, index, r.key);
         e.branch(is_out_of_bounds(index, dense_length(base)), outside);
@@ -324,6 +327,33 @@ impl StubWriter<'_, '_, '_> {
         e.ret();
     }
 
+    /// Keeps the first temporary.
+    fn miss_unless_field_fits(&mut self, r: Operands) {
+        let (e, [_, table, kind]) = (&mut *self.e, r.temps);
+        let (fits, kinds) = (e.new_label(), e.state(offset_of!(VmState, field_kinds)));
+        e.load(
+            Access::U16,
+            kind,
+            Mem::at(r.case, offset_of!(Case, field) as i32),
+        );
+        e.mov(W64, table, kinds);
+        e.load(Access::U8, kind, Mem::indexed(table, kind, 0, 0));
+        e.branch(Test::eq(W32, kind, FieldKind::Any as u32), fits);
+        for (is_of_class, bit) in [
+            (e.is_int32(r.value), FieldKind::INT32_BIT),
+            (e.is_number(r.value), FieldKind::DOUBLE_BIT),
+            (e.is_cell(r.value), FieldKind::CELL_BIT),
+        ] {
+            let other = e.new_label();
+            e.branch(is_of_class.negated(), other);
+            e.branch(Test::any_bits(W32, kind, u32::from(bit)), fits);
+            e.jump(r.miss);
+            e.bind(other);
+        }
+        e.jump(r.miss);
+        e.bind(fits);
+    }
+
     fn store_actions(&mut self, r: Operands, targets: &[Label; ACTIONS]) {
         let [offset, base, index] = r.temps;
         let at = |action: u32| targets[action as usize];
@@ -332,13 +362,18 @@ impl StubWriter<'_, '_, '_> {
             (Action::ADD_OVERFLOW, Action::OVERFLOW, base),
         ];
         for (add, replace, slots) in slots {
+            let store = self.e.new_label();
             self.e.bind(at(add));
+            self.miss_unless_field_fits(r);
             self.e.store(
                 Access::U32,
                 Mem::at(r.receiver, header::SHAPE),
                 r.action_field(Action::SHAPE_FIELD),
             );
+            self.e.jump(store);
             self.e.bind(at(replace));
+            self.miss_unless_field_fits(r);
+            self.e.bind(store);
             if slots == base {
                 self.e.mov(W64, base, Mem::at(r.receiver, object::OVERFLOW));
             }
@@ -358,6 +393,7 @@ impl StubWriter<'_, '_, '_> {
             e.jump(store);
         });
         e.bind(at(Action::DENSE_ELEMENT));
+        e.branch_unless_element_fits(r.receiver, r.value, r.miss);
         e.mov(W64, base, Mem::at(r.receiver, object::ELEMENTS));
         e.mov(W32, index, r.key);
         e.branch(is_out_of_bounds(index, dense_length(base)), append);

@@ -325,6 +325,9 @@ fn store_action(
 }
 
 fn learn_index(vm: &mut Vm, site: &Site, receiver: Value, index: usize, stores: bool) {
+    if let Some(object) = receiver.as_object().filter(|_| stores) {
+        object.stop_sharing_elements(vm);
+    }
     let beyond = |length: usize| {
         if index < length {
             Seen::NONE
@@ -340,6 +343,7 @@ fn learn_index(vm: &mut Vm, site: &Site, receiver: Value, index: usize, stores: 
     ) {
         (Some((object, ElementsKind::Dense)), _) => {
             let elements = object.dense_elements(vm).expect("they are dense");
+            site.elements.set(site.elements.get() | object.dense_kind());
             let seen = match elements.get(index) {
                 Some(element) if element.get().is_empty() => Seen::HOLE,
                 None if stores && index > elements.len() => Seen::GENERIC,

@@ -1,9 +1,14 @@
 //! Closures, and literals. A literal's site keeps its boilerplate: a shape, or an object to copy.
 
+use std::hash::BuildHasher;
+
 use hotstep_bytecode::{Constant, Definition, Literal, Op};
 use hotstep_feedback::Site;
 use hotstep_layout::Value;
-use hotstep_runtime::{Attributes, Descriptor, JsObject, JsResult, Tuple, Units, ValueExt, Vm};
+use hotstep_runtime::{
+    ArraySite, Attributes, Descriptor, JsObject, JsResult, Tuple, Units, ValueExt, Vm,
+};
+use rustc_hash::FxBuildHasher;
 
 use super::{operands, owner};
 use crate::Jit;
@@ -64,7 +69,14 @@ pub fn set_prototype(vm: &mut Vm, _: &Site, object: Value, prototype: Value) -> 
 }
 
 pub fn array(vm: &mut Vm, site: &Site, values: Values) -> Value {
-    vm.new_array(values.take(site.op.stack_effect().0)).value()
+    let values = values.take(site.op.stack_effect().0);
+    vm.new_array_at(array_site(vm, site), values).value()
+}
+
+/// It is the same in every run, as a site's address and its owner's place are not.
+pub(crate) fn array_site(vm: &Vm, site: &Site) -> ArraySite {
+    let id = Jit::of(vm).function(site.owner).id();
+    ArraySite::numbered(FxBuildHasher.hash_one((id, site.offset.0)))
 }
 
 pub fn append(vm: &mut Vm, site: &Site, values: Values) -> Value {
@@ -77,52 +89,46 @@ pub fn append(vm: &mut Vm, site: &Site, values: Values) -> Value {
     array
 }
 
-/// The site's boilerplate, which `make` gives the parts of when it is first needed.
-fn boilerplate(
-    vm: &mut Vm,
-    site: &Site,
-    make: impl FnOnce(&mut Vm, &Constant, &mut dyn FnMut(Value)),
-) -> &'static [Value] {
+/// The site's boilerplate, which `make` makes of its constant when it is first needed.
+fn boilerplate(vm: &mut Vm, site: &Site, make: impl FnOnce(&mut Vm, &Constant) -> Value) -> Value {
     if site.target.get().is_empty() {
         operands!(site, (Op::ConstantArray(index) | Op::RegExp(index)));
-        let mut parts = vm.list();
-        make(vm, owner(vm, site).bytecode.constant(index), &mut |part| {
-            parts.push(part)
-        });
-        let tuple = Tuple::new(vm, &parts);
-        site.target.set(Jit::of(vm).root(tuple.value()));
+        let made = make(vm, owner(vm, site).bytecode.constant(index));
+        site.target.set(Jit::of(vm).root(made));
     }
-    Tuple::from_value(site.target.get())
-        .expect("a boilerplate is a tuple")
-        .items()
+    site.target.get()
 }
 
 pub fn constant_array(vm: &mut Vm, site: &Site) -> Value {
-    let elements = boilerplate(vm, site, |vm, constant, add| {
+    let model = boilerplate(vm, site, |vm, constant| {
         let Constant::Elements(literals) = constant else {
             unreachable!("an array literal lists its elements")
         };
-        literals.iter().for_each(|literal| {
-            add(match literal {
+        let mut elements = vm.list();
+        for literal in literals {
+            elements.push(match literal {
                 Literal::Hole => Value::EMPTY,
                 Literal::Null => Value::NULL,
                 Literal::Boolean(b) => Value::boolean(*b),
                 Literal::Number(n) => Value::number(*n),
                 Literal::String(text) => vm.atom_from_units(Units::Wide(text)).value(),
             });
-        });
+        }
+        vm.new_array_model(&elements).value()
     });
-    vm.new_array(elements).value()
+    vm.new_array_like(array_site(vm, site), literal_object(model))
+        .value()
 }
 
 pub fn regexp(vm: &mut Vm, site: &Site) -> Value {
-    let parts = boilerplate(vm, site, |vm, constant, add| {
+    let parts = boilerplate(vm, site, |vm, constant| {
         let Constant::RegExp { pattern, flags } = constant else {
             unreachable!("a pattern is a constant")
         };
-        add(vm.atom_from_units(Units::Wide(pattern)).value());
-        add(vm.atom(flags).value());
+        let parts = [vm.atom_from_units(Units::Wide(pattern)), vm.atom(flags)];
+        Tuple::new(vm, &parts.map(|it| it.value())).value()
     });
+    let parts = Tuple::from_value(parts).expect("it was made so").items();
     let [pattern, flags] = [0, 1].map(|index| parts[index].as_string().expect("both are atoms"));
     hotstep_builtins::regexp_literal(vm, pattern, flags).value()
 }

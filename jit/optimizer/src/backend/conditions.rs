@@ -125,7 +125,12 @@ impl Generator<'_, '_, '_> {
                 Some(ty) => self.test_type(value, ty, known, ends),
                 None => {
                     let temp = self.gpr(1);
-                    self.e.branch_on_truth(value, temp, sense, target);
+                    match self.graph.truths.get(&self.node) {
+                        Some(&met) => self
+                            .e
+                            .branch_on_expected_truth(value, temp, met, sense, target),
+                        None => self.e.branch_on_truth(value, temp, sense, target),
+                    }
                 }
             },
             Test::Shape(shapes) => self.test_shapes(value, &self.graph[shapes], known, ends),

@@ -251,6 +251,7 @@ impl<'g> Generator<'g, '_, '_> {
             | Op::ToDouble(_)
             | Op::Truncate(_)
             | Op::CaseIndex(_)
+            | Op::Unbox
             | Op::ClampDouble
             | Op::Int32(..)
             | Op::Double(_) => self.number(node),

@@ -90,7 +90,7 @@ fn is_renaming(graph: &Graph, node: &Node) -> bool {
         {
             true
         }
-        Op::Truncate(_) | Op::ToInt32 { .. } => matches!(
+        Op::Truncate(_) | Op::ToInt32 { .. } | Op::Unbox => matches!(
             graph[node.inputs[0]].representation,
             Representation::Int32 | Representation::Uint32
         ),
@@ -482,20 +482,30 @@ impl Lowering<'_> {
                     _ => self.take_or_embed(inputs[3], Through),
                 }
             }
-            Op::Lengthen | Op::CharacterCode => {
+            Op::AdmitElement { .. } => {
+                self.take_in_register(inputs[0], Through);
+                self.take_index(inputs[1], Through);
+                self.take_in_register(inputs[2], Through);
+                self.take_in_register(inputs[3], Through);
+                self.temporary(Class::General);
+                self.temporary(Class::Float);
+            }
+            Op::Lengthen { .. } | Op::CharacterCode => {
                 inputs
                     .iter()
                     .for_each(|&input| self.take_in_register(input, Through));
-                if node.op == Op::Lengthen {
+                if node.op != Op::CharacterCode {
                     self.temporary(Class::General);
                 }
             }
-            Op::Transition { .. } | Op::GrowOverflow(_) | Op::Flatten => {
+            Op::Transition { .. } | Op::GrowOverflow(_) | Op::Flatten | Op::CheckElements(_) => {
                 self.take_in_register(inputs[0], Through)
             }
-            Op::HoleToUndefined | Op::FirstElement | Op::SkipArguments(_) | Op::SingleCharacter => {
-                self.take_in_register(inputs[0], AtStart)
-            }
+            Op::HoleToUndefined
+            | Op::Unbox
+            | Op::FirstElement
+            | Op::SkipArguments(_)
+            | Op::SingleCharacter => self.take_in_register(inputs[0], AtStart),
             Op::Switch(_) => {
                 self.take_in_register(inputs[0], Through);
                 self.temporary(Class::General);

@@ -1,10 +1,11 @@
 //! Emits loads, stores and allocation.
 
 use hotstep_codegen::{
-    Preserving, dense_capacity, dense_length, integer_access, is_out_of_bounds, is_value,
+    FAILED_ARRAY, Preserving, dense_capacity, dense_length, has_held, integer_access,
+    is_out_of_bounds, is_value,
 };
 use hotstep_layout::cell::{elements, header, object, tuple};
-use hotstep_layout::{CellKind, ShapeId, TypedArrayKind, Value};
+use hotstep_layout::{CellKind, DenseKind, ShapeId, TypedArrayKind, Value};
 use hotstep_masm::Width::{W32, W64};
 use hotstep_masm::{Access, Gpr, Mem, Operand, Test};
 use hotstep_records::{DeoptReason, Representation};
@@ -76,6 +77,8 @@ impl Generator<'_, '_, '_> {
                     self.barrier(self.gpr(2), value, node.known);
                 }
             }
+            Op::CheckElements(kind) => self.check_elements(kind),
+            Op::AdmitElement { is_number } => self.admit_element(is_number, node.known),
             Op::CheckBounds => {
                 let (outside, exit) = (
                     is_out_of_bounds(self.operand(0), self.operand(1)),
@@ -103,7 +106,7 @@ impl Generator<'_, '_, '_> {
                     .call_preserving(Preserving::GrowOverflow, &[object.into(), shape.0.into()]);
                 self.e.safepoint(tag);
             }
-            Op::Lengthen => self.lengthen(),
+            Op::Lengthen { may_skip } => self.lengthen(may_skip),
             Op::Allocate { header, bytes, .. } => {
                 let (result, temp, tag) = (self.result(), self.gpr(0), self.safepoint());
                 self.e.allocate(result, temp, bytes, header, tag);
@@ -155,7 +158,60 @@ impl Generator<'_, '_, '_> {
         }
     }
 
-    fn lengthen(&mut self) {
+    fn check_elements(&mut self, kind: DenseKind) {
+        let (object, culprit) = (self.gpr(0), self.e.transfer(FAILED_ARRAY));
+        let holey = (!kind.has_holes()).then(|| self.exit(DeoptReason::HoleyArray));
+        let wider = self.exit(match kind.has_doubles() {
+            true => DeoptReason::NoNumberArray,
+            false => DeoptReason::NoInt32Array,
+        });
+        let unexpected = DenseKind::ANY.flags() & !kind.flags();
+        let failed = self.e.out_of_line("another kind of elements", move |e| {
+            e.store(Access::U64, culprit, object);
+            if let Some(holey) = holey {
+                let is_wider = has_held(object, unexpected & !DenseKind::HOLE_BIT);
+                e.branch(is_wider.negated(), holey);
+            }
+            e.jump(wider);
+        });
+        self.e.branch(has_held(object, unexpected), failed);
+    }
+
+    fn admit_element(&mut self, is_number: bool, known: Type) {
+        let (object, value, temp, done) =
+            (self.gpr(2), self.gpr(3), self.gpr(4), self.e.new_label());
+        let (element, double) = (self.element(None), self.fpr(5));
+        let widen = self.e.out_of_line("widen the kind of elements", move |e| {
+            let (other, is_int32, is_number) =
+                (e.new_label(), e.is_int32(value), e.is_number(value));
+            e.branch(is_int32, done);
+            e.branch(is_number.negated(), other);
+            let fraction = e.new_label();
+            e.unbox_double(double, value, temp);
+            e.double_to_int32(temp, double, fraction, Some(fraction));
+            e.box_int32(temp, temp);
+            e.store(Access::U64, element, temp);
+            e.jump(done);
+            e.bind(fraction);
+            e.widen_elements(object, DenseKind::NUMBER, temp);
+            e.jump(done);
+            e.bind(other);
+            e.widen_elements(object, DenseKind::VALUE, temp);
+            e.jump(done);
+        });
+        if is_number || known.is_within(Type::NUMBER) {
+            self.e
+                .branch(has_held(object, DenseKind::DOUBLE_BIT).negated(), widen);
+        } else if known.intersects(Type::NUMBER) {
+            self.e.branch_unless_element_fits(object, value, widen);
+        } else {
+            self.e
+                .branch(has_held(object, DenseKind::OTHER_BIT).negated(), widen);
+        }
+        self.e.bind(done);
+    }
+
+    fn lengthen(&mut self, may_skip: bool) {
         let (first, owner, index, temp) = (self.result(), self.gpr(0), self.gpr(1), self.gpr(2));
         let (exit, tag) = (self.exit(DeoptReason::OutOfBounds), self.safepoint());
         let (has_room, done, pointer) = (
@@ -188,6 +244,14 @@ impl Generator<'_, '_, '_> {
             .branch(is_out_of_bounds(index, dense_length(first)).negated(), done);
         self.e
             .branch(is_out_of_bounds(index, dense_capacity(first)), full);
+        let gap = self.e.out_of_line("leave holes", move |e| {
+            e.widen_elements(owner, DenseKind::HOLEY, temp);
+            e.jump(has_room);
+        });
+        if may_skip {
+            self.e
+                .branch(Test::ne(W32, index, dense_length(first)), gap);
+        }
         self.e.bind(has_room);
         self.e.store(Access::U32, dense_length(first), index);
         self.e.add_to_memory(W32, dense_length(first), 1);

@@ -28,6 +28,17 @@ impl Generator<'_, '_, '_> {
                 minus_zero,
                 is_result,
             } => self.convert_to_int32(from, minus_zero, is_result),
+            Op::Unbox if from == Representation::Double => self.truncate(from, Accept::Numbers),
+            Op::Unbox => {
+                let (result, value) = (self.result(), self.gpr(0));
+                self.e.mov(W32, result, value);
+            }
+            Op::ToDouble(_)
+                if from == Representation::Tagged && node.known.is_within(Type::NUMBER) =>
+            {
+                let (result, value, temp) = (self.float_result(), self.gpr(0), self.gpr(1));
+                self.e.unbox_number(result, value, temp, None);
+            }
             Op::ToDouble(accept) => self.convert_to_double(from, accept),
             Op::Truncate(accept) => self.truncate(from, accept),
             Op::CaseIndex(miss) => self.case_index(from, miss, node.known),

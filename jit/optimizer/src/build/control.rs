@@ -350,7 +350,12 @@ impl Builder<'_> {
             Some(true) => {}
             Some(false) => self.wait_at(target),
             None => {
+                let (from, function) = (self.block.expect("reachable code"), self.function());
                 let jumps = self.fork(stays, &inputs);
+                if stays.test == Test::Truthy && self.request.speculate {
+                    let met = &function.feedback.truths[function.flow.block_of(self.offset())];
+                    (self.graph.truths).insert(self.graph.terminator(from), met.get());
+                }
                 self.frame_mut()
                     .waiting
                     .entry(target)

@@ -2,7 +2,7 @@
 
 use hotstep_codegen::Helper;
 use hotstep_feedback::{Action, Seen, Types};
-use hotstep_layout::{TypedArrayKind, Value};
+use hotstep_layout::{DenseKind, TypedArrayKind, Value};
 use hotstep_records::{DeoptReason, Representation};
 
 use super::Builder;
@@ -104,12 +104,42 @@ impl Builder<'_> {
     fn load_dense(&mut self, object: NodeId, index: NodeId) -> NodeId {
         let (first, length) = self.dense_elements(object);
         let index = self.index_or_undefined(index, length, false);
+        let kind = self.expected_kind(index);
+        if kind.is_numeric() {
+            self.add(Op::CheckElements(kind), &[object]);
+        }
         let element = self.append(Op::LoadElement(None), &[first, index, object], None);
         if self.site().has_seen(Seen::HOLE) {
             return self.add(Op::HoleToUndefined, &[element]);
         }
+        if kind.is_numeric() {
+            let hole = if kind.has_holes() {
+                Type::EMPTY
+            } else {
+                Type::NONE
+            };
+            self.graph[element].ty = Type::NUMBER | hole;
+        }
         self.require_no_hole(element);
-        element
+        match kind.has_doubles() {
+            true => element,
+            false => self.add(Op::Unbox, &[element]),
+        }
+    }
+
+    /// The kind to check for, in place of each element. That pays only in a loop, which the check can leave.
+    fn expected_kind(&self, index: NodeId) -> DenseKind {
+        let (site, index) = (self.site(), &self.graph[index]);
+        let is_fixed = |id: &NodeId| self.graph.bits(*id).is_some();
+        let pays = self.frames.iter().any(|frame| !frame.loops.is_empty())
+            && !matches!(index.op, Op::Constant(_))
+            && !(index.op == Op::CheckBounds && is_fixed(&index.inputs[0]));
+        let is_risky =
+            self.falls_back() || self.frame().attempt.failures > 0 || site.has_seen(Seen::HOLE);
+        match site.elements.get() {
+            kind if pays && !is_risky && kind.is_numeric() => kind,
+            _ => DenseKind::ANY,
+        }
     }
 
     /// `index in array`, which the methods of arrays ask of each element. Anything but `true` takes the slow path.
@@ -149,7 +179,7 @@ impl Builder<'_> {
                 let capacity = self.load(Location::Capacity, &[first, object]);
                 self.index_below(index, capacity);
             }
-            first = self.add(Op::Lengthen, &[object, index]);
+            first = self.add(Op::Lengthen { may_skip: true }, &[object, index]);
         } else {
             let length;
             (first, length) = self.dense_elements(object);
@@ -160,7 +190,12 @@ impl Builder<'_> {
             }
         }
         self.store_element(None, [first, index, object, value]);
+        self.admit_element([first, index, object, value]);
         value
+    }
+
+    pub(super) fn admit_element(&mut self, inputs: [NodeId; 4]) {
+        self.add(Op::AdmitElement { is_number: false }, &inputs);
     }
 
     pub(super) fn store_element(&mut self, kind: Option<TypedArrayKind>, inputs: [NodeId; 4]) {

@@ -149,7 +149,7 @@ impl Builder<'_> {
             Arguments::Listed(ref values) => {
                 let values = values.get(named as usize..).unwrap_or_default();
                 if !is_virtual && values.len() <= LONGEST_INLINE_ARRAY.into() {
-                    return self.new_array(values);
+                    return self.new_array(values, None);
                 }
                 Arguments::Listed(Inputs::from_slice(values))
             }

@@ -45,7 +45,7 @@ impl Builder<'_> {
                 return true;
             }
             (ArrayConstructor, [] | [_, _, ..]) if arguments.len() <= 16 => {
-                self.new_array(arguments)
+                self.new_array(arguments, None)
             }
             (ArrayConstructor, &[length]) if self.operand(length, 0).is_within(Types::INT32) => {
                 let length = self.int32(length);
@@ -114,10 +114,10 @@ impl Builder<'_> {
             (EnterGenerator, &[generator, sent]) => self.enter_generator(generator, sent),
             (Resume, &[frame]) => self.resume_coroutine(frame),
             (LeaveGenerator, &[generator, frame]) => self.leave_generator(generator, frame),
-            (ArrayPush, &[value]) if self.require_dense_array(call.receiver) => {
+            (ArrayPush, &[value]) if self.require_writable_array(call.receiver) => {
                 self.push(call.receiver, value)
             }
-            (ArrayPop, []) if self.require_dense_array(call.receiver) => self.pop(call.receiver),
+            (ArrayPop, []) if self.require_writable_array(call.receiver) => self.pop(call.receiver),
             (ArrayValues, []) => match self.snapshot.array_iterator() {
                 Some(blueprint) if self.require_dense_array(call.receiver) => {
                     let zero = self.constant(Value::int32(0));
@@ -347,10 +347,20 @@ impl Builder<'_> {
         applies
     }
 
+    fn require_writable_array(&mut self, array: NodeId) -> bool {
+        let shapes = self
+            .environment
+            .hint(array)
+            .map(|hint| &self.graph[hint.shapes]);
+        let is_shared = |&shape| self.snapshot.shares_elements(shape);
+        !shapes.into_iter().flatten().any(is_shared) && self.require_dense_array(array)
+    }
+
     pub(super) fn push(&mut self, array: NodeId, value: NodeId) -> NodeId {
         let (_, length) = self.dense_elements(array);
-        let first = self.add(Op::Lengthen, &[array, length]);
+        let first = self.add(Op::Lengthen { may_skip: false }, &[array, length]);
         self.store_element(None, [first, length, array, value]);
+        self.admit_element([first, length, array, value]);
         self.offset_by(length, 1)
     }
 

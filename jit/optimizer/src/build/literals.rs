@@ -1,9 +1,9 @@
 //! Allocating objects, arrays and closures inline.
 
 use hotstep_bytecode::{FunctionIndex, Slot};
-use hotstep_feedback::Blueprint;
+use hotstep_feedback::{ArrayAdvice, Blueprint, SharedElements};
 use hotstep_layout::cell::{elements, header};
-use hotstep_layout::{CellKind, PropertySlot, ShapeId};
+use hotstep_layout::{CellKind, DenseKind, PropertySlot, ShapeId};
 
 use super::Builder;
 use crate::graph::{Inputs, Location, NodeId, Op, Type};
@@ -51,8 +51,13 @@ impl Builder<'_> {
     }
 
     pub(super) fn new_object(&mut self, blueprint: &Blueprint, values: &[NodeId]) -> NodeId {
+        let fitted = blueprint.slots.iter().zip(values).map(|(&slot, &value)| {
+            let kind = self.snapshot.storable_kind(blueprint.shape, slot);
+            self.fit_to_field(value, kind)
+        });
+        let values: Inputs = fitted.collect();
         let object = self.allocate_object(blueprint, Type::PLAIN);
-        for (slot, &value) in blueprint.slots.iter().zip(values) {
+        for (slot, value) in blueprint.slots.iter().zip(values) {
             let &PropertySlot::Inline(offset) = slot else {
                 unreachable!("a literal's blueprint has only inline slots");
             };
@@ -66,11 +71,36 @@ impl Builder<'_> {
             return self.generic();
         }
         let values = Inputs::from_slice(self.environment.top(count.into()));
-        let array = self.new_array(&values);
+        let advice = self.array_advice();
+        let array = self.new_array(&values, advice);
         self.finish(array);
     }
 
+    fn array_advice(&mut self) -> Option<ArrayAdvice> {
+        let function = self.function();
+        self.snapshot
+            .array_advice(function.feedback.site(self.offset())?)
+    }
+
     pub(super) fn constant_array(&mut self) {
+        let advice = self.array_advice();
+        if let Some(
+            advice @ ArrayAdvice {
+                shared:
+                    Some(SharedElements {
+                        shape,
+                        first,
+                        owner,
+                    }),
+                ..
+            },
+        ) = advice
+        {
+            let (first, owner) = (self.graph.word(first), self.constant(owner));
+            let array = self.allocate_array(shape, advice.kind, first, owner);
+            self.remember_site(array, advice);
+            return self.finish(array);
+        }
         let function = self.function();
         let site = function
             .feedback
@@ -83,20 +113,60 @@ impl Builder<'_> {
             return self.generic();
         };
         let values: Inputs = values.into_iter().map(|it| self.constant(it)).collect();
-        let array = self.new_array(&values);
+        let array = self.new_array(&values, advice);
         self.finish(array);
     }
 
-    pub(super) fn new_array(&mut self, values: &[NodeId]) -> NodeId {
+    pub(super) fn new_array(&mut self, values: &[NodeId], advice: Option<ArrayAdvice>) -> NodeId {
         let (blueprint, no_room) = self.snapshot.array();
         // The elements come first, so that each cell is filled while it is the youngest.
         let (first, owner) = match values {
             [] => (self.graph.word(no_room), self.graph.undefined()),
             _ => self.new_elements(values),
         };
+        let kind = advice.map_or(DenseKind::ANY, |it| it.kind);
+        let has_hole = values
+            .iter()
+            .any(|&it| self.type_of(it).intersects(Type::EMPTY));
+        let kind = if has_hole {
+            kind | DenseKind::HOLEY
+        } else {
+            kind
+        };
+        let array = self.allocate_array(blueprint.shape, kind, first, owner);
+        if let Some(advice) = advice.filter(|_| kind.is_numeric()) {
+            self.remember_site(array, advice);
+            for (index, &value) in (0..).zip(values) {
+                let constant = self.graph.value(value);
+                if !constant.is_some_and(|it| DenseKind::of(it).is_within(kind)) {
+                    let index = self.graph.int32(index);
+                    self.admit_element([first, index, array, value]);
+                }
+            }
+        }
+        array
+    }
+
+    fn allocate_array(
+        &mut self,
+        shape: ShapeId,
+        kind: DenseKind,
+        first: NodeId,
+        owner: NodeId,
+    ) -> NodeId {
+        let blueprint = Blueprint {
+            shape,
+            header: header::word(shape, CellKind::Array, kind.flags()),
+            ..self.snapshot.array().0
+        };
         let array = self.allocate_object(&blueprint, Type::PLAIN);
         self.initialize(Location::ElementsPointer, &[array, first, owner]);
         array
+    }
+
+    fn remember_site(&mut self, array: NodeId, advice: ArrayAdvice) {
+        let tag = self.constant(advice.tag);
+        self.initialize(Location::ArraySite, &[array, tag]);
     }
 
     /// The address of element 0, and its cell.

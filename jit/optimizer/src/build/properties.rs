@@ -2,7 +2,7 @@
 
 use hotstep_bytecode::{Constant, ConstantIndex};
 use hotstep_feedback::{Action, Case, Seen};
-use hotstep_layout::{ShapeId, Value};
+use hotstep_layout::{FieldId, FieldKind, ShapeId, Value};
 use hotstep_records::DeoptReason;
 use smallvec::SmallVec;
 
@@ -14,6 +14,8 @@ use crate::graph::{Inputs, Location, NodeId, Op, Test, Type};
 struct Group {
     key: Value,
     action: Action,
+    /// Of the field that it loads or stores.
+    kind: FieldKind,
     shapes: SmallVec<[ShapeId; 4]>,
 }
 
@@ -138,18 +140,24 @@ impl Builder<'_> {
             } else {
                 Value::EMPTY
             };
+            let kind = self.field_kind(access, case);
             let can_share = |group: &&mut Group| {
                 (group.key, group.action) == (key, case.action)
+                    && (access.value.is_none() || group.kind == kind)
                     && primitive_type(group.shapes[0])
                         .or(primitive_type(case.shape))
                         .is_none()
-                    && added_shape(case.action).is_none()
+                    && case.action.new_shape().is_none()
             };
             match groups.iter_mut().find(can_share) {
-                Some(group) => group.shapes.push(case.shape),
+                Some(group) => {
+                    group.shapes.push(case.shape);
+                    group.kind = group.kind.join(kind);
+                }
                 None => groups.push(Group {
                     key,
                     action: case.action,
+                    kind,
                     shapes: SmallVec::from_slice(&[case.shape]),
                 }),
             }
@@ -158,6 +166,42 @@ impl Builder<'_> {
             true if has_feedback => self.generic(),
             true => self.await_feedback(),
             false => self.dispatch(access, &groups),
+        }
+    }
+
+    fn field_kind(&mut self, access: Access, case: &Case) -> FieldKind {
+        match (case.action.slot(), access.value) {
+            (None, _) => FieldKind::Any,
+            (Some(_), None) => self.snapshot.loaded_kind(case.shape, case.key),
+            (Some(slot), Some(_)) => {
+                let shape = case.action.new_shape().unwrap_or(case.shape);
+                self.snapshot.storable_kind(shape, slot)
+            }
+        }
+    }
+
+    /// Requires that a field takes a value, and gives it as it must be stored.
+    pub(super) fn fit_to_field(&mut self, value: NodeId, kind: FieldKind) -> NodeId {
+        match kind {
+            FieldKind::Int32 => return self.int32(value),
+            FieldKind::Number => self.require_type(value, Type::NUMBER),
+            FieldKind::Cell => self.require_type(value, Type::CELL),
+            FieldKind::Unset => self.require_type(value, Type::NONE),
+            FieldKind::Any => {}
+        }
+        value
+    }
+
+    /// Uses what is known of the field that a value was loaded from.
+    fn as_field(&mut self, loaded: NodeId, kind: FieldKind) -> NodeId {
+        self.graph[loaded].ty = match kind {
+            FieldKind::Int32 | FieldKind::Number => Type::NUMBER,
+            FieldKind::Cell => Type::CELL,
+            FieldKind::Unset | FieldKind::Any => Type::VALUE,
+        };
+        match kind {
+            FieldKind::Int32 => self.add(Op::Unbox, &[loaded]),
+            _ => loaded,
         }
     }
 
@@ -200,7 +244,12 @@ impl Builder<'_> {
                 None if access.value.is_some() => self.snapshot.store_action(shape, key)?,
                 None => self.snapshot.load_action(shape, key)?,
             };
-            Some(Case { shape, key, action })
+            Some(Case {
+                shape,
+                field: FieldId::UNTRACKED,
+                key,
+                action,
+            })
         };
         shapes.into_iter().map(case_for).collect()
     }
@@ -313,11 +362,18 @@ impl Builder<'_> {
                 return self.call_own_getter(receiver, pair, usual);
             }
             (action, Some(value)) => {
-                self.store_property(receiver, group.shapes[0], action, value);
+                let stored = self.fit_to_field(value, group.kind);
+                self.store_property(receiver, group.shapes[0], action, stored);
                 value
             }
-            (Action::Inline { offset }, None) => self.load(Location::Inline(offset), &[receiver]),
-            (Action::Overflow { offset }, None) => self.load_overflow(receiver, offset),
+            (Action::Inline { offset }, None) => {
+                let loaded = self.load(Location::Inline(offset), &[receiver]);
+                self.as_field(loaded, group.kind)
+            }
+            (Action::Overflow { offset }, None) => {
+                let loaded = self.load_overflow(receiver, offset);
+                self.as_field(loaded, group.kind)
+            }
             (Action::Constant { value }, None) => self.constant(value),
             (Action::HolderInline { holder, .. }, None)
                 if self.snapshot.cell_kind(holder) == Some(hotstep_layout::CellKind::Context) =>
@@ -366,7 +422,7 @@ impl Builder<'_> {
             }
             _ => unreachable!("{action:?} is no store"),
         };
-        let added = added_shape(action);
+        let added = action.new_shape();
         self.append(
             Op::Store {
                 location,
@@ -381,15 +437,5 @@ impl Builder<'_> {
             let shapes = self.graph.shape_set([to]);
             self.environment.note_shapes(object, shapes);
         }
-    }
-}
-
-/// The shape that an action gives its receiver.
-fn added_shape(action: Action) -> Option<ShapeId> {
-    match action {
-        Action::AddInline { shape, .. }
-        | Action::AddOverflow { shape, .. }
-        | Action::GrowAndAdd { shape, .. } => Some(shape),
-        _ => None,
     }
 }

@@ -1,7 +1,7 @@
 //! The one table of effects, and the alias classes that it speaks of. Two different [`Location`]s never overlap.
 
 use hotstep_codegen::Helper;
-use hotstep_layout::cell::{context, elements, function, object, string, typed_array};
+use hotstep_layout::cell::{array, context, elements, function, object, string, typed_array};
 use hotstep_layout::{GlobalCell, ShapeId};
 use hotstep_records::Representation;
 
@@ -22,10 +22,15 @@ pub enum Location {
     Length,
     Capacity,
     Element,
+    /// That the kind of dense elements is numeric or, without `doubles`, that of int32s.
+    Kind {
+        doubles: bool,
+    },
     /// What is in any array buffer.
     Bytes,
 
     // These never change once they are written.
+    ArraySite,
     TypedData,
     TypedLength,
     StringLength,
@@ -48,6 +53,8 @@ impl Location {
             Location::Length => elements::LENGTH,
             Location::Capacity => elements::CAPACITY,
             Location::Element | Location::Bytes => 0,
+            Location::Kind { .. } => hotstep_layout::cell::header::FLAGS,
+            Location::ArraySite => array::SITE,
             Location::TypedLength => typed_array::LENGTH,
             Location::StringLength => string::LENGTH,
             Location::ClosureContext => function::CONTEXT,
@@ -99,7 +106,11 @@ pub enum Writes {
     At(Location),
     /// An object of this shape gets another.
     Shape(ShapeId),
-    /// Dense elements get longer, and may move.
+    /// Dense elements may come to hold doubles, or else anything. One may be encoded anew.
+    Kind {
+        stays_numeric: bool,
+    },
+    /// Dense elements get longer, and may move and get holes.
     Growth,
     Everything,
 }
@@ -111,8 +122,15 @@ impl Writes {
             Writes::At(written) => written == location,
             Writes::Growth => matches!(
                 location,
-                Location::ElementsPointer | Location::Length | Location::Capacity
+                Location::ElementsPointer
+                    | Location::Length
+                    | Location::Capacity
+                    | Location::Kind { .. }
             ),
+            Writes::Kind { stays_numeric } => match location {
+                Location::Kind { doubles } => !(doubles && stays_numeric),
+                _ => location == Location::Element,
+            },
             Writes::Everything => !location.is_immutable(),
         }
     }
@@ -174,6 +192,7 @@ impl Op {
             | Op::Truncate(_)
             | Op::CaseIndex(_)
             | Op::HoleToUndefined
+            | Op::Unbox
             | Op::Int32(..)
             | Op::Double(_)
             | Op::Math(_)
@@ -209,9 +228,26 @@ impl Op {
                 Writes::At(Location::of_elements(kind.is_some())),
                 false,
             ),
+            Op::CheckElements(kind) => {
+                let doubles = kind.has_doubles();
+                (
+                    Movable,
+                    Some(Location::Kind { doubles }),
+                    Writes::Nothing,
+                    false,
+                )
+            }
+            Op::AdmitElement { is_number } => (
+                Fixed,
+                None,
+                Writes::Kind {
+                    stays_numeric: is_number,
+                },
+                false,
+            ),
             Op::Transition { from, .. } => (Fixed, None, Writes::Shape(from), false),
             Op::GrowOverflow(_) => (Fixed, None, Writes::At(Location::OverflowPointer), true),
-            Op::Lengthen => (Fixed, None, Writes::Growth, true),
+            Op::Lengthen { .. } => (Fixed, None, Writes::Growth, true),
             Op::Allocate { .. }
             | Op::Helper(Helper::StrictEquals | Helper::NewArray | Helper::Character) => {
                 (Removable, None, Writes::Nothing, true)

@@ -54,7 +54,12 @@ impl Graph {
                 _ => false,
             },
             Op::Int32(_, checks) => checks != Checks::NONE,
-            Op::Check(..) | Op::CheckBounds | Op::Lengthen | Op::Spend { .. } | Op::Exit(_) => true,
+            Op::Check(..)
+            | Op::CheckBounds
+            | Op::CheckElements(_)
+            | Op::Lengthen { .. }
+            | Op::Spend { .. }
+            | Op::Exit(_) => true,
             _ => false,
         }
     }
@@ -78,8 +83,19 @@ impl Graph {
         }
         match *op {
             Op::Box => self.simplify_box(inputs[0]),
-            Op::ToInt32 { .. } | Op::ToDouble(_) | Op::Truncate(_) | Op::CaseIndex(_) => {
-                self.simplify_conversion(*op, &mut inputs[0])
+            Op::ToInt32 { .. }
+            | Op::ToDouble(_)
+            | Op::Truncate(_)
+            | Op::CaseIndex(_)
+            | Op::Unbox => self.simplify_conversion(*op, &mut inputs[0]),
+            Op::AdmitElement { ref mut is_number } => {
+                let value = &self[self.unboxed(inputs[3])];
+                *is_number |= value.ty.is_within(Type::NUMBER);
+                let is_int32 = value.representation == Representation::Int32
+                    || self
+                        .value(inputs[3])
+                        .is_some_and(|it| it.as_int32().is_some());
+                is_int32.then_some(inputs[2])
             }
             Op::HoleToUndefined => {
                 (!self[inputs[0]].ty.intersects(Type::EMPTY)).then_some(inputs[0])

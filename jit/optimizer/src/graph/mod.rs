@@ -140,6 +140,8 @@ pub struct Graph {
     pub field_offsets: Vec<Vec<i32>>,
     /// What was assigned in a loop to a variable that is in scope at its header, where a debugger could show it.
     pub carried: Vec<NodeId>,
+    /// For a branch on a value's truth: the types, other than booleans, that it has met.
+    pub truths: FxHashMap<NodeId, hotstep_feedback::Types>,
     pub tuning: crate::Tuning,
     /// The prologue need not check the stack.
     pub is_leaf: bool,

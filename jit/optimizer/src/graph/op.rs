@@ -1,7 +1,7 @@
 //! The operations of the graph, with the representations that each takes and gives. Inputs are listed in brackets.
 
 use hotstep_codegen::{Helper, MathFunction, SlowPath};
-use hotstep_layout::{CellKind, ShapeId, TypedArrayKind};
+use hotstep_layout::{CellKind, DenseKind, ShapeId, TypedArrayKind};
 use hotstep_records::{DeoptReason, Representation};
 
 use super::{Location, ShapeSet, Type};
@@ -237,6 +237,8 @@ pub enum Op {
     /// The int32 that is strictly equal to the input, or else this one.
     CaseIndex(i32),
     HoleToUndefined,
+    /// A value from a field or an array of int32s → that number.
+    Unbox,
 
     Int32(Int32Op, Checks),
     Double(DoubleOp),
@@ -277,6 +279,13 @@ pub enum Op {
         fresh: bool,
         barrier: bool,
     },
+    /// [object]: its dense elements are within this kind, which is numeric.
+    CheckElements(DenseKind),
+    /// The inputs of the `StoreElement` before it, with the array as its owner. If the array's kind does not take the
+    /// value, it encodes a whole number anew, or else widens the kind.
+    AdmitElement {
+        is_number: bool,
+    },
     /// A double → what a `Uint8ClampedArray` stores for it.
     ClampDouble,
     /// [address, index]
@@ -293,7 +302,10 @@ pub enum Op {
     /// [object]: makes room for the overflow slots of this shape.
     GrowOverflow(ShapeId),
     /// [object, index] → its dense elements, whose length now exceeds the index. It fails on an index far past the end.
-    Lengthen,
+    /// Unless it `may_skip` some, the index is the length.
+    Lengthen {
+        may_skip: bool,
+    },
     Allocate {
         header: u64,
         bytes: u32,
@@ -447,7 +459,7 @@ impl Op {
             Op::Narrow => unboxed(R::Int32),
             Op::Incoming(Incoming::Callee) => (R::Tagged, Type::FUNCTION),
             Op::Incoming(Incoming::Arguments | Incoming::Parameters)
-            | Op::Lengthen
+            | Op::Lengthen { .. }
             | Op::SkipArguments(_)
             | Op::FirstElement => unboxed(R::Word),
             Op::Int32(Int32Op::ShiftRightUnsigned, _) => unboxed(R::Uint32),
@@ -455,6 +467,7 @@ impl Op {
             | Op::ToInt32 { .. }
             | Op::Truncate(_)
             | Op::CaseIndex(_)
+            | Op::Unbox
             | Op::Int32(..)
             | Op::CheckBounds
             | Op::ClampDouble
@@ -499,6 +512,7 @@ impl Op {
                 | Op::ToInt32 { .. }
                 | Op::ToDouble(_)
                 | Op::Truncate(_)
+                | Op::Unbox
                 | Op::CaseIndex(_),
                 _,
             ) => Takes::Any,
@@ -515,6 +529,7 @@ impl Op {
             (
                 Op::LoadElement(_)
                 | Op::StoreElement { .. }
+                | Op::AdmitElement { .. }
                 | Op::LoadArgument
                 | Op::SkipArguments(_),
                 0,
@@ -522,9 +537,10 @@ impl Op {
             (
                 Op::LoadElement(_)
                 | Op::StoreElement { .. }
+                | Op::AdmitElement { .. }
                 | Op::LoadArgument
                 | Op::LoadItem
-                | Op::Lengthen
+                | Op::Lengthen { .. }
                 | Op::CharacterCode,
                 1,
             ) => Takes::Bits32,

@@ -78,7 +78,7 @@ impl Hoisting<'_> {
         let is_numeric = |test: Test| test.takes() != Takes::Tagged;
         let tells_of_input = match node.op {
             Op::Check(condition, _) | Op::Branch(condition) => !is_numeric(condition.test),
-            op => matches!(op, Op::Transition { .. }),
+            op => matches!(op, Op::Transition { .. } | Op::CheckElements(_)),
         };
         if tells_of_input && node.motion != Motion::Proven {
             self.tested[node.inputs[0].index()] = Some(self.id);

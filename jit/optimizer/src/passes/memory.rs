@@ -138,7 +138,17 @@ impl LoopEffects {
     }
 
     pub fn changes(&self, location: Location) -> bool {
-        let kinds = [Writes::Everything, Writes::Growth, Writes::At(location)];
+        let kinds = [
+            Writes::Everything,
+            Writes::Growth,
+            Writes::Kind {
+                stays_numeric: true,
+            },
+            Writes::Kind {
+                stays_numeric: false,
+            },
+            Writes::At(location),
+        ];
         kinds
             .iter()
             .any(|writes| writes.changes(location) && self.0.contains(writes))

@@ -174,7 +174,7 @@ impl Numbering<'_> {
         }
         let subject = match op {
             Op::Store { .. } => inputs.get(1),
-            Op::StoreElement { .. } => inputs.get(3),
+            Op::StoreElement { .. } | Op::AdmitElement { .. } => inputs.get(3),
             _ => inputs.first(),
         };
         let known = subject.map_or(Type::ANY, |&subject| self.type_of(subject));
@@ -230,6 +230,10 @@ impl Numbering<'_> {
     /// Finds an earlier node with the same value, or notes what this one gives and changes.
     fn number(&mut self, id: NodeId, op: Op, inputs: &[NodeId]) -> Option<NodeId> {
         let effects = op.effects();
+        let checked_kind = match op {
+            Op::CheckElements(kind) => Some((self.graph.int32(kind.flags().into()), None)),
+            _ => None,
+        };
         let address = |location| Address {
             location,
             base: inputs[0],
@@ -246,7 +250,7 @@ impl Numbering<'_> {
                         kind,
                     ))
                 }
-                _ => None,
+                _ => checked_kind,
             },
         };
         if let Some(location) = effects.reads {
@@ -285,7 +289,7 @@ impl Numbering<'_> {
             Op::Allocate { header, ty, .. } if ty.is_within(Type::OBJECT) => {
                 self.note_shape(id, ShapeId(header as u32))
             }
-            Op::Lengthen => {
+            Op::Lengthen { .. } => {
                 let (location, base) = (Location::ElementsPointer, inputs[0]);
                 self.memory.note_value(
                     Address {

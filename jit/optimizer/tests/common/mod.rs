@@ -2,13 +2,14 @@
 //!
 //! Every block has run, and each loop's a hundred times. Operators have seen int32s. Objects have one shape, with a slot
 //! for each letter and dense elements. The script's functions are constant globals, and the other globals are mutable.
+//! In a function named `ints`, arrays and fields have held only int32s.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
 use hotstep_bytecode::{
-    BytecodeOffset, Constant, ConstantIndex, Flow, FunctionId, FunctionIndex, Op, Source, SourceId,
-    SourceKind,
+    Bytecode, BytecodeOffset, Constant, ConstantIndex, Flow, FunctionId, FunctionIndex, Op, Source,
+    SourceId, SourceKind,
 };
 use hotstep_codegen::{CodeOptions, Generic, Stubs};
 use hotstep_feedback::{
@@ -17,7 +18,7 @@ use hotstep_feedback::{
 };
 use hotstep_frontend::{Goal, Unit};
 use hotstep_layout::cell::{array, header, object};
-use hotstep_layout::{CellKind, ElementsKind, PropertySlot, ShapeId, Value};
+use hotstep_layout::{CellKind, DenseKind, ElementsKind, FieldKind, PropertySlot, ShapeId, Value};
 use hotstep_optimizer::Request;
 use hotstep_records::Isa;
 
@@ -39,6 +40,10 @@ pub const LEAN: CodeOptions = CodeOptions {
     omits_stops: false,
 };
 
+fn has_ints(function: &Bytecode) -> bool {
+    &*function.header.display_name == "ints"
+}
+
 fn prepare(unit: &Unit, index: FunctionIndex) -> Rc<Prepared> {
     let bytecode = unit.compile(index);
     let flow = Flow::of(&bytecode);
@@ -59,6 +64,11 @@ fn prepare(unit: &Unit, index: FunctionIndex) -> Rc<Prepared> {
             site.bigints
                 .set(hotstep_feedback::BigInts::of(operator, largest, largest));
         }
+        site.elements.set(if has_ints(&bytecode) {
+            DenseKind::INT32
+        } else {
+            DenseKind::ANY
+        });
         site
     };
     let is_in_loop = |at| {
@@ -78,6 +88,7 @@ fn prepare(unit: &Unit, index: FunctionIndex) -> Rc<Prepared> {
         constants: bytecode.constants.iter().zip(0..).map(value).collect(),
         feedback: Feedback {
             budget: Cell::new(0),
+            truths: vec![Cell::default(); flow.block_starts.len()].into(),
             block_counts: flow
                 .block_starts
                 .iter()
@@ -157,9 +168,22 @@ impl Snapshot for Program {
         };
         vec![Case {
             shape: SHAPE,
+            field: hotstep_layout::FieldId::UNTRACKED,
             key: Value::EMPTY,
             action,
         }]
+    }
+
+    fn loaded_kind(&mut self, _: ShapeId, _: Value) -> FieldKind {
+        if has_ints(&self.functions[1].bytecode) {
+            FieldKind::Int32
+        } else {
+            FieldKind::Any
+        }
+    }
+
+    fn storable_kind(&mut self, shape: ShapeId, _: PropertySlot) -> FieldKind {
+        self.loaded_kind(shape, Value::EMPTY)
     }
 
     fn load_action(&mut self, _: ShapeId, _: Value) -> Option<Action> {

@@ -78,8 +78,7 @@ impl Vm {
                 ElementsKind::Dense
                     if index <= object.dense().len() && !self.has_indexed_prototypes() =>
                 {
-                    object.extend_dense(self, index + 1).items()[index] = value;
-                    self.barrier_for(object.0, value);
+                    object.put_dense(self, index, value);
                     return Ok(());
                 }
                 ElementsKind::Typed(kind) => {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use hotstep_layout::cell::{array, header, object};
-use hotstep_layout::{CellKind, ElementsKind, ShapeId, Value};
+use hotstep_layout::{CellKind, DenseKind, ElementsKind, ShapeId, Value};
 
 use super::LENGTH_IS_READ_ONLY;
 use super::elements::{Dense, MAX_DENSE, allocate_dense};
@@ -26,6 +26,7 @@ impl Vm {
         let array = self.new_array_with_capacity(values.len());
         array.dense().set_len(values.len());
         array.dense().items().copy_from_slice(values);
+        array.admit_stored(self, 0..values.len());
         array
     }
 
@@ -37,13 +38,9 @@ impl Vm {
         mut element: impl FnMut(&mut Vm, usize) -> Value,
     ) -> JsObject {
         let array = self.new_array_with_capacity(length);
-        if length > 0 {
-            array.dense().set_len(length);
-        }
         for index in 0..length {
             let value = element(self, index);
-            array.dense().items()[index] = value;
-            self.barrier_for(array.0, value);
+            array.put_dense(self, index, value);
         }
         array
     }
@@ -51,6 +48,14 @@ impl Vm {
     /// An empty dense array.
     #[inline]
     pub fn new_array_with_capacity(&mut self, capacity: usize) -> JsObject {
+        let array = self.new_array_of_any(capacity);
+        array.set_dense_kind(DenseKind::INT32);
+        array
+    }
+
+    /// The same, for those who store its elements without admitting them.
+    #[inline]
+    pub(super) fn new_array_of_any(&mut self, capacity: usize) -> JsObject {
         let header = header::word(self.realm.array_shape, CellKind::Array, 0);
         let array = JsObject(self.allocate(array::SIZE as usize, header));
         array.give_dense(self, capacity);
@@ -74,6 +79,7 @@ impl Vm {
     pub fn new_list(&mut self, length: u32) -> JsObject {
         let list = self.new_array_with_length(length);
         list.reparent_new_array(self, self.realm.list_shape);
+        list.set_dense_kind(DenseKind::ANY);
         list
     }
 
@@ -131,6 +137,10 @@ impl JsObject {
     /// Makes what [`Vm::new_list`] returned an ordinary array.
     pub fn finish_list(self, vm: &mut Vm) -> JsObject {
         self.reparent_new_array(vm, vm.realm.array_shape);
+        if let Some(dense) = self.as_dense(vm) {
+            self.set_dense_kind(DenseKind::INT32);
+            self.admit_stored(vm, 0..dense.len());
+        }
         self
     }
 
@@ -206,6 +216,7 @@ impl JsObject {
                 return Ok(());
             }
             if length <= MAX_PREALLOCATED || dense.can_reach(length) {
+                self.admit_elements(vm, DenseKind::HOLEY);
                 self.extend_dense(vm, length);
                 return Ok(());
             }
@@ -239,7 +250,7 @@ impl JsObject {
     }
 
     fn truncate_dense(self, vm: &mut Vm, length: usize) {
-        let dense = self.dense();
+        let dense = self.own_dense(vm);
         let is_wasteful = dense.capacity() > 4 * length + 1024;
         if !is_wasteful {
             dense.items()[length..].fill(Value::EMPTY);
@@ -275,24 +286,28 @@ impl JsObject {
     }
 
     #[inline]
+    fn writable_dense(self, vm: &mut Vm) -> Dense {
+        self.expect_dense(vm);
+        self.own_dense(vm)
+    }
+
+    #[inline]
     pub fn dense_push(self, vm: &mut Vm, value: Value) {
-        let length = self.expect_dense(vm).len();
-        self.extend_dense(vm, length + 1).items()[length] = value;
-        vm.barrier_for(self.0, value);
+        self.put_dense(vm, self.expect_dense(vm).len(), value);
     }
 
     /// Removes the last element, which may be a hole.
     #[inline]
-    pub fn dense_pop(self, vm: &Vm) -> Option<Value> {
-        let dense = self.expect_dense(vm);
+    pub fn dense_pop(self, vm: &mut Vm) -> Option<Value> {
+        let dense = self.writable_dense(vm);
         let last = std::mem::replace(dense.items().last_mut()?, Value::EMPTY);
         dense.set_len(dense.len() - 1);
         Some(last)
     }
 
     /// Removes the first element, which may be a hole, in constant time.
-    pub fn dense_shift(self, vm: &Vm) -> Option<Value> {
-        let dense = self.expect_dense(vm);
+    pub fn dense_shift(self, vm: &mut Vm) -> Option<Value> {
+        let dense = self.writable_dense(vm);
         let first = *dense.items().first()?;
         if dense.len() <= SHIFT_IN_PLACE {
             dense.items().copy_within(1.., 0);
@@ -352,12 +367,13 @@ impl JsObject {
             self.drop_front(loss);
         }
         self.dense().items()[range.start..][..values.len()].copy_from_slice(values);
+        self.admit_stored(vm, range.start..range.start + values.len());
         vm.barrier(self.0);
     }
 
     /// Replaces the elements in `range` by `values`, which do not lie in this object.
     pub fn dense_splice(self, vm: &mut Vm, range: Range<usize>, values: &[Value]) {
-        let old_length = self.expect_dense(vm).len();
+        let old_length = self.writable_dense(vm).len();
         // Near the front of a long array that keeps most of its elements, the front moves.
         let tail = old_length - range.end;
         if tail > 4 * (range.end + SHIFT_IN_PLACE) {
@@ -367,6 +383,7 @@ impl JsObject {
         let items = self.extend_dense(vm, length).items();
         items.copy_within(range.end..old_length, range.start + values.len());
         items[range.start..][..values.len()].copy_from_slice(values);
+        self.admit_stored(vm, range.start..range.start + values.len());
         vm.barrier(self.0);
         if length < old_length {
             self.truncate_dense(vm, length);
@@ -376,6 +393,9 @@ impl JsObject {
     /// Appends the dense elements of `source` in `range`, holes included.
     pub fn dense_append(self, vm: &mut Vm, source: JsObject, range: Range<usize>) {
         assert!(source != self);
+        if !range.is_empty() {
+            self.admit_elements(vm, source.dense_kind());
+        }
         let length = self.expect_dense(vm).len();
         let items = self.extend_dense(vm, length + range.len()).items();
         items[length..].copy_from_slice(&source.expect_dense(vm).items()[range]);
@@ -383,15 +403,21 @@ impl JsObject {
     }
 
     pub fn dense_fill(self, vm: &mut Vm, range: Range<usize>, value: Value) {
-        self.expect_dense(vm).items()[range].fill(value);
+        let (dense, value) = (self.writable_dense(vm), value.compact());
+        // `new Array(n).fill(0)` has no holes.
+        if range == (0..dense.len()) {
+            self.set_dense_kind(DenseKind::of(value));
+        }
+        self.admit_elements(vm, DenseKind::of(value));
+        dense.items()[range].fill(value);
         vm.barrier_for(self.0, value);
     }
 
-    pub fn dense_copy_within(self, vm: &Vm, range: Range<usize>, target: usize) {
-        self.expect_dense(vm).items().copy_within(range, target);
+    pub fn dense_copy_within(self, vm: &mut Vm, range: Range<usize>, target: usize) {
+        self.writable_dense(vm).items().copy_within(range, target);
     }
 
-    pub fn dense_reverse(self, vm: &Vm) {
-        self.expect_dense(vm).items().reverse();
+    pub fn dense_reverse(self, vm: &mut Vm) {
+        self.writable_dense(vm).items().reverse();
     }
 }

@@ -39,6 +39,7 @@ impl JsObject {
             );
         }
         vm.barrier(self.0);
+        self.admit_slots(vm);
         true
     }
 
@@ -60,7 +61,7 @@ impl JsObject {
             return None;
         }
         let count = self.layout(vm).count.into();
-        let keys = vm.new_array_with_capacity(count);
+        let keys = vm.new_array_of_any(count);
         if count > 0 {
             let items = keys.extend_dense(vm, count).items();
             self.layout(vm).with_entries(|entries| {

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU64;
 
 use hotstep_heap::Heap;
 use hotstep_layout::cell::{elements, header, object};
-use hotstep_layout::{CellKind, ElementsKind, ShapeId, Value};
+use hotstep_layout::{CellKind, DenseKind, ElementsKind, ShapeId, Value};
 
 use super::table::{Home, Table};
 use crate::cell::{self, WORD};
@@ -103,7 +103,8 @@ impl JsObject {
     }
 
     #[inline]
-    pub(super) fn clear_dense(self) {
+    pub(crate) fn clear_dense(self) {
+        self.set_dense_kind(DenseKind::ANY);
         self.0.store(object::ELEMENTS, Vm::empty_elements());
     }
 
@@ -119,21 +120,26 @@ impl JsObject {
     /// Moves the dense elements to a store of at least `capacity`, which is not zero.
     pub(super) fn reallocate_dense(self, vm: &mut Vm, capacity: usize) -> Dense {
         let new = allocate_dense(vm, capacity);
-        let old = self.dense().items();
+        let old = self.dense();
         new.set_len(old.len());
-        new.items().copy_from_slice(old);
+        new.items().copy_from_slice(old.items());
         self.0.store(object::ELEMENTS, new.0);
         vm.barrier(self.0);
+        if old.is_shared() {
+            self.note_unshared(vm);
+        }
         new
     }
 
-    /// Makes the dense elements at least `length` long, with holes, in amortized constant time for each.
+    /// Makes the dense elements at least `length` long, in amortized constant time for each. The caller fills or admits the holes.
     #[inline]
     pub(super) fn extend_dense(self, vm: &mut Vm, length: usize) -> Dense {
         let mut dense = self.dense();
         if length > dense.capacity() {
             let old = dense.len();
-            let roomy = if old < 1024 {
+            let roomy = if length <= old {
+                old
+            } else if old < 1024 {
                 2 * old + 4
             } else {
                 old + old / 2
@@ -206,8 +212,11 @@ impl JsObject {
             if let Some(dense) = self.as_dense(vm)
                 && dense.can_reach(position + 1)
             {
-                self.extend_dense(vm, position + 1).items()[position] = property.stored;
-                return vm.barrier_for(self.0, property.stored);
+                if position > dense.len() {
+                    self.admit_elements(vm, DenseKind::HOLEY);
+                    self.extend_dense(vm, position + 1);
+                }
+                return self.put_dense(vm, position, property.stored);
             }
         }
         if self
@@ -230,7 +239,7 @@ impl JsObject {
     /// The element exists, and is not a typed array's.
     pub(super) fn remove_element(self, vm: &mut Vm, index: u32) {
         match self.as_dense(vm) {
-            Some(dense) => dense.items()[index as usize] = Value::EMPTY,
+            Some(_) => self.put_dense(vm, index as usize, Value::EMPTY),
             None => self.sparse().remove(PropertyKey::index(index)),
         }
     }
@@ -289,7 +298,8 @@ impl JsObject {
             ElementsKind::Slow | ElementsKind::Typed(_) => return,
             ElementsKind::None => {}
             ElementsKind::Dense => {
-                let items = self.dense().cells();
+                let items = self.own_dense(vm).cells();
+                self.set_dense_kind(DenseKind::ANY);
                 let present = || {
                     items
                         .iter()
@@ -339,6 +349,7 @@ impl JsObject {
             return;
         }
         let dense = allocate_dense(vm, length);
+        self.set_dense_kind(DenseKind::ANY);
         dense.set_len(length);
         table
             .iter()

@@ -8,6 +8,7 @@ mod arguments;
 mod array;
 mod array_buffer;
 mod copy;
+mod dense_kinds;
 mod descriptors;
 mod elements;
 mod enumerate;
@@ -26,6 +27,8 @@ use hotstep_layout::{CellKind, ElementsKind, ShapeId, Value};
 
 pub use array_buffer::ArrayBuffer;
 pub(crate) use array_buffer::Views;
+pub use dense_kinds::ArraySite;
+pub(crate) use dense_kinds::ArraySites;
 pub use ordered::{Cursor, OrderedTable};
 pub use typed_array::{TypedArray, decode_element, encode_element};
 pub(crate) use weak::WeakTargets;
@@ -248,6 +251,7 @@ impl Vm {
         for (position, &value) in values.iter().enumerate() {
             crate::cell::store(object.slot_address(layout.slot(position)), value);
         }
+        object.admit_slots(self);
         object
     }
 }

@@ -26,7 +26,7 @@ const LARGEST_RECORD: usize = 128;
 
 impl JsObject {
     #[inline]
-    pub(super) fn slot_address(self, slot: PropertySlot) -> usize {
+    pub(crate) fn slot_address(self, slot: PropertySlot) -> usize {
         match slot {
             PropertySlot::Inline(offset) => self.0.address() + offset as usize,
             PropertySlot::Overflow(offset) => {
@@ -46,6 +46,7 @@ impl JsObject {
     pub fn write_slot(self, vm: &mut Vm, slot: PropertySlot, value: Value) {
         cell::store(self.slot_address(slot), value);
         vm.barrier_for(self.0, value);
+        self.admit_slot(vm, slot);
     }
 
     /// Makes room in the overflow store for one more property than the shape has. May collect.
@@ -333,6 +334,14 @@ impl JsObject {
                 MAX_COMPUTED_ADDS => self.become_dictionary(vm),
                 adds => self.0.store(COMPUTED_ADDS, adds + 1),
             }
+        }
+    }
+
+    /// For a plain object that was filled unchecked. One that does not fit its fields becomes a dictionary, since it
+    /// may be only a debugger's copy, which must widen nothing.
+    pub(crate) fn settle_fields(self, vm: &mut Vm) {
+        if !self.fits_fields(vm) {
+            self.become_dictionary(vm);
         }
     }
 

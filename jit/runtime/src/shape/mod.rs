@@ -4,6 +4,7 @@
 //! objects that serve as prototypes: each has a shape of its own, and takes a new one at each change.
 
 mod collect;
+mod fields;
 mod properties;
 mod transition;
 
@@ -11,9 +12,11 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use hotstep_layout::cell::object;
-use hotstep_layout::{CellKind, ElementsKind, PropertySlot, ShapeId, Value};
+use hotstep_layout::{CellKind, ElementsKind, FieldId, PropertySlot, ShapeId, Value};
 use rustc_hash::FxHashMap;
 
+use fields::Fields;
+pub use fields::SteadyField;
 use properties::PropertyList;
 pub(crate) use properties::{Entry, Overwrites};
 pub(crate) use transition::Transition;
@@ -37,6 +40,8 @@ pub(crate) struct Traits {
     pub storage: Storage,
     pub is_extensible: bool,
     pub is_prototype: bool,
+    /// The dense elements are those of a literal's model, until they are written to.
+    pub shares_elements: bool,
 }
 
 impl Traits {
@@ -53,6 +58,7 @@ impl Traits {
             storage: Storage::Slots,
             is_extensible: true,
             is_prototype: false,
+            shares_elements: false,
         }
     }
 }
@@ -97,6 +103,8 @@ pub(crate) struct Shape {
     pub extends_parent: bool,
     pub parent: ShapeId,
     pub room: Rc<InlineRoom>,
+    /// What the next property's field follows. None is tracked after an untracked one.
+    last_field: FieldId,
     list: Rc<RefCell<PropertyList>>,
     /// The keys of a `for-in`, and the count of changes to prototypes at which they were listed.
     pub enumeration: Option<(Tuple, u64)>,
@@ -111,6 +119,19 @@ impl Shape {
                 inline_slots_start(self.traits.kind) + (WORD * position) as u32,
             ),
             Some(overflow) => PropertySlot::Overflow((WORD * (1 + overflow)) as u32),
+        }
+    }
+
+    /// The reverse of [`Shape::slot`].
+    #[inline]
+    pub fn position(&self, slot: PropertySlot) -> usize {
+        match slot {
+            PropertySlot::Inline(offset) => {
+                (offset - inline_slots_start(self.traits.kind)) as usize / WORD
+            }
+            PropertySlot::Overflow(offset) => {
+                usize::from(self.room.capacity.get()) + offset as usize / WORD - 1
+            }
         }
     }
 
@@ -132,6 +153,7 @@ impl Shape {
             .next_multiple_of(16)
     }
 
+    #[inline]
     pub fn entry(&self, position: usize) -> Entry {
         self.list.borrow().entries[position]
     }
@@ -188,6 +210,7 @@ impl CachedLookup {
 
 pub(crate) struct Shapes {
     all: Vec<Option<Shape>>,
+    fields: Fields,
     /// Each shape's prototype or `null`, for generated code, which finds the table through the next field.
     prototypes: Vec<Value>,
     prototypes_address: usize,
@@ -216,6 +239,7 @@ impl Shapes {
         all.resize_with(ShapeId::FIRST_OBJECT.0 as usize, || None);
         Shapes {
             all,
+            fields: Fields::default(),
             prototypes: Vec::new(),
             prototypes_address: 0,
             free: Vec::new(),

@@ -3,6 +3,7 @@
 //! A chain of shapes that only adds shares one list, of which each sees a prefix. So building an object with n
 //! properties costs O(n), and a list is copied only where the tree of shapes branches.
 
+use hotstep_layout::FieldId;
 use rustc_hash::FxHashMap;
 
 use crate::{Attributes, PropertyKey};
@@ -24,6 +25,7 @@ pub(crate) struct Entry {
     pub key: PropertyKey,
     pub attributes: Attributes,
     pub overwrites: Overwrites,
+    pub field: FieldId,
 }
 
 #[derive(Default)]

@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hotstep_layout::{ElementsKind, ShapeId, Value};
+use hotstep_layout::{CellKind, ElementsKind, FieldId, ShapeId, Value};
 
+use super::fields::MOST_TRACKED;
 use super::properties::{Entry, Overwrites, PropertyList};
 use super::{InlineRoom, Shape, Storage, Traits};
-use crate::{Attributes, Integrity, JsObject, PropertyKey, Vm};
+use crate::{Attributes, Integrity, JsObject, PropertyKey, Units, ValueExt, Vm};
 
 /// About what a shape and its entries in the tables take, without its list.
 const SHAPE_BYTES: usize = 192;
@@ -25,6 +26,8 @@ pub(crate) enum Transition {
     SetPrototype(Option<JsObject>),
     PreventExtensions,
     BecomePrototype,
+    /// Whether the dense elements are shared.
+    Share(bool),
     /// From `Storage::Lazy` to slots.
     Materialize,
 }
@@ -33,7 +36,7 @@ impl Vm {
     /// The shared shape without properties. Its prototype is flagged as one already.
     pub(crate) fn root_shape(&mut self, traits: Traits, inline_capacity: u16) -> ShapeId {
         if traits.is_prototype {
-            return self.new_root_shape(traits, InlineRoom::new(inline_capacity, 0));
+            return self.new_root_shape(traits, InlineRoom::new(inline_capacity, 0), "");
         }
         let latest = traits.kind as usize % self.shapes.latest_roots.len();
         if let Some((known, capacity, id)) = self.shapes.latest_roots[latest]
@@ -45,13 +48,24 @@ impl Vm {
             self.shapes.latest_roots[latest] = Some((traits, inline_capacity, id));
             return self.shapes.hand_out(id);
         }
-        let id = self.new_root_shape(traits, InlineRoom::new(inline_capacity, 0));
+        let id = self.new_root_shape(traits, InlineRoom::new(inline_capacity, 0), "");
         self.shapes.roots.insert((traits, inline_capacity), id);
         id
     }
 
-    /// A shape without properties that starts a tree of its own.
-    pub(crate) fn new_root_shape(&mut self, traits: Traits, room: Rc<InlineRoom>) -> ShapeId {
+    /// A shape without properties that starts a tree of its own, for the constructor of this name if there is one.
+    pub(crate) fn new_root_shape(
+        &mut self,
+        traits: Traits,
+        room: Rc<InlineRoom>,
+        name: &str,
+    ) -> ShapeId {
+        let last_field = if traits.kind == CellKind::Object && traits.storage == Storage::Slots {
+            let hash = Units::Latin1(name.as_bytes()).hash();
+            self.next_field(FieldId::UNTRACKED, hash ^ u32::from(room.capacity.get()))
+        } else {
+            FieldId::UNTRACKED
+        };
         self.register_shape(Shape {
             traits,
             count: 0,
@@ -59,6 +73,7 @@ impl Vm {
             extends_parent: false,
             parent: ShapeId::NONE,
             room,
+            last_field,
             list: Rc::default(),
             enumeration: None,
             origin: 0,
@@ -76,6 +91,10 @@ impl Vm {
 
     #[inline(never)]
     fn derive_shape(&mut self, from: ShapeId, transition: Transition) -> ShapeId {
+        let field = match transition {
+            Transition::Add(key, Attributes::DEFAULT) => self.field_after(from, key),
+            _ => FieldId::UNTRACKED,
+        };
         let parent = self.shapes.get(from);
         let mut shape = Shape {
             extends_parent: false,
@@ -86,7 +105,7 @@ impl Vm {
             ..*parent
         };
         match transition {
-            Transition::Add(key, attributes) => shape.add(key, attributes),
+            Transition::Add(key, attributes) => shape.add(key, attributes, field),
             Transition::Reconfigure(position, attributes) => {
                 shape.edit(|entries| entries[usize::from(position)].attributes = attributes);
             }
@@ -111,6 +130,7 @@ impl Vm {
                 shape.room = InlineRoom::new(shape.room.capacity.get(), 0);
                 shape.edit(|_| ());
             }
+            Transition::Share(shares) => shape.traits.shares_elements = shares,
             Transition::Materialize => shape.traits.storage = Storage::Slots,
         }
         let copied = if Rc::ptr_eq(&shape.list, &parent.list) {
@@ -129,6 +149,18 @@ impl Vm {
         let id = self.register_shape(shape);
         self.shapes.transitions.insert((from, transition), id);
         id
+    }
+
+    fn field_after(&mut self, from: ShapeId, key: PropertyKey) -> FieldId {
+        let shape = self.shapes.get(from);
+        let last = shape.last_field;
+        if last == FieldId::UNTRACKED || shape.traits.is_prototype || shape.count >= MOST_TRACKED {
+            return FieldId::UNTRACKED;
+        }
+        let word = key.to_word();
+        let name = word.as_string().or_else(|| word.as_symbol()?.description());
+        let hash = name.map_or(0, |name| name.hash_if_flat());
+        self.next_field(last, hash)
     }
 
     fn register_shape(&mut self, mut shape: Shape) -> ShapeId {
@@ -154,7 +186,7 @@ impl Vm {
 }
 
 impl Shape {
-    fn add(&mut self, key: PropertyKey, attributes: Attributes) {
+    fn add(&mut self, key: PropertyKey, attributes: Attributes, field: FieldId) {
         if self.list.borrow().entries.len() != usize::from(self.count) {
             self.list = Rc::new(RefCell::new(PropertyList::new(self.entries().collect())));
         }
@@ -162,7 +194,9 @@ impl Shape {
             key,
             attributes,
             overwrites: Overwrites::Never,
+            field,
         });
+        self.last_field = field;
         self.count += 1;
         self.extends_parent = true;
         let used = self.count.min(self.room.capacity.get());

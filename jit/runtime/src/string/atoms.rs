@@ -85,6 +85,14 @@ impl JsString {
         }
     }
 
+    /// The same if that needs no flattening, else zero.
+    pub(crate) fn hash_if_flat(self) -> u32 {
+        match self.0.has_flag(string::ROPE) {
+            true => 0,
+            false => self.flat_units().hash(),
+        }
+    }
+
     fn compute_hash(self, vm: &mut Vm) -> u32 {
         let hash = self.units(vm).hash();
         self.0.store(HASH, hash);

@@ -3,7 +3,7 @@
 use hotstep_layout::{CellKind, ShapeId};
 use smallvec::SmallVec;
 
-use crate::graph::{BlockId, Graph, Location, Motion, NodeId, Op, Test, ids};
+use crate::graph::{BlockId, Graph, Location, Motion, NodeId, Op, Test, Type, ids};
 
 /// Each may be listed in every frame state, so their number is bounded.
 const MOST_REMOVED: usize = 128;
@@ -222,7 +222,7 @@ impl Objects {
         let owner = match node.op {
             Op::Load(location) if location.has_bare_base() => 1,
             Op::Store { location, .. } if location.has_bare_base() => 2,
-            Op::LoadElement(_) | Op::StoreElement { .. } => 2,
+            Op::LoadElement(_) | Op::StoreElement { .. } | Op::AdmitElement { .. } => 2,
             _ => 0,
         };
         let subject = self.part(*node.inputs.get(owner)?)?;
@@ -246,10 +246,20 @@ impl Objects {
             Op::Load(Location::Length) if is_array => Access::ReadLength,
             Op::LoadElement(None) => Access::Read(element()?),
             Op::StoreElement { kind: None, .. } => Access::Write(element()?, 3),
+            // These are the shared elements of a literal.
+            Op::Store {
+                location: Location::ElementsPointer,
+                ..
+            } if graph[node.inputs[2]].ty == Type::PLAIN => return None,
             Op::FirstElement
+            | Op::AdmitElement { .. }
             | Op::Load(Location::ElementsPointer)
             | Op::Store {
-                location: Location::ElementsPointer | Location::Length | Location::Capacity,
+                location:
+                    Location::ElementsPointer
+                    | Location::Length
+                    | Location::Capacity
+                    | Location::ArraySite,
                 fresh: true,
                 ..
             } if is_array => Access::Plumbing,
@@ -280,6 +290,8 @@ impl Objects {
                 self.all[used.index()].escapes |= match access {
                     Some((_, Access::Compare { .. })) => false,
                     Some((_, Access::Write(_, stored))) if stored == index => false,
+                    // Only the store before it decides whether the value escapes.
+                    _ if matches!(node.op, Op::AdmitElement { .. }) && index == 3 => false,
                     Some((subject, _)) => subject != used,
                     None => true,
                 };
