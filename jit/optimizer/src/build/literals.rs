@@ -124,24 +124,25 @@ impl Builder<'_> {
             [] => (self.graph.word(no_room), self.graph.undefined()),
             _ => self.new_elements(values),
         };
-        let kind = advice.map_or(DenseKind::ANY, |it| it.kind);
-        let has_hole = values
-            .iter()
-            .any(|&it| self.type_of(it).intersects(Type::EMPTY));
-        let kind = if has_hole {
-            kind | DenseKind::HOLEY
-        } else {
-            kind
+        let kind_of = |&value: &NodeId| match self.type_of(value) {
+            Type::EMPTY => DenseKind::HOLEY,
+            ty if ty.intersects(Type::NUMBER) && !ty.intersects(Type::EMPTY) => DenseKind::INT32,
+            _ => DenseKind::ANY,
         };
+        let learnt = advice.map_or(DenseKind::INT32, |it| it.kind);
+        let kind = values.iter().map(kind_of).fold(learnt, |all, it| all | it);
         let array = self.allocate_array(blueprint.shape, kind, first, owner);
-        if let Some(advice) = advice.filter(|_| kind.is_numeric()) {
+        if !kind.is_numeric() {
+            return array;
+        }
+        if let Some(advice) = advice {
             self.remember_site(array, advice);
-            for (index, &value) in (0..).zip(values) {
-                let constant = self.graph.value(value);
-                if !constant.is_some_and(|it| DenseKind::of(it).is_within(kind)) {
-                    let index = self.graph.int32(index);
-                    self.admit_element([first, index, array, value]);
-                }
+        }
+        for (index, &value) in (0..).zip(values) {
+            let constant = self.graph.value(value);
+            if !constant.is_some_and(|it| DenseKind::of(it).is_within(kind)) {
+                let index = self.graph.int32(index);
+                self.admit_element([first, index, array, value]);
             }
         }
         array
