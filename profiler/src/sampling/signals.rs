@@ -172,6 +172,14 @@ extern "C" fn on_sample(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void)
     }
 }
 
+extern "C" fn on_trap(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passes the signal's details to a handler that has `SA_SIGINFO`.
+    match unsafe { (*info).si_code } {
+        libc::TRAP_PERF => on_sample(signal, info, context),
+        _ => die_of(signal),
+    }
+}
+
 /// Takes a sample, here, for each [`ALLOCATION_PERIOD`] that `bytes` complete.
 pub(crate) fn on_allocation(bytes: usize) {
     let total = ALLOCATED.load(SeqCst) + bytes as u64;
@@ -308,11 +316,13 @@ fn set_handler(signal: c_int, handler: Handler) {
 /// The handlers stay for the rest of the process, since a last signal may still be on its way.
 pub(crate) fn install_sampling() {
     set_handler(SAMPLE_SIGNAL, on_sample);
+    set_handler(libc::SIGTRAP, on_trap);
     // SAFETY: `set` is initialized before it is read.
     unsafe {
         let mut set = std::mem::zeroed();
         libc::sigemptyset(&mut set);
         libc::sigaddset(&mut set, SAMPLE_SIGNAL);
+        libc::sigaddset(&mut set, libc::SIGTRAP);
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, null_mut());
     }
 }

@@ -197,14 +197,33 @@ pub(crate) fn build(builder: &mut Builder) -> io::Result<Counter> {
         .or_else(|_| builder.exclude_kernel(true).build())
 }
 
-/// A running counter that raises the signal.
+/// Whether a counter had better raise `SIGTRAP` itself.
+///
+/// From Linux 6.11 on that needs no second interrupt, which is two fifths of a sample's cost in a virtual machine. But a
+/// debugger would stop at each.
+fn prefers_trap() -> bool {
+    let release = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
+    let version = release.split(['.', '-']).map(|it| it.parse().unwrap_or(0));
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    version.ge([6_u32, 11]) && status.contains("\nTracerPid:\t0\n")
+}
+
+/// A running counter that raises a signal.
 fn signalling(builder: &mut Builder) -> io::Result<Counter> {
+    let mut counter = match prefers_trap() {
+        true => build(builder.sigtrap(true).remove_on_exec(true))?,
+        false => with_signal(build(builder)?)?,
+    };
+    counter.enable()?;
+    Ok(counter)
+}
+
+fn with_signal(counter: Counter) -> io::Result<Counter> {
     // From the kernel's <asm-generic/fcntl.h>; the libc crate lacks them.
     const F_SETSIG: c_int = 10;
     const F_SETOWN_EX: c_int = 15;
     const F_OWNER_TID: c_int = 0;
 
-    let mut counter = build(builder)?;
     let fd = counter.as_raw_fd();
     // SAFETY: `fd` is open, and `owner` has the layout of the `f_owner_ex` that is expected.
     let failed = unsafe {
@@ -216,7 +235,6 @@ fn signalling(builder: &mut Builder) -> io::Result<Counter> {
     if failed {
         return Err(io::Error::last_os_error());
     }
-    counter.enable()?;
     Ok(counter)
 }
 
