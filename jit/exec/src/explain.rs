@@ -12,8 +12,8 @@ use hotstep_records::{DeoptReason, Exit};
 use hotstep_runtime::{TypedArray, ValueExt, Vm};
 
 use crate::Jit;
-use crate::function::Function;
 use crate::code::Code;
+use crate::function::Function;
 use crate::reader::VirtualFrame;
 
 /// Of an expression or a value, in characters.

@@ -237,9 +237,10 @@ impl VirtualFrame {
                     }
             }),
             (&StateValue::BigInt { bits, .. }, _) => self.is_at_hand(tables, bits, progress),
-            (StateValue::Computed { operands, .. } | StateValue::WideBigInt { operands, .. }, _) => {
-                (operands.iter()).all(|&it| self.is_at_hand(tables, it, progress))
-            }
+            (
+                StateValue::Computed { operands, .. } | StateValue::WideBigInt { operands, .. },
+                _,
+            ) => (operands.iter()).all(|&it| self.is_at_hand(tables, it, progress)),
             // A removed object may have changed since.
             _ => false,
         }

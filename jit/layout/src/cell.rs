@@ -222,8 +222,7 @@ pub mod function {
     pub const TEMPLATE: i32 = 24;
     /// A closure's context; anything that a builtin wants to keep.
     pub const CONTEXT: i32 = 32;
-    /// A new closure is zero from here on: its `prototype`, `length` and `name` are made when first asked for.
-    pub const LAZY_FIELDS: i32 = 40;
+    // A new closure is zero from here on: its `prototype`, `length` and `name` are made when first asked for.
     /// `u32`: the [`ShapeId`](super::ShapeId) of the objects that `new` makes, or zero if it is not known yet.
     pub const INSTANCE_SHAPE: i32 = 40;
     /// `u32`: their size in bytes, a multiple of 16 that has a size class; zero until it is settled.

@@ -75,8 +75,8 @@ pub use property::{Accessors, Attributes, Descriptor, Integrity, Outcome, Proper
 pub use proxy::Proxy;
 pub use realm::{Class, Original};
 pub use rooted::{Handle, Rooted};
-pub use sleep::Sleep;
 pub use shape::SteadyField;
+pub use sleep::Sleep;
 pub use string::{JsString, StringBuilder, Units, is_white_space};
 pub use symbol::{JsSymbol, Symbols};
 pub use tuple::{Context, Tuple};

@@ -150,10 +150,7 @@ impl Model {
 
     /// Whether a pane waits for an answer, which is bounded and so comes soon.
     pub fn is_asking(&self) -> bool {
-        matches!(
-            self.in_progress,
-            Some((Command::Survey(_), Asker::Pane, _))
-        )
+        matches!(self.in_progress, Some((Command::Survey(_), Asker::Pane, _)))
     }
 
     /// For how long the screen has been waiting for a command, if it is.

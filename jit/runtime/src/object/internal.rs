@@ -401,13 +401,6 @@ impl JsObject {
         keys
     }
 
-    /// The own enumerable symbols. This can never run a script.
-    pub fn enumerable_symbols(self, vm: &mut Vm) -> Rooted<PropertyKey> {
-        let mut keys = vm.list();
-        self.push_symbols(vm, true, &mut keys);
-        keys
-    }
-
     pub(super) fn list_keys(self, vm: &mut Vm, only_enumerable: bool) -> Rooted<PropertyKey> {
         let mut keys = vm.list();
         self.push_indices(vm, only_enumerable, &mut keys);

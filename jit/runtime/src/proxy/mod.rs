@@ -87,7 +87,7 @@ impl Proxy {
         parts.set(vm, HANDLER, handler.value());
         proxy.0.store(function::CONTEXT, parts.value());
         vm.barrier(proxy.0);
-        proxy.set_shape(vm.new_root_shape(*proxy.traits(vm), InlineRoom::new(0, 0)));
+        proxy.set_shape(vm.new_root_shape(*proxy.traits(vm), InlineRoom::new(0, 0), ""));
         Proxy(proxy)
     }
 
