@@ -586,7 +586,8 @@ fn an_interrupt_stops_a_runaway_match() {
 
 #[test]
 fn the_debugger_outlives_the_scripts_process() {
-    let script = Script::new("0;");
+    // The signal takes a moment to reach it, in which it must not end.
+    let script = Script::new("for (;;);");
     let mut session = Session::start(&[], &script.path());
     send_signal("KILL", wait_for_child(session.process.id()));
     assert_eq!(
