@@ -4,7 +4,7 @@
 
 use hotstep_layout::Intrinsic;
 use hotstep_runtime::{
-    Args, Context, JsIterator, JsObject, JsResult, Method, Original, Value, ValueExt, Vm,
+    Args, JsIterator, JsObject, JsResult, Method, Original, Value, ValueExt, Vm,
 };
 
 use super::object;
@@ -23,13 +23,51 @@ pub const PRIVATES: &[Method] = &[
     Method::new("$expectIteratorResult", 1, |vm, args| {
         Ok(vm.expect_iterator_result(args.get(0))?.value())
     }),
-    Method::new("$openIterator", 3, open),
-    Method::new("$stepIterator", 2, |vm, args| {
-        let item = Record::of(args.get(0)).step(vm, args.get(1).to_boolean())?;
-        Ok(item.unwrap_or(Value::UNDEFINED))
+    Method::new("$expectIterable", 3, |vm, args| {
+        Ok(expect_method(vm, args.get(0), args.get(1), args.get(2))?.value())
     }),
+    // These three serve an array pattern. Its record's `iterator` is undefined once that is done or has thrown.
+    Method::script(
+        "$openIterator",
+        3,
+        "function (iterable, method, text) {
+          if (typeof method !== 'function') $expectIterable(iterable, method, text);
+          const iterator = $call(method, iterable);
+          if (typeof iterator !== 'object' || iterator === null) $expectIterator(iterator);
+          return { iterator, next: iterator.next };
+        }",
+    ),
+    Method::script(
+        "$stepIterator",
+        2,
+        "function (record, reads) {
+          const iterator = record.iterator;
+          if (iterator === undefined) return;
+          record.iterator = undefined;
+          const result = $call(record.next, iterator);
+          if (typeof result !== 'object' || result === null) $expectIteratorResult(result);
+          if (result.done) return;
+          const item = reads ? result.value : undefined;
+          record.iterator = iterator;
+          return item;
+        }",
+    ),
+    // After an exception, nothing that closing throws counts.
+    Method::script(
+        "$finishIterator",
+        2,
+        "function (record, threw) {
+          const iterator = record.iterator;
+          if (iterator === undefined) return;
+          try {
+            const close = iterator.return;
+            if (close !== undefined && close !== null) $expectIteratorResult($call(close, iterator));
+          } catch (error) {
+            if (!threw) throw error;
+          }
+        }",
+    ),
     Method::new("$restElements", 3, rest),
-    Method::new("$finishIterator", 2, finish),
     Method::new("$spread", 4, |vm, args| {
         spread(vm, args, object(args.get(3)))
     }),
@@ -61,58 +99,6 @@ fn expect_method(vm: &mut Vm, iterable: Value, method: Value, text: Value) -> Js
     })
 }
 
-/// The iterator of an array pattern, which is empty once it is done or has thrown, and its `next`.
-#[derive(Clone, Copy)]
-struct Record(Context);
-
-impl Record {
-    const ITERATOR: u32 = 0;
-    const NEXT: u32 = 1;
-
-    fn of(value: Value) -> Record {
-        Record(Context::from_value(value).expect("`$openIterator` made it"))
-    }
-
-    /// Leaves it done.
-    fn take(self, vm: &mut Vm) -> Option<JsIterator> {
-        let object = Some(self.0.get(Record::ITERATOR))
-            .filter(|it| !it.is_empty())
-            .map(object)?;
-        self.0.set(vm, Record::ITERATOR, Value::EMPTY);
-        Some(JsIterator {
-            object,
-            next: self.0.get(Record::NEXT),
-        })
-    }
-
-    fn step(self, vm: &mut Vm, reads: bool) -> JsResult<Option<Value>> {
-        let Some(iterator) = self.take(vm) else {
-            return Ok(None);
-        };
-        let item = if reads {
-            iterator.step(vm)?
-        } else {
-            let result = vm.call(iterator.next, iterator.object.value(), &[])?;
-            let done = vm.expect_iterator_result(result)?.get(vm, vm.names.done)?;
-            (!done.to_boolean()).then_some(Value::UNDEFINED)
-        };
-        if item.is_some() {
-            self.0.set(vm, Record::ITERATOR, iterator.object.value());
-        }
-        Ok(item)
-    }
-}
-
-/// `(iterable, method, text)`
-fn open(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    let method = expect_method(vm, args.get(0), args.get(1), args.get(2))?;
-    let iterator = vm.iterator_from_method(args.get(0), method)?;
-    let record = Context::new(vm, Value::UNDEFINED, 2);
-    record.set(vm, Record::ITERATOR, iterator.object.value());
-    record.set(vm, Record::NEXT, iterator.next);
-    Ok(record.value())
-}
-
 /// `(record, array, start)`, where an array that is read by index has no record.
 fn rest(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let rest = vm.new_array(&[]);
@@ -123,24 +109,16 @@ fn rest(vm: &mut Vm, args: Args) -> JsResult<Value> {
         );
         append_elements(vm, rest, source, start as usize)?;
     } else {
-        while let Some(item) = Record::of(args.get(0)).step(vm, true)? {
-            push(vm, rest, item)?;
+        let (record, key) = (object(args.get(0)), vm.builtin_key("iterator"));
+        if let Some(object) = record.get(vm, key)?.as_object() {
+            record.set(vm, key, Value::UNDEFINED)?;
+            let next = record.get(vm, vm.names.next)?;
+            while let Some(item) = (JsIterator { object, next }).step(vm)? {
+                push(vm, rest, item)?;
+            }
         }
     }
     Ok(rest.value())
-}
-
-/// `(record, threw)`. After an exception, nothing that closing throws counts.
-fn finish(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    match Record::of(args.get(0))
-        .take(vm)
-        .map(|iterator| iterator.close(vm))
-    {
-        Some(Err(_)) if args.get(1).to_boolean() => _ = vm.take_exception(),
-        Some(outcome) => outcome?,
-        None => {}
-    }
-    Ok(Value::UNDEFINED)
 }
 
 /// An endless iterator is an error, not the end of the process.
