@@ -105,17 +105,20 @@ impl Collator {
                 .filter(u8::is_ascii)
                 .map(|byte| char::from(byte.to_ascii_lowercase()))
         };
-        let mut pairs = left
-            .iter()
-            .zip(right.iter())
-            .map(|(left, right)| lower(left).zip(lower(right)));
-        let Some(pair) = pairs.find(|pair| pair.is_none_or(|(left, right)| left != right)) else {
+        let same = match (left, right) {
+            (Units::Latin1(left), Units::Latin1(right)) => (left.iter().zip(right))
+                .take_while(|(left, right)| left.is_ascii() && left.eq_ignore_ascii_case(right))
+                .count(),
+            _ => (left.iter().zip(right.iter()))
+                .take_while(|&(left, right)| lower(left).is_some_and(|it| Some(it) == lower(right)))
+                .count(),
+        };
+        let Some(pair) = left.get(same).zip(right.get(same)) else {
             // One starts the other, so a letter that comes next decides.
-            let common = left.len().min(right.len());
-            let has_more = lower(left.get(common).or(right.get(common))?)?.is_ascii_alphabetic();
+            let has_more = lower(left.get(same).or(right.get(same))?)?.is_ascii_alphabetic();
             return has_more.then(|| left.len().cmp(&right.len()));
         };
-        let (left, right) = pair?;
+        let (left, right) = (lower(pair.0)?, lower(pair.1)?);
         let is_decisive = |character: char| {
             character.is_ascii_alphabetic() || !(self.is_numeric || self.ignores_punctuation)
         };
@@ -134,10 +137,9 @@ pub fn compare(vm: &mut Vm, left: Units, right: Units, options: Value) -> JsResu
             == Some("upper"),
         ignores_punctuation: options.flag(vm, "ignorePunctuation")? == Some(true),
     };
-    if left == right {
-        return Ok(Ordering::Equal);
-    }
-    Ok(collator
-        .first_difference(left, right)
-        .unwrap_or_else(|| collator.key(left).cmp(&collator.key(right))))
+    Ok(match collator.first_difference(left, right) {
+        Some(order) => order,
+        None if left == right => Ordering::Equal,
+        None => collator.key(left).cmp(&collator.key(right)),
+    })
 }

@@ -18,6 +18,7 @@ impl Options {
         object.transpose().map(Options)
     }
 
+    #[inline(always)]
     fn get(self, vm: &mut Vm, name: &str) -> JsResult<Option<Value>> {
         let Some(object) = self.0 else {
             return Ok(None);
@@ -26,10 +27,12 @@ impl Options {
         Ok(Some(object.get(vm, key)?).filter(|value| !value.is_undefined()))
     }
 
+    #[inline(always)]
     fn flag(self, vm: &mut Vm, name: &str) -> JsResult<Option<bool>> {
         Ok(self.get(vm, name)?.map(Value::to_boolean))
     }
 
+    #[inline(always)]
     fn text(self, vm: &mut Vm, name: &str) -> JsResult<Option<String>> {
         let value = self.get(vm, name)?;
         value
@@ -37,6 +40,7 @@ impl Options {
             .transpose()
     }
 
+    #[inline(always)]
     fn choice(
         self,
         vm: &mut Vm,

@@ -17,18 +17,24 @@ const STATICS: &[Method] = &[
         1,
         "function (x) { return typeof x === 'number' && x - x === 0; }",
     ),
-    Method::new("isInteger", 1, |_, args| test(args, |n| n.fract() == 0.0))
-        .intrinsic(hotstep_layout::Intrinsic::NumberIsInteger),
+    Method::new("isInteger", 1, |_, args| {
+        Ok(args
+            .get(0)
+            .as_number()
+            .is_some_and(|n| n.fract() == 0.0)
+            .into())
+    })
+    .intrinsic(hotstep_layout::Intrinsic::NumberIsInteger),
     Method::script(
         "isNaN",
         1,
         "function (x) { return typeof x === 'number' && x !== x; }",
     ),
-    Method::new("isSafeInteger", 1, |_, args| {
-        test(args, |n| {
-            n.abs() <= MAX_SAFE_INTEGER as f64 && n as i64 as f64 == n
-        })
-    }),
+    Method::script(
+        "isSafeInteger",
+        1,
+        "function (x) { return typeof x === 'number' && x < 2 ** 53 && x > -(2 ** 53) && x % 1 === 0; }",
+    ),
 ];
 
 const METHODS: &[Method] = &[
@@ -101,10 +107,6 @@ fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {
     }
     let prototype = vm.prototype_for_new(args.new_target, Class::Number)?;
     Ok(vm.new_wrapper(number, prototype).value())
-}
-
-fn test(args: Args, predicate: fn(f64) -> bool) -> JsResult<Value> {
-    Ok(args.get(0).as_number().is_some_and(predicate).into())
 }
 
 fn this_number(vm: &mut Vm, args: Args, method: &str) -> JsResult<f64> {
