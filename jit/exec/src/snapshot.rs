@@ -195,8 +195,8 @@ impl Snapshot for LiveSnapshot<'_> {
         })
     }
 
-    fn shares_elements(&mut self, shape: ShapeId) -> bool {
-        self.vm.shape_shares_elements(shape)
+    fn protects_elements(&mut self, shape: ShapeId) -> bool {
+        self.vm.shape_protects_elements(shape)
     }
 
     fn global(&mut self, function: &Prepared, name: ConstantIndex) -> Global {

@@ -112,7 +112,7 @@ pub trait Snapshot {
     }
 
     /// Whether code must not store in the dense elements of this shape's objects.
-    fn shares_elements(&mut self, _shape: ShapeId) -> bool {
+    fn protects_elements(&mut self, _shape: ShapeId) -> bool {
         false
     }
 

@@ -95,10 +95,10 @@ cell_kinds! {
 pub enum ElementsKind {
     /// There are none, and the elements pointer is null.
     None,
-    /// Plain writable values, with `Value::EMPTY` for holes, in an extensible object. See [`elements`].
+    /// Plain values, with `Value::EMPTY` for holes, in an object that is extensible or else frozen. See [`elements`].
     Dense,
     Typed(TypedArrayKind),
-    /// Anything else, such as sparse, frozen or aliased elements: only the runtime can access them.
+    /// Anything else, such as sparse, sealed or aliased elements: only the runtime can access them.
     Slow,
 }
 

@@ -68,6 +68,12 @@ impl ArrayLike {
             .filter(|items| self.object.is_plain_array(vm) && items.len() as u64 == self.length)
     }
 
+    /// Whether it is that, and not frozen.
+    #[inline]
+    pub fn is_writable(self, vm: &Vm) -> bool {
+        self.plain(vm).is_some() && self.object.is_writable_array(vm)
+    }
+
     pub fn get(self, vm: &mut Vm, position: u64) -> JsResult<Value> {
         let key = vm.integer_key(position);
         match key.as_index() {
@@ -282,7 +288,7 @@ pub fn includes(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
 
 pub fn reverse(vm: &mut Vm, args: Args, family: Family) -> JsResult<Value> {
     let this = ArrayLike::this(vm, args, family)?;
-    if this.plain(vm).is_some() {
+    if this.is_writable(vm) {
         this.object.dense_reverse(vm);
         return Ok(this.object.value());
     }

@@ -126,6 +126,13 @@ fn as_plain(vm: &Vm, value: Value) -> Option<JsObject> {
     value.as_object().filter(|object| object.is_plain_array(vm))
 }
 
+#[inline]
+fn as_writable(vm: &Vm, value: Value) -> Option<JsObject> {
+    value
+        .as_object()
+        .filter(|object| object.is_writable_array(vm))
+}
+
 fn or_undefined(element: Option<Value>) -> Value {
     element
         .filter(|value| !value.is_empty())
@@ -166,7 +173,7 @@ fn move_elements(
 fn replace(vm: &mut Vm, this: ArrayLike, range: Range<u64>, values: &[Value]) -> JsResult<Value> {
     let new_end = range.start + values.len() as u64;
     let length = new_end + (this.length - range.end);
-    if this.plain(vm).is_some() {
+    if this.is_writable(vm) {
         this.object.dense_splice(vm, narrow(&range), values);
         return Ok(Value::natural(length));
     }
@@ -200,15 +207,15 @@ pub fn range_from(vm: &mut Vm, args: Args, first: usize, length: u64) -> JsResul
 fn fill(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let this = ArrayLike::this(vm, args, Family::Array)?;
     let mut range = range_from(vm, args, 1, this.length)?;
-    match this.plain(vm) {
-        Some(_) => this.object.dense_fill(vm, narrow(&range), args.get(0)),
-        None => range.try_for_each(|position| this.put(vm, position, Some(args.get(0))))?,
+    match this.is_writable(vm) {
+        true => this.object.dense_fill(vm, narrow(&range), args.get(0)),
+        false => range.try_for_each(|position| this.put(vm, position, Some(args.get(0))))?,
     }
     Ok(this.object.value())
 }
 
 fn pop(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    if let Some(array) = as_plain(vm, args.this) {
+    if let Some(array) = as_writable(vm, args.this) {
         return Ok(or_undefined(array.dense_pop(vm)));
     }
     let this = ArrayLike::this(vm, args, Family::Array)?;
@@ -216,7 +223,7 @@ fn pop(vm: &mut Vm, args: Args) -> JsResult<Value> {
 }
 
 fn shift(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    if let Some(array) = as_plain(vm, args.this) {
+    if let Some(array) = as_writable(vm, args.this) {
         return Ok(or_undefined(array.dense_shift(vm)));
     }
     let this = ArrayLike::this(vm, args, Family::Array)?;
@@ -233,7 +240,7 @@ fn remove_one(vm: &mut Vm, this: ArrayLike, position: u64) -> JsResult<Value> {
 }
 
 fn push(vm: &mut Vm, args: Args) -> JsResult<Value> {
-    if let (Some(array), &[value]) = (as_plain(vm, args.this), args.values) {
+    if let (Some(array), &[value]) = (as_writable(vm, args.this), args.values) {
         array.dense_push(vm, value);
         return Ok(array.array_length(vm).into());
     }
@@ -274,7 +281,7 @@ fn copy_within(vm: &mut Vm, args: Args) -> JsResult<Value> {
     let target = vm.to_relative_index(args.get(0), this.length, 0)?;
     let Range { start, end } = range_from(vm, args, 1, this.length)?;
     let count = (end - start).min(this.length - target);
-    if this.plain(vm).is_some() {
+    if this.is_writable(vm) {
         this.object
             .dense_copy_within(vm, narrow(&(start..start + count)), target as usize);
         return Ok(this.object.value());

@@ -236,7 +236,7 @@ fn require_with<T>(
     } else if parent.is_object()
         && let Some(children) = property(vm, parent, "children")?
             .as_object()
-            .filter(|list| list.is_plain_array(vm))
+            .filter(|list| list.is_writable_array(vm))
     {
         children.dense_push(vm, module.value());
     }

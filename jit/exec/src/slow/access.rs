@@ -50,7 +50,7 @@ fn as_map_access(
     name.as_index().is_none().then_some((object, name))
 }
 
-/// Whether it is a frozen or a sparse array, at a site that has nothing to learn from its elements and length.
+/// Whether it is a sealed or a sparse array, at a site that has nothing to learn from its elements and length.
 #[inline]
 fn has_slow_elements(vm: &Vm, site: &Site, object: Value) -> bool {
     let array = object.as_kind(CellKind::Array);
@@ -211,6 +211,14 @@ fn learn_name(vm: &mut Vm, site: &Site, receiver: Value, key: PropertyKey, store
         }
         return site.note(Seen::GENERIC);
     }
+    // No case can make a new closure's own properties, as its first store does.
+    if stores
+        && receiver
+            .as_object()
+            .is_some_and(|it| it.has_lazy_properties(vm))
+    {
+        return site.note(Seen::GENERIC);
+    }
     if jit.caches.attach(
         site,
         PlanKey {
@@ -327,6 +335,9 @@ fn store_action(
 fn learn_index(vm: &mut Vm, site: &Site, receiver: Value, index: usize, stores: bool) {
     if let Some(object) = receiver.as_object().filter(|_| stores) {
         object.stop_sharing_elements(vm);
+        if object.dense_elements(vm).is_some() && vm.shape_protects_elements(object.shape()) {
+            return site.note(Seen::GENERIC);
+        }
     }
     let beyond = |length: usize| {
         if index < length {

@@ -352,8 +352,8 @@ impl Builder<'_> {
             .environment
             .hint(array)
             .map(|hint| &self.graph[hint.shapes]);
-        let is_shared = |&shape| self.snapshot.shares_elements(shape);
-        !shapes.into_iter().flatten().any(is_shared) && self.require_dense_array(array)
+        let is_protected = |&shape| self.snapshot.protects_elements(shape);
+        !shapes.into_iter().flatten().any(is_protected) && self.require_dense_array(array)
     }
 
     pub(super) fn push(&mut self, array: NodeId, value: NodeId) -> NodeId {

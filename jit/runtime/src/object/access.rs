@@ -76,7 +76,9 @@ impl Vm {
             let index = index as usize;
             match object.elements_kind(self) {
                 ElementsKind::Dense
-                    if index <= object.dense().len() && !self.has_indexed_prototypes() =>
+                    if index <= object.dense().len()
+                        && !self.has_indexed_prototypes()
+                        && !object.has_frozen_dense(self) =>
                 {
                     object.put_dense(self, index, value);
                     return Ok(());

@@ -196,7 +196,8 @@ impl JsObject {
         if !descriptor.is_compatible(vm, self.length_property(vm)) {
             return Ok(Err(Refusal::Redefine));
         }
-        let outcome = length.map_or(Ok(()), |length| self.resize(vm, length));
+        let changed = length.filter(|&length| length != self.array_length(vm));
+        let outcome = changed.map_or(Ok(()), |length| self.resize(vm, length));
         if descriptor.writable == Some(false) {
             self.freeze_length(vm);
         }
@@ -204,7 +205,9 @@ impl JsObject {
     }
 
     pub(super) fn freeze_length(self, vm: &mut Vm) {
-        self.become_sparse(vm);
+        if !self.has_frozen_dense(vm) {
+            self.become_sparse(vm);
+        }
         self.0.change_flags(0, LENGTH_IS_READ_ONLY);
     }
 
@@ -269,8 +272,7 @@ impl JsObject {
         self.as_dense(vm).map(Dense::cells)
     }
 
-    /// Whether this is a dense array in which a hole inherits nothing, so that the `dense_` methods do exactly what
-    /// the specification's loops would.
+    /// Whether this is a dense array in which a hole inherits nothing.
     #[inline]
     pub fn is_plain_array(self, vm: &Vm) -> bool {
         self.kind() == CellKind::Array
@@ -278,6 +280,12 @@ impl JsObject {
                 .as_dense(vm)
                 .is_some_and(|dense| dense.len() < MAX_DENSE / 2)
             && !vm.has_indexed_prototypes()
+    }
+
+    /// Whether it is plain and not frozen, so that the `dense_` methods do exactly what the specification's loops would.
+    #[inline]
+    pub fn is_writable_array(self, vm: &Vm) -> bool {
+        self.is_plain_array(vm) && self.traits(vm).is_extensible
     }
 
     #[inline]
@@ -288,6 +296,7 @@ impl JsObject {
     #[inline]
     fn writable_dense(self, vm: &mut Vm) -> Dense {
         self.expect_dense(vm);
+        debug_assert!(!self.has_frozen_dense(vm));
         self.own_dense(vm)
     }
 

@@ -103,8 +103,9 @@ impl Vm {
     }
 
     /// Whether code must not store in the dense elements of this shape's objects.
-    pub fn shape_shares_elements(&self, shape: ShapeId) -> bool {
-        self.shapes.get(shape).traits.shares_elements
+    pub fn shape_protects_elements(&self, shape: ShapeId) -> bool {
+        let traits = &self.shapes.get(shape).traits;
+        traits.shares_elements || !traits.is_extensible
     }
 }
 
@@ -154,6 +155,7 @@ impl JsObject {
     /// Stores a dense element, at most one past the last.
     #[inline]
     pub(super) fn put_dense(self, vm: &mut Vm, index: usize, value: Value) {
+        debug_assert!(!self.has_frozen_dense(vm));
         self.extend_dense(vm, index + 1).items()[index] = value;
         self.admit_stored(vm, index..index + 1);
         vm.barrier_for(self.0, value);
@@ -177,7 +179,7 @@ impl JsObject {
 
     /// For before a store is planned.
     pub fn stop_sharing_elements(self, vm: &mut Vm) {
-        if self.traits(vm).shares_elements {
+        if self.traits(vm).shares_elements && !self.has_frozen_dense(vm) {
             self.own_dense(vm);
         }
     }

@@ -1,7 +1,7 @@
 //! Storing indexed properties: densely where they are plain and close together, else in a table.
 //!
-//! Nothing here checks whether a change is allowed. An object that is a prototype or is not extensible never has
-//! dense elements, so generated code may fill a hole in any that does.
+//! Nothing here checks whether a change is allowed. A prototype never has dense elements, and an object that is not
+//! extensible has them only if it is frozen. So generated code may fill a hole in any other that does.
 
 use std::cell::Cell;
 use std::sync::atomic::AtomicU64;
@@ -102,6 +102,22 @@ impl JsObject {
         (self.elements_kind(vm) == ElementsKind::Dense).then(|| self.dense())
     }
 
+    /// Whether it has dense elements that must not change.
+    #[inline]
+    pub(super) fn has_frozen_dense(self, vm: &Vm) -> bool {
+        let traits = self.traits(vm);
+        traits.elements == ElementsKind::Dense && !traits.is_extensible
+    }
+
+    /// Those of each element, if they are dense or typed.
+    #[inline]
+    fn element_attributes(self, vm: &Vm) -> Attributes {
+        match self.has_frozen_dense(vm) {
+            true => Attributes::ENUMERABLE,
+            false => Attributes::DEFAULT,
+        }
+    }
+
     #[inline]
     pub(crate) fn clear_dense(self) {
         self.set_dense_kind(DenseKind::ANY);
@@ -178,7 +194,7 @@ impl JsObject {
             ElementsKind::Typed(kind) => TypedArray::new(self, kind).get(vm, index as usize),
             ElementsKind::Slow => return self.own_slow_element(vm, index),
         };
-        value.map(|value| Property::data(value, Attributes::DEFAULT))
+        value.map(|value| Property::data(value, self.element_attributes(vm)))
     }
 
     fn own_slow_element(self, vm: &mut Vm, index: u32) -> Option<Property> {
@@ -298,7 +314,7 @@ impl JsObject {
             ElementsKind::Slow | ElementsKind::Typed(_) => return,
             ElementsKind::None => {}
             ElementsKind::Dense => {
-                let items = self.own_dense(vm).cells();
+                let (items, attributes) = (self.own_dense(vm).cells(), self.element_attributes(vm));
                 self.set_dense_kind(DenseKind::ANY);
                 let present = || {
                     items
@@ -311,10 +327,7 @@ impl JsObject {
                     0 => self.0.store(object::ELEMENTS, 0_usize),
                     count => self.sparse().install(vm, count, |_| {
                         present().map(|(value, index)| {
-                            (
-                                PropertyKey::index(index),
-                                Property::data(value, Attributes::DEFAULT),
-                            )
+                            (PropertyKey::index(index), Property::data(value, attributes))
                         })
                     }),
                 }

@@ -470,7 +470,7 @@ impl JsObject {
     /// <https://tc39.es/ecma262/#sec-createdatapropertyorthrow>
     pub fn create_data_property(self, vm: &mut Vm, key: PropertyKey, value: Value) -> JsResult<()> {
         match key.as_index() {
-            Some(index) if self.as_dense(vm).is_some() => {
+            Some(index) if self.as_dense(vm).is_some() && !self.has_frozen_dense(vm) => {
                 self.put_element(vm, index, Property::data(value, Attributes::DEFAULT));
                 Ok(())
             }
@@ -493,6 +493,11 @@ impl JsObject {
 
     /// `Object.seal` and `Object.freeze`.
     pub fn set_integrity(self, vm: &mut Vm, level: Integrity) -> JsResult<()> {
+        // That alone freezes dense elements.
+        if level == Integrity::Frozen && self.as_dense(vm).is_some() && !self.has_frozen_dense(vm) {
+            self.materialize(vm);
+            self.transition(vm, Transition::PreventExtensions);
+        }
         self.prevent_extensions_or_throw(vm)?;
         if let Some(proxy) = self.as_proxy() {
             return proxy.restrict(vm, level);
@@ -518,7 +523,15 @@ impl JsObject {
         if self.is_extensible(vm)? {
             return Ok(false);
         }
-        for &key in self.own_keys(vm)?.iter() {
+        let keys = if self.has_frozen_dense(vm) {
+            let mut keys = vm.list();
+            self.push_names(vm, false, &mut keys);
+            self.push_symbols(vm, false, &mut keys);
+            keys
+        } else {
+            self.own_keys(vm)?
+        };
+        for &key in keys.iter() {
             if self
                 .get_own_property(vm, key)?
                 .is_some_and(|own| own.attributes.restricted(level) != own.attributes)
