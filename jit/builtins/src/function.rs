@@ -26,6 +26,9 @@ pub fn install(vm: &mut Vm) {
         &[],
         METHODS,
     );
+    let key = vm.key("apply");
+    let apply = vm.peek(vm.prototype(Class::Function), key);
+    vm.define_private("$apply", apply.expect("it was just defined"));
     let has_instance = vm.peek(vm.prototype(Class::Function), vm.symbols.has_instance);
     vm.set_original(
         Original::HasInstance,

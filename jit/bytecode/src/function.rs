@@ -97,8 +97,11 @@ pub enum Constant {
         pattern: Text,
         flags: Box<str>,
     },
-    /// For each parameter, its slot in the context; none if a later parameter has its name.
-    Aliases(Box<[Option<u32>]>),
+    /// For each parameter, its slot in the context that is `depth` steps out; none if a later parameter has its name.
+    Aliases {
+        depth: u32,
+        slots: Box<[Option<u32>]>,
+    },
     Declarations(Box<Declarations>),
 }
 
@@ -251,7 +254,7 @@ impl fmt::Display for Constant {
             Constant::Private(name) => f.write_str(name),
             Constant::Template(_)
             | Constant::Elements(_)
-            | Constant::Aliases(_)
+            | Constant::Aliases { .. }
             | Constant::Declarations(_) => f.write_str("…"),
         }
     }

@@ -159,7 +159,7 @@ pub enum Op {
     SetField(u32),
     /// `receiver → object`, as sloppy functions see `this`. Scripts use it on `undefined` for the global object.
     CoerceReceiver,
-    /// `arguments →`; makes its elements aliases of slots of the current context, by a [`crate::Constant::Aliases`].
+    /// `arguments →`; makes its elements aliases of the parameters, by a [`crate::Constant::Aliases`], unless they are.
     MapArguments(ConstantIndex),
 
     /// Checks and creates a script's global names, by a [`crate::Constant::Declarations`].

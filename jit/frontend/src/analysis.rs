@@ -114,6 +114,15 @@ pub mod hidden {
     pub const DEFAULT: &str = "<default>";
 }
 
+/// When the elements of `arguments` become aliases of the parameters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mapping {
+    Never,
+    AtEntry,
+    /// Only `apply` gets the object, so nothing can write to it until that is not the builtin.
+    BeforeForeignApply,
+}
+
 /// What a function with its own `this` is, which decides what `super`, `new.target` and `arguments` mean in it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Role {
@@ -231,7 +240,9 @@ pub struct FunctionInfo<'a> {
     pub arguments: Option<VariableId>,
     /// Whether `arguments` is used in a way that could write to it.
     pub arguments_escape: bool,
-    pub maps_arguments: bool,
+    /// Whether its own code has an `f.apply(receiver, arguments)`.
+    pub applies_arguments: bool,
+    pub mapping: Mapping,
     /// For a declaration in a block of sloppy code, the `var` that it also sets (Annex B.3.2).
     pub promoted_to: Option<VarHome>,
     /// The slots that its variables need.

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use hotstep_bytecode::{Span, Text};
 use oxc_ast::ast::{
-    BindingIdentifier, BindingPattern, CallExpression, Class, Declaration,
-    ExportDefaultDeclarationKind, Expression, Function, ObjectExpression, ObjectProperty,
-    ObjectPropertyKind, PropertyKey, PropertyKind, Statement, VariableDeclaration,
+    Argument, BindingIdentifier, BindingPattern, CallExpression, Class, Declaration,
+    ExportDefaultDeclarationKind, Expression, Function, IdentifierReference, ObjectExpression,
+    ObjectProperty, ObjectPropertyKind, PropertyKey, PropertyKind, Statement, VariableDeclaration,
 };
 
 pub fn convert_span(span: oxc_span::Span) -> Span {
@@ -134,6 +134,20 @@ fn calls_name(call: &CallExpression, name: &str) -> bool {
 /// Without an argument, a direct `eval` is like any other call.
 pub fn is_direct_eval(call: &CallExpression) -> bool {
     calls_name(call, "eval") && !call.optional && !call.arguments.is_empty()
+}
+
+/// The `arguments` of `f.apply(receiver, arguments)`.
+pub fn applied_arguments<'a>(call: &'a CallExpression<'a>) -> Option<&'a IdentifierReference<'a>> {
+    match (&call.callee, &call.arguments[..]) {
+        (Expression::StaticMemberExpression(callee), [receiver, Argument::Identifier(list)])
+            if callee.property.name == "apply"
+                && !receiver.is_spread()
+                && list.name == "arguments" =>
+        {
+            Some(list)
+        }
+        _ => None,
+    }
 }
 
 /// `$call(f, receiver, …)`, which is special only in builtins.

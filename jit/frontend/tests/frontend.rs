@@ -113,7 +113,7 @@ fn arguments_are_mapped_only_if_that_could_show() {
     let is_mapped =
         |body| listing(&function(&format!("function f(a) {{ {body} }}"))).contains("MapArguments");
     assert!(!is_mapped(
-        "f.apply(this, arguments); arguments[arguments.length - 1]"
+        "f(arguments.callee, arguments[arguments.length - 1])"
     ));
     assert!(!is_mapped("'use strict'; f(arguments)"));
     assert!(

@@ -40,10 +40,13 @@ pub fn coerce_receiver(vm: &mut Vm, site: &Site, receiver: Value) -> Value {
 pub fn map_arguments(vm: &mut Vm, site: &Site, arguments: Value, context: Value) {
     operands!(site, Op::MapArguments(aliases));
     let function = owner(vm, site);
-    let Constant::Aliases(slots) = function.bytecode.constant(aliases) else {
+    let Constant::Aliases { depth, slots } = function.bytecode.constant(aliases) else {
         unreachable!("it names its aliases")
     };
-    let context = Context::from_value(context).expect("mapped parameters live in a context");
+    let mut contexts = std::iter::successors(Context::from_value(context), |context| {
+        Context::from_value(context.parent())
+    });
+    let context = (contexts.nth(*depth as usize)).expect("mapped parameters live in a context");
     vm.map_arguments(
         arguments.as_object().expect("the prologue made it"),
         context,

@@ -1,6 +1,6 @@
 //! Members and calls, which may be the links of an optional chain.
 
-use hotstep_bytecode::{Constant, ErrorClass, Op, TypeName};
+use hotstep_bytecode::{CompareOp, Constant, ErrorClass, Op, TypeName};
 use oxc_ast::ast::{
     Argument, CallExpression, ChainElement, ChainExpression, Expression, MemberExpression,
     NewExpression, SpreadElement, TaggedTemplateExpression,
@@ -12,8 +12,10 @@ use super::emitter::Label;
 use super::expressions::key_of;
 use super::literals::Item;
 use super::variables::Access;
-use crate::analysis::Name;
-use crate::syntax::{Key, is_call_intrinsic, is_direct_eval, literal_text, utf16};
+use crate::analysis::{Mapping, Name};
+use crate::syntax::{
+    Key, applied_arguments, is_call_intrinsic, is_direct_eval, literal_text, utf16,
+};
 
 /// The longest list of arguments that [`Generator::forward`] unpacks.
 const MOST_FORWARDED: u16 = 4;
@@ -215,7 +217,22 @@ impl<'a> Generator<'a, '_> {
             let (pick, put) = (Op::Pick(count.into()), Op::Put(count.into()));
             self.emit_all([pick, pick, Op::ResolveEval, put], call.span);
         }
+        if self.function.mapping == Mapping::BeforeForeignApply && applied_arguments(call).is_some()
+        {
+            self.map_unless_builtin_apply(call.span);
+        }
         self.emit(Op::Call(count), call.span);
+    }
+
+    /// `receiver callee this list`, which stay.
+    fn map_unless_builtin_apply(&mut self, span: Span) {
+        let (apply, done) = (self.code.private("$apply"), self.code.label());
+        let is_same = Op::Compare(CompareOp::StrictEqual);
+        self.emit_all([Op::Pick(2), Op::Constant(apply), is_same], span);
+        self.code.jump_if(true, done, span);
+        self.read_variable(self.function.arguments.expect("it is mapped"), span);
+        self.map_arguments(span);
+        self.code.bind(done);
     }
 
     /// `receiver callee array → result`

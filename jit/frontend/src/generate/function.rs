@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::Generator;
 use super::coroutines::Plan;
 use super::patterns::Mode;
-use crate::analysis::{Body, Name, VarHome, VariableId, function_of};
+use crate::analysis::{Body, Mapping, Name, VarHome, VariableId, function_of};
 use crate::pattern::{Element, Target};
 use crate::syntax::{declared_function, declared_name, utf16};
 
@@ -174,14 +174,9 @@ impl<'a> Generator<'a, '_> {
 
     fn arguments_object(&mut self, variable: VariableId, span: Span) -> Slot {
         let slot = self.arrival(variable);
-        if self.function.maps_arguments {
-            let parameters = self.function.parameters.iter();
-            let aliases = parameters.map(|&parameter| match self.analysis[parameter].home {
-                Home::Context(index) | Home::Cell(index) => Some(index),
-                Home::Frame(_) => None,
-            });
-            let aliases = self.code.constant(Constant::Aliases(aliases.collect()));
-            self.emit_all([Op::GetLocal(slot), Op::MapArguments(aliases)], span);
+        if self.function.mapping == Mapping::AtEntry {
+            self.emit(Op::GetLocal(slot), span);
+            self.map_arguments(span);
         }
         if self.function.patterns.is_some() && !self.header.strict {
             self.call_private("$strictArguments", &[Op::GetLocal(slot)], span);
@@ -189,6 +184,20 @@ impl<'a> Generator<'a, '_> {
         }
         self.capture(slot, variable, span);
         slot
+    }
+
+    /// `arguments →`
+    pub(super) fn map_arguments(&mut self, span: Span) {
+        let (analysis, function) = (self.analysis, self.function);
+        let slots = (function.parameters.iter()).map(|&parameter| match analysis[parameter].home {
+            Home::Context(index) | Home::Cell(index) => Some(index),
+            Home::Frame(_) => None,
+        });
+        let aliases = self.code.constant(Constant::Aliases {
+            depth: analysis[self.scope].context_depth - analysis[function.scope].context_depth,
+            slots: slots.collect(),
+        });
+        self.emit(Op::MapArguments(aliases), span);
     }
 
     fn declare_outer_names(&mut self, span: Span) {

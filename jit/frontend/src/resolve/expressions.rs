@@ -17,7 +17,8 @@ use crate::SyntaxError;
 use crate::analysis::{Role, VariableId, hidden, record_use};
 use crate::pattern::Target;
 use crate::syntax::{
-    first_method, function_name, is_direct_eval, method_of, sets_prototype, string_name,
+    applied_arguments, first_method, function_name, is_direct_eval, method_of, sets_prototype,
+    string_name,
 };
 
 /// A literal takes just what `new RegExp` does, which is more than oxc's own check allows.
@@ -220,7 +221,11 @@ impl<'a> Resolver<'a, '_> {
 
     pub(super) fn member(&mut self, member: &'a MemberExpression<'a>, escapes: bool) -> Resolved {
         match member {
-            MemberExpression::StaticMemberExpression(node) => self.operand(&node.object, escapes),
+            MemberExpression::StaticMemberExpression(node) => {
+                // Another name could find an inherited getter.
+                let is_own = matches!(node.property.name.as_str(), "length" | "callee");
+                self.operand(&node.object, escapes || !is_own)
+            }
             MemberExpression::ComputedMemberExpression(node) => {
                 self.operand(&node.object, escapes)?;
                 self.expression(&node.expression)
@@ -248,10 +253,11 @@ impl<'a> Resolver<'a, '_> {
         if is_direct_eval(call) {
             self.direct_eval();
         }
-        if let Expression::StaticMemberExpression(callee) = &call.callee
-            && callee.property.name == "apply"
-            && let [_, Argument::Identifier(list)] = &call.arguments[..]
+        let function = self.position.function;
+        if let Some(list) = applied_arguments(call)
+            && self.position.receiver_function == Some(function)
         {
+            self.analysis[function].applies_arguments = true;
             self.arguments(&call.arguments[..1], call.span)?;
             return self.identifier(list, false).map(drop);
         }

@@ -12,7 +12,9 @@ use oxc_span::{GetSpan, Span};
 
 use super::{Position, Resolved, Resolver, unexpected};
 use crate::SyntaxError;
-use crate::analysis::{Body, FunctionInfo, Receiver, Role, VarHome, record_function};
+use crate::analysis::{
+    Body, FunctionInfo, Mapping, Receiver, Role, VarHome, VariableId, record_function,
+};
 use crate::pattern::{Element, Target};
 use crate::syntax::{bindings, convert_span, quote, simple_binding};
 
@@ -241,7 +243,8 @@ impl<'a> Resolver<'a, '_> {
             uses_this: false,
             arguments: None,
             arguments_escape: false,
-            maps_arguments: false,
+            applies_arguments: false,
+            mapping: Mapping::Never,
             promoted_to: None,
             slot_count: 0,
             has_block_contexts: false,
@@ -354,18 +357,26 @@ impl<'a> Resolver<'a, '_> {
         let (index, strict) = (self.position.function, self.header().strict);
         let analysis = &mut self.analysis;
         let function = &analysis[index];
-        let mut parameters = function.parameters.iter();
-        if strict
-            || function.arguments.is_none()
-            || function.parameters.is_empty()
-            || !(function.arguments_escape || parameters.any(|&id| analysis[id].writes > 1))
-        {
+        let Some(arguments) = function.arguments else {
             return;
-        }
+        };
+        let is_written = |&id: &VariableId| analysis[id].writes > 1;
+        let mapping = if strict || function.parameters.is_empty() {
+            return;
+        } else if function.arguments_escape
+            || function.parameters.iter().any(is_written)
+            || (function.applies_arguments && is_written(&arguments))
+        {
+            Mapping::AtEntry
+        } else if function.applies_arguments {
+            Mapping::BeforeForeignApply
+        } else {
+            return;
+        };
         for parameter in function.parameters.clone() {
             (analysis[parameter].captured, analysis[parameter].writes) = (true, u8::MAX);
         }
-        analysis[index].maps_arguments = true;
+        analysis[index].mapping = mapping;
     }
 }
 

@@ -1,6 +1,6 @@
 //! Filling a frame: on a call, on replacement of a baseline frame, and on an inlined call. And leaving it.
 
-use hotstep_bytecode::{BytecodeOffset, FunctionId, Op as Code, Slot};
+use hotstep_bytecode::{BytecodeOffset, FunctionId, Slot};
 use hotstep_codegen::Helper;
 use hotstep_feedback::Feedback;
 use hotstep_records::Resume;
@@ -127,13 +127,7 @@ impl Builder<'_> {
         let Some(slot) = bytecode.arguments else {
             return;
         };
-        let is_mapped = || {
-            bytecode
-                .ops
-                .iter()
-                .any(|code| matches!(code, Code::MapArguments(_)))
-        };
-        let object = if may_be_virtual && !is_mapped() {
+        let object = if may_be_virtual {
             self.new_virtual_list(callee, arguments, false)
         } else {
             self.call_helper_on_arguments(Helper::CreateArguments, callee, undefined, arguments)

@@ -28,16 +28,19 @@ impl Vm {
         arguments
     }
 
-    /// Makes the elements of a new arguments object aliases of the parameters.
+    /// Makes the elements of an unchanged arguments object aliases of the parameters. A second call does nothing.
     ///
     /// `slots` has the context slot of each parameter in order; none for one that a later one of its name hides.
     pub fn map_arguments(&mut self, arguments: JsObject, context: Context, slots: &[Option<u32>]) {
+        if !arguments.field(0).is_empty() {
+            return;
+        }
+        arguments.set_field(self, 0, context.value());
         let count = arguments.dense().len();
         if slots.iter().take(count).all(Option::is_none) {
             return;
         }
         arguments.become_sparse(self);
-        arguments.set_field(self, 0, context.value());
         for (slot, index) in slots.iter().take(count).zip(0..) {
             if let Some(slot) = *slot {
                 let alias = Property::data(
