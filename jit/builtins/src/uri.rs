@@ -16,7 +16,7 @@ const GLOBALS: &[Method] = &[
 ];
 
 pub fn install(vm: &mut Vm) {
-    vm.define_methods(vm.global_object(), GLOBALS);
+    vm.define_global_functions(GLOBALS);
 }
 
 fn malformed(vm: &mut Vm) -> Throw {

@@ -267,7 +267,15 @@ impl Vm {
 
     /// Adds a property to the global object, not enumerable.
     pub fn define_global(&mut self, name: &str, value: Value) {
-        self.define_value(self.global_object(), name, value, Attributes::HIDDEN);
+        let key = self.builtin_key(name);
+        self.put_builtin_global(key, value);
+    }
+
+    pub fn define_global_functions(&mut self, functions: &[Method]) {
+        for method in functions {
+            let function = self.new_function(method);
+            self.define_global(method.name, function.value());
+        }
     }
 
     /// A global object of functions, such as `Math`, tagged with its name.

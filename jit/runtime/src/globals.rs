@@ -45,6 +45,8 @@ struct Binding {
     history: Cell<History>,
     /// What makes the value of the property, until that has run.
     lazy: Cell<Option<LazyId>>,
+    /// The builtin of this name, whatever a script has put in its place; or `Value::EMPTY`.
+    builtin: Cell<Value>,
 }
 
 /// One global name. It is valid, and its cell stays in place, for as long as the `Vm` lives.
@@ -104,6 +106,7 @@ impl Globals {
             tracer.value(binding.name.to_word());
             tracer.value(binding.cell.value.get());
             tracer.value(binding.displaced.get());
+            tracer.value(binding.builtin.get());
         }
     }
 }
@@ -125,6 +128,7 @@ impl Vm {
                 serial: 0.into(),
                 history: History::Unassigned.into(),
                 lazy: None.into(),
+                builtin: Value::EMPTY.into(),
             });
             // SAFETY: the `Vm` keeps the binding in place until it is dropped, and no handle outlives the `Vm`.
             let global = Global(unsafe { &*Rc::as_ptr(&binding) });
@@ -318,6 +322,26 @@ impl Vm {
         global.0.serial.set(self.globals.serial);
         global.0.attributes.set(Some(Attributes::HIDDEN));
         global.0.lazy.set(Some(lazy));
+    }
+
+    pub(crate) fn put_builtin_global(&mut self, key: PropertyKey, value: Value) {
+        self.global(key).0.builtin.set(value);
+        (self.global_object()).define(self, key, value, Attributes::HIDDEN);
+    }
+
+    /// What [`Vm::define_global`] gives this name, even if a script has since replaced or deleted it.
+    pub fn builtin_global(&mut self, key: PropertyKey) -> Option<Value> {
+        self.global_property(key);
+        let value = self.globals.by_name.get(&key)?.0.builtin.get();
+        (!value.is_empty()).then_some(value)
+    }
+
+    /// The names that may have a [`Vm::builtin_global`].
+    pub fn builtin_global_names(&self) -> Vec<PropertyKey> {
+        (self.globals.bindings.iter())
+            .filter(|binding| binding.lazy.get().is_some() || !binding.builtin.get().is_empty())
+            .map(|binding| binding.name)
+            .collect()
     }
 
     pub(crate) fn global_property(&mut self, key: PropertyKey) -> Option<Property> {

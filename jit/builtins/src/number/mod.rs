@@ -91,7 +91,7 @@ pub fn install(vm: &mut Vm) {
         vm.define_global(parser.name(), function);
     }
     vm.define_constants(number, CONSTANTS);
-    vm.define_methods(vm.global_object(), GLOBALS);
+    vm.define_global_functions(GLOBALS);
 }
 
 fn construct(vm: &mut Vm, args: Args) -> JsResult<Value> {

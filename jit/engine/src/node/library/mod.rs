@@ -1,6 +1,6 @@
 //! The modules and globals that come with node. Each is made when it is first used.
 //!
-//! Most are a factory in `js/`, which is called with the global object, a `require` that also knows the internal
+//! Most are a factory in `js/`, which is called with the builtin globals, a `require` that also knows the internal
 //! modules, and the functions written in Rust. A factory is a builtin: it names no global, and has no stop points.
 
 mod deferred;
@@ -16,7 +16,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 pub use deferred::{GLOBALS, defer};
-use hotstep_runtime::{Args, JsObject, JsResult, Method, Value, ValueExt, Vm};
+use hotstep_runtime::{
+    Accessors, Args, Attributes, JsObject, JsResult, Method, Value, ValueExt, Vm,
+};
 
 use super::{console, module_class, process};
 
@@ -207,8 +209,27 @@ fn run_factory(vm: &mut Vm, source: &'static str) -> JsResult<Value> {
     });
     let factory = vm.new_function(&Method::script("$load", 3, source));
     let require = vm.native_closure(&REQUIRE, Value::UNDEFINED);
-    let arguments = [vm.global_object(), require, natives].map(JsObject::value);
+    let builtins = kept(vm, "$builtins", builtin_globals);
+    let arguments = [builtins, require, natives].map(JsObject::value);
     vm.call(factory.value(), Value::UNDEFINED, &arguments)
+}
+
+/// A script may replace `Promise` or `Date` before a module loads. Each is a getter, so that the unused stay unmade.
+fn builtin_globals(vm: &mut Vm) -> JsObject {
+    static GET: Method = Method::new("get", 0, |vm, args| {
+        let key = vm.to_property_key(args.callee.context())?;
+        Ok(vm.builtin_global(key).unwrap_or(Value::UNDEFINED))
+    });
+    let builtins = vm.new_object();
+    for key in vm.builtin_global_names() {
+        let name = key.to_value(vm);
+        let accessors = Accessors {
+            getter: vm.native_closure(&GET, name).value(),
+            setter: Value::UNDEFINED,
+        };
+        builtins.define_accessor(vm, key, accessors, Attributes::NONE);
+    }
+    builtins
 }
 
 /// The object that is the private of this name, made now if need be.

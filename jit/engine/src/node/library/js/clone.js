@@ -1,6 +1,6 @@
 // `structuredClone`.
-function load(global, require, native) {
-  const { Array, DataView, Date, Map, Object, RegExp, Set, Symbol, Uint8Array } = global;
+function load(builtins, require, native) {
+  const { Array, DataView, Date, Map, Object, RegExp, Set, Symbol, Uint8Array } = builtins;
   const ERRORS = ['EvalError', 'RangeError', 'ReferenceError', 'SyntaxError', 'TypeError', 'URIError'];
   const typedArrayName = Object.getOwnPropertyDescriptor(
     Object.getPrototypeOf(Uint8Array.prototype),
@@ -31,12 +31,12 @@ function load(global, require, native) {
       case 'Boxed':
         return Object(clone(native.unboxed(value), copies));
       case 'TypedArray':
-        return new global[$call(typedArrayName, value)](clone(value.buffer, copies), value.byteOffset, value.length);
+        return new builtins[$call(typedArrayName, value)](clone(value.buffer, copies), value.byteOffset, value.length);
       case 'DataView':
         return new DataView(clone(value.buffer, copies), value.byteOffset, value.byteLength);
       case 'ArrayBuffer': {
         if (value.detached) throw refusal('An ArrayBuffer is detached and could not be cloned');
-        const copy = new global.ArrayBuffer(
+        const copy = new builtins.ArrayBuffer(
           value.byteLength,
           value.resizable ? { maxByteLength: value.maxByteLength } : undefined,
         );
@@ -45,7 +45,7 @@ function load(global, require, native) {
       }
       case 'Error': {
         if (value[Symbol.toStringTag] === 'DOMException') return new value.constructor(value.message, value.name);
-        return new global[ERRORS.includes(value.name) ? value.name : 'Error'](
+        return new builtins[ERRORS.includes(value.name) ? value.name : 'Error'](
           Object.hasOwn(value, 'message') ? value.message : undefined,
         );
       }
