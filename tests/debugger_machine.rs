@@ -278,5 +278,10 @@ run(30000, { y: 1, x: 2 });",
         .iter()
         .find(|it| it["address"] == stop["address"]);
     assert!(text(&instruction.unwrap()["text"]).starts_with("nop"));
+    let mut nodes = list(&last["lines"])
+        .iter()
+        .map(|it| text(&it["text"]).trim());
+    let load = nodes.find(|node| node.contains(" = Load ")).unwrap();
+    assert!(code.to_string().contains(load), "{load} is not in {code}");
     assert!(text(&session.ask("ir run after lunch")["error"]).contains("there is no pass `lunch`"));
 }

@@ -20,6 +20,8 @@ pub struct CodeOptions {
     /// Keep positions in code records.
     pub positions: bool,
     pub comments: bool,
+    /// Most comments are left out after all, and made when a listing needs them.
+    pub late_comments: bool,
     /// Each function reports its entry and its return, and none is inlined.
     pub trace_calls: bool,
     /// Each guard counts down `VmState::guard_countdown` and fails when it reaches zero.

@@ -241,7 +241,7 @@ impl Jit {
                 hotstep_baseline::compile(function.prepared(), function.owner, options, stubs)
             };
             let mut options = self.code_options;
-            options.comments &= !self.options.late_comments;
+            options.comments &= !options.late_comments;
             let (compiled, entries) = compile(options, self.stubs());
             let foreign = self
                 .foreign

@@ -32,7 +32,7 @@ pub struct Options {
     pub slow_sites: bool,
     /// Code records hold comments.
     pub comments: bool,
-    /// Those of baseline code do not after all, since few are read: see [`crate::Inspector::with_comments`].
+    /// Most are left out after all, since few are read: see [`crate::Inspector::with_comments`].
     pub late_comments: bool,
     /// The ISA of the code in events, if not this machine's. It is for listings: addresses and exits are not the real ones.
     pub recorded_isa: Option<Isa>,
@@ -58,6 +58,7 @@ impl Options {
             omits_stops: self.omits_stops,
             positions: self.details || self.positions,
             comments: self.comments,
+            late_comments: self.late_comments,
             trace_calls: self.trace_calls,
             count_guards: self.deopt_every.is_some(),
         }

@@ -29,6 +29,11 @@ impl Drafts {
         *nodes += draft.node_count();
         all.push_back((code, draft));
     }
+
+    fn with<T>(&self, code: CodeId, read: impl FnOnce(&Draft) -> T) -> Option<T> {
+        let (all, _) = &*self.0.borrow();
+        (all.iter().find(|(id, _)| *id == code)).map(|(_, draft)| read(draft))
+    }
 }
 
 /// The feedback of one operation.
@@ -76,16 +81,20 @@ impl Inspector<'_> {
 
     /// The graph of optimized code after so many passes. Only those of recent code are kept.
     pub fn graph(&self, code: CodeId, passes: usize) -> Option<Vec<GraphLine>> {
-        let drafts = self.jit.drafts.0.borrow();
-        let (_, draft) = drafts.0.iter().find(|(id, _)| *id == code)?;
-        Some(draft.lines(passes))
+        self.jit.drafts.with(code, |draft| draft.lines(passes))
     }
 
-    /// The record of baseline code, with the comments that [`crate::Options::late_comments`] has left out.
+    /// The record of baseline code or of recent optimized code, with the comments that [`crate::Options::late_comments`] has left out.
     pub fn with_comments(&self, id: CodeId) -> Option<CodeRecord> {
         let code = self.jit.code.borrow().find(id)?.clone();
-        let is_baseline = code.record.tier() == Some(Tier::Baseline);
-        let function = code.functions.first().filter(|_| is_baseline)?;
+        if code.record.tier()? == Tier::Optimized {
+            return self.jit.drafts.with(id, |draft| {
+                let mut record = (*code.record).clone();
+                draft.name_nodes(&mut record);
+                record
+            });
+        }
+        let function = code.functions.first()?;
         let (options, stubs) = (self.jit.code_options, self.jit.stubs());
         // Baseline code depends on no feedback, so it comes out the same.
         let (again, _) =

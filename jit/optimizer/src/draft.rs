@@ -1,13 +1,25 @@
 //! A graph as it was built, kept so that a tool can see what each pass made of it.
 
-use hotstep_records::Origin;
+use hotstep_records::{CodeOffset, CodeRecord, Origin};
 
 use crate::Pass;
-use crate::graph::Graph;
+use crate::graph::{Graph, NodeId};
+
+/// Where the instructions of each node begin. Empty unless the code has comments.
+pub(crate) type NodeStarts = Vec<(CodeOffset, NodeId)>;
+
+pub(crate) fn name_nodes(record: &mut CodeRecord, graph: &Graph, starts: &NodeStarts) {
+    let names = starts
+        .iter()
+        .map(|&(at, id)| (at, graph.describe(id).into()));
+    record.comments.extend(names);
+    record.comments.sort_by_key(|&(at, _)| at);
+}
 
 pub struct Draft {
     graph: Graph,
     observable: bool,
+    starts: NodeStarts,
 }
 
 pub struct GraphLine {
@@ -17,9 +29,25 @@ pub struct GraphLine {
 }
 
 impl Draft {
-    pub(crate) fn of(graph: &Graph, observable: bool) -> Draft {
-        let graph = graph.clone();
-        Draft { graph, observable }
+    pub(crate) fn new(graph: Graph, observable: bool, starts: NodeStarts) -> Draft {
+        Draft {
+            graph,
+            observable,
+            starts,
+        }
+    }
+
+    fn after(&self, passes: usize) -> Graph {
+        let mut graph = self.graph.clone();
+        for pass in Pass::ALL.into_iter().take(passes) {
+            pass.run(&mut graph, self.observable);
+        }
+        graph
+    }
+
+    /// Adds the comments that `late_comments` has left out of the code that was made from it.
+    pub fn name_nodes(&self, record: &mut CodeRecord) {
+        name_nodes(record, &self.after(Pass::ALL.len()), &self.starts);
     }
 
     pub fn node_count(&self) -> usize {
@@ -28,10 +56,7 @@ impl Draft {
 
     /// The graph after so many passes.
     pub fn lines(&self, passes: usize) -> Vec<GraphLine> {
-        let mut graph = self.graph.clone();
-        for pass in Pass::ALL.into_iter().take(passes) {
-            pass.run(&mut graph, self.observable);
-        }
+        let graph = self.after(passes);
         let origins = graph.order.iter().flat_map(|&id| {
             let nodes = graph[id].phis.iter().chain(&graph[id].nodes);
             [None]

@@ -72,7 +72,7 @@ pub fn compile(
 ) -> Result<(Compiled, Option<Draft>), Declined> {
     let mut watch = Stopwatch::start(stats, request.function.bytecode.ops.len());
     let (mut graph, options) = (build(&request, snapshot)?, request.options);
-    let draft = (options.comments).then(|| Draft::of(&graph, options.observable));
+    let built = options.comments.then(|| graph.clone());
     for pass in Pass::ALL {
         pass.run(&mut graph, options.observable);
         watch.lap(pass.name(), "nodes", || graph.size());
@@ -80,7 +80,12 @@ pub fn compile(
     if options.omits_stops {
         graph.remove_stops();
     }
-    Ok((backend::generate(&graph, &request, &mut watch), draft))
+    let (mut compiled, starts) = backend::generate(&graph, &request, &mut watch);
+    if !options.late_comments {
+        draft::name_nodes(&mut compiled.record, &graph, &starts);
+    }
+    let draft = built.map(|built| Draft::new(built, options.observable, starts));
+    Ok((compiled, draft))
 }
 
 /// The graph as text, after all passes up to `last`.

@@ -9,6 +9,7 @@ use hotstep_regalloc::{Allocation, Block, Class, Inst, Move, Place, SpillSlot};
 use super::lower::{Lowered, Step, outgoing_arguments};
 use super::tables::TableWriter;
 use crate::Request;
+use crate::draft::NodeStarts;
 use crate::graph::{BlockId, Graph, Motion, Node, NodeId, Op, PROLOGUE};
 
 /// The stack has more room than this beyond its limit.
@@ -34,6 +35,7 @@ pub struct Generator<'g, 'm, 'a> {
     pub node: NodeId,
     /// Where the instruction starts, and how many exits there were then.
     start: (CodeOffset, usize),
+    starts: NodeStarts,
 }
 
 pub fn emit(
@@ -42,7 +44,7 @@ pub fn emit(
     request: &Request,
     lowered: &Lowered,
     allocation: &Allocation,
-) -> Tables {
+) -> (Tables, NodeStarts) {
     let mut generator = Generator {
         labels: (0..graph.block_count()).map(|_| e.new_label()).collect(),
         destinations: destinations(graph, lowered, allocation),
@@ -59,6 +61,7 @@ pub fn emit(
         inst: Inst(0),
         node: NodeId::DEAD,
         start: (CodeOffset(0), 0),
+        starts: Vec::new(),
     };
     let mut emitted = graph
         .order
@@ -76,7 +79,8 @@ pub fn emit(
             generator.tables.out.points.push(generator.e.offset());
         }
     }
-    generator.finish()
+    let starts = std::mem::take(&mut generator.starts);
+    (generator.finish(), starts)
 }
 
 /// By block: where a jump to it may go instead, because it only jumps on.
@@ -129,9 +133,10 @@ impl<'g> Generator<'g, '_, '_> {
             (self.inst, self.start) = (inst, (self.e.offset(), self.exit_labels.len()));
             self.tables.out.points.push(self.e.offset());
             if let Step::Node(id) = step
-                && self.graph[id].op != Op::Goto
+                && self.request.options.comments
+                && !matches!(self.graph[id].op, Op::Goto | Op::Stop)
             {
-                self.e.comment_with(|| self.graph.describe(id));
+                self.starts.push((self.e.offset(), id));
             }
             if std::mem::take(&mut is_second_of_pair) {
                 continue;

@@ -14,9 +14,14 @@ use hotstep_codegen::{Abi, Compiled, emit_code};
 use hotstep_regalloc::{PReg, RegSet, Registers, allocate, check};
 
 use crate::Request;
+use crate::draft::NodeStarts;
 use crate::graph::Graph;
 
-pub fn generate(graph: &Graph, request: &Request, watch: &mut crate::Stopwatch) -> Compiled {
+pub fn generate(
+    graph: &Graph,
+    request: &Request,
+    watch: &mut crate::Stopwatch,
+) -> (Compiled, NodeStarts) {
     let options = request.options;
     let lowered = lower::lower(graph, request);
     watch.lap("lowering", "instructions", || lowered.steps.len());
@@ -41,9 +46,9 @@ pub fn generate(graph: &Graph, request: &Request, watch: &mut crate::Stopwatch) 
         allocation.slot_count() as usize
     });
     let emit = |e: &mut hotstep_codegen::Emitter<'_, '_>| {
-        (emit::emit(e, graph, request, &lowered, &allocation), ())
+        emit::emit(e, graph, request, &lowered, &allocation)
     };
-    let compiled = emit_code(options, request.stubs, emit).0;
+    let (compiled, starts) = emit_code(options, request.stubs, emit);
     watch.lap("emission", "bytes", || compiled.code.len());
-    compiled
+    (compiled, starts)
 }

@@ -31,6 +31,7 @@ pub struct Program {
 }
 
 pub const LEAN: CodeOptions = CodeOptions {
+    late_comments: false,
     isa: Isa::HOST,
     observable: false,
     positions: true,
