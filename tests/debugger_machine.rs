@@ -260,6 +260,10 @@ run(30000, { y: 1, x: 2 });",
     assert!(text(&session.ask("ir unused")["error"]).contains("has not been optimized"));
 
     let (last, code) = (session.ask("ir run"), session.ask("disasm run"));
+    let entry = list(&code["lines"])
+        .iter()
+        .find(|it| it["address"].is_string());
+    assert_ne!(entry.unwrap()["current"], true, "it is not stopped there");
     for pass in list(&last["passes"]) {
         let graph = session.ask(&format!("ir run after {}", text(pass)));
         assert!(

@@ -263,13 +263,16 @@ impl<'a, 'vm> Dialogue<'a, 'vm> {
         paused.or(self.remains.as_deref())
     }
 
+    /// All the code that holds `pc`. The current instruction is the selected frame's, if that is in it.
     fn disassemble(&self, pc: u64) -> Answer {
         let History {
             catalog, listings, ..
         } = &mut *self.history.borrow_mut();
         let code = machine::code_at(catalog, pc)?;
         code.tier().ok_or_else(|| format!("{pc:#x} is in a stub"))?;
-        Ok(listings.disassemble(catalog, self.engine(), code, pc, None))
+        let frame = self.selected().filter(|frame| frame.code().id == code.id);
+        let current = frame.map_or(0, VirtualFrame::pc);
+        Ok(listings.disassemble(catalog, self.engine(), code, current, None))
     }
 
     fn landing(&mut self) -> Answer {
