@@ -16,7 +16,7 @@ const REPORT_SECONDS: f64 = 1.0;
 const REPORT_MEGABYTES: f64 = 300.0;
 /// What a run ten times as long may add to the peak: the first touches of the sample buffer's pages.
 const GROWTH_MEGABYTES: f64 = 1.0;
-const FORMATS: [&str; 9] = [
+pub const FORMATS: [&str; 9] = [
     "text",
     "json",
     "html",
@@ -44,7 +44,7 @@ fn profiling(hotstep: &Engine) -> Engine {
         .with_options(&[Path::new("-o"), &trace()])
 }
 
-fn succeeded(run: Result<Finished>) -> Result<Finished> {
+pub fn succeeded(run: Result<Finished>) -> Result<Finished> {
     let run = run?;
     if run.status.success() {
         Ok(run)

@@ -9,6 +9,7 @@ mod bench_record;
 mod board;
 mod builtins;
 mod check;
+mod commands;
 mod dap;
 mod dist;
 mod engine;
@@ -88,6 +89,8 @@ enum Task {
         #[command(flatten)]
         hotstep: Hotstep,
     },
+    /// Time each command and each report format on one program at three sizes, beside node
+    Commands(Binary),
     /// Check that the optimizer's time is near linear, up to 100,000 operations
     CompileTime(Hotstep),
     /// Check that no deopt keeps repeating in Octane, the modern programs or the npm programs
@@ -350,6 +353,7 @@ fn run(task: Task) -> Result<bool> {
         Task::Modern { names, hotstep } => {
             bench::programs(hotstep.engine(Target::Host)?, optimizer::modern()?, &names)
         }
+        Task::Commands(hotstep) => commands::run(&hotstep.engine()?),
         Task::CompileTime(hotstep) => optimizer::compile_time(&hotstep.engine(Target::Host)?),
         Task::DeoptLoops(hotstep) => optimizer::deopt_loops(&hotstep.engine(Target::Host)?),
         Task::LoopSizes(hotstep) => optimizer::instruction_counts(&hotstep.engine(Target::Host)?),

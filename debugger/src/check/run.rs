@@ -12,9 +12,9 @@ use std::rc::Rc;
 use hotstep_bytecode::SourceId;
 use hotstep_engine::{
     Engine, Host, HostError, Inspector, Observer, Options, Outlook, Program, Reply, Request,
-    StopFilter, Stream, SystemHost, Variables, VirtualFrame, inspect_briefly,
+    SlotKind, StopFilter, Stream, SystemHost, Variables, VirtualFrame, inspect_briefly,
 };
-use hotstep_messages::{Content, Excerpt, Frame, Moment, Phase, SlotKind};
+use hotstep_messages::{Content, Excerpt, Frame, Moment, Phase};
 use hotstep_records::Tier;
 use hotstep_replay::{Journal, Journaled, Position, Tape, World};
 use hotstep_trace::Tick;
@@ -28,6 +28,8 @@ use crate::{process, wire};
 pub const STRIDE: u64 = 4096;
 /// Of a deep check. A frame further out was compared when it was nearer, and is again.
 const MOST_FRAMES: usize = 32;
+/// Of the outer variables that a function does not mention, so many are looked into. A bundle has thousands.
+const NEAREST_OUTER: usize = 32;
 /// An inlined call cannot overflow the stack where the baseline's did. So for this many ticks before, none is made.
 const OVERFLOW_LEAD: u64 = 8;
 
@@ -109,13 +111,21 @@ fn compared_frames(
     visible.take(if is_deep { MOST_FRAMES } else { 1 })
 }
 
-fn see(inspector: &mut Inspector, is_deep: bool) -> Seen {
+fn see(inspector: &mut Inspector, known: &mut Variables, is_deep: bool) -> Seen {
     let frame = inspector.frames().next().expect("a site is in a frame");
     let mut variables = Vec::new();
     for (depth, frame) in compared_frames(inspector, is_deep).enumerate() {
-        let mut slots = describe::slots(inspector, &frame, false, inspect_briefly, None);
-        slots.retain(|it| it.kind != SlotKind::Stack);
-        variables.extend(slots.into_iter().map(|it| match depth {
+        let (mut slots, mut outer) = (describe::shown_slots(inspector, &frame, false), 0);
+        slots.retain(|it| match it.kind {
+            SlotKind::Stack => false,
+            SlotKind::Context => {
+                outer += 1;
+                outer <= NEAREST_OUTER || known.mentions(&frame, &it.name)
+            }
+            _ => true,
+        });
+        let shown = |it| describe::slot(inspector, &frame, it, inspect_briefly, None);
+        variables.extend(slots.into_iter().map(shown).map(|it| match depth {
             0 => (it.name, it.content),
             _ => (format!("{} of frame {depth}", it.name), it.content),
         }));
@@ -146,11 +156,13 @@ impl Observer for Witness {
             inspector.leave_optimized_code("the stack is about to overflow");
         }
         let number = self.stop_points.replace(self.stop_points.get() + 1);
+        let mut known = self.variables.borrow_mut();
         if let Some(described) = &self.task.described {
             if number >= described.end || inspector.clock() >= self.task.horizon {
                 process::exit(0);
             } else if number >= described.start {
-                self.tell(News::Seen(Box::new(see(inspector, self.task.is_deep))));
+                let seen = see(inspector, &mut known, self.task.is_deep);
+                self.tell(News::Seen(Box::new(seen)));
             }
             return;
         }
@@ -161,14 +173,14 @@ impl Observer for Witness {
         let frame = inspector.frames().next().expect("a site is in a frame");
         let optimized = &self.optimized_stop_points;
         optimized.set(optimized.get() + u64::from(frame.tier() == Tier::Optimized));
-        let (mut known, hasher) = (self.variables.borrow_mut(), &mut *self.hasher.borrow_mut());
+        let hasher = &mut *self.hasher.borrow_mut();
         for frame in compared_frames(inspector, self.task.is_deep) {
             (inspector.clock(), frame.span().start).hash(hasher);
             inspector.digest(&frame, &mut known, self.task.is_deep, hasher);
         }
         if (number + 1).is_multiple_of(STRIDE) {
             // What is inside objects is too slow to look at each time, but a wrong value there tends to stay.
-            for (_, content) in see(inspector, self.task.is_deep).variables {
+            for (_, content) in see(inspector, &mut known, self.task.is_deep).variables {
                 content.to_string().hash(hasher);
             }
             self.tell(News::Digest(hasher.finish()));

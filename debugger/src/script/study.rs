@@ -190,13 +190,14 @@ pub fn graph(
         .map(|it| &**it.code())
         .or_else(|| latest_code(history, id, Some(Tier::Optimized)))
         .ok_or_else(|| format!("{own_name} has not been optimized; `--tier eager` would"))?;
-    let lines = inspector.graph(code.id, count + 1);
-    let lines = lines.ok_or_else(|| format!("the graph of {own_name} is too old to be kept"))?;
+    let (lines, commented) = (inspector.graph(code.id, count + 1))
+        .zip(inspector.with_comments(code.id))
+        .ok_or_else(|| format!("the graph of {own_name} is too old to be kept"))?;
 
     // The comment on a node's instructions is the node as the last pass left it.
     let number = |text: &str| Some(text.trim().split_once(" = ")?.0.to_owned());
     let (by_origin, mut by_node) = (starts(code), FxHashMap::default());
-    for (at, text) in code.comments.iter().rev() {
+    for (at, text) in commented.comments.iter().rev() {
         let key = number(text).ok_or_else(|| (text.to_string(), code.origin_at(*at)));
         by_node.insert(key, address(code, *at));
     }

@@ -28,8 +28,8 @@ struct OfFunction {
 }
 
 impl Variables {
-    fn at(&mut self, frame: &VirtualFrame) -> &[(Home, u32)] {
-        let OfFunction { words, scopes } = self.0.entry(frame.function()).or_insert_with(|| {
+    fn of(&mut self, frame: &VirtualFrame) -> &mut OfFunction {
+        self.0.entry(frame.function()).or_insert_with(|| {
             let text = frame.source().slice(frame.function.header().span);
             let in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
             let words: FxHashSet<_> = text.split(|c| !in_name(c)).collect();
@@ -37,7 +37,16 @@ impl Variables {
                 words: words.into_iter().map(Box::from).collect(),
                 scopes: FxHashMap::default(),
             }
-        });
+        })
+    }
+
+    /// Whether the text of the frame's function has this word.
+    pub fn mentions(&mut self, frame: &VirtualFrame, name: &str) -> bool {
+        self.of(frame).words.contains(name)
+    }
+
+    fn at(&mut self, frame: &VirtualFrame) -> &[(Home, u32)] {
+        let OfFunction { words, scopes } = self.of(frame);
         scopes
             .entry(frame.scope().map(Rc::as_ptr))
             .or_insert_with(|| {

@@ -134,7 +134,7 @@ impl<'g> Generator<'g, '_, '_> {
             self.tables.out.points.push(self.e.offset());
             if let Step::Node(id) = step
                 && self.request.options.comments
-                && !matches!(self.graph[id].op, Op::Goto | Op::Stop)
+                && self.graph[id].op != Op::Goto
             {
                 self.starts.push((self.e.offset(), id));
             }
