@@ -190,23 +190,16 @@ pub fn graph(
         .map(|it| &**it.code())
         .or_else(|| latest_code(history, id, Some(Tier::Optimized)))
         .ok_or_else(|| format!("{own_name} has not been optimized; `--tier eager` would"))?;
-    let (lines, commented) = (inspector.graph(code.id, count + 1))
-        .zip(inspector.with_comments(code.id))
-        .ok_or_else(|| format!("the graph of {own_name} is too old to be kept"))?;
+    let lines = inspector.graph(code.id, count + 1);
+    let lines = lines.ok_or_else(|| format!("the graph of {own_name} is too old to be kept"))?;
 
-    // The comment on a node's instructions is the node as the last pass left it.
-    let number = |text: &str| Some(text.trim().split_once(" = ")?.0.to_owned());
-    let (by_origin, mut by_node) = (starts(code), FxHashMap::default());
-    for (at, text) in commented.comments.iter().rev() {
-        let key = number(text).ok_or_else(|| (text.to_string(), code.origin_at(*at)));
-        by_node.insert(key, address(code, *at));
-    }
+    let by_origin = starts(code);
     let lines = lines.into_iter().map(|line| {
         let at = line
             .origin
             .map(|it| (code.frames[it.frame.0 as usize].function, it.offset));
-        let key = number(&line.text).ok_or_else(|| (line.text.trim().to_owned(), line.origin));
-        let address = by_node.get(&key).or_else(|| {
+        let own = line.start.map(|at| address(code, at));
+        let address = own.as_ref().or_else(|| {
             let origin = line.origin.filter(|_| count + 1 < passes.len())?;
             by_origin.get(&origin)
         });

@@ -1,6 +1,7 @@
 //! A graph as it was built, kept so that a tool can see what each pass made of it.
 
 use hotstep_records::{CodeOffset, CodeRecord, Origin};
+use rustc_hash::FxHashMap;
 
 use crate::Pass;
 use crate::graph::{Graph, NodeId};
@@ -26,6 +27,8 @@ pub struct GraphLine {
     pub text: String,
     /// None for a block's label.
     pub origin: Option<Origin>,
+    /// That of the node's instructions, if it lasts through all passes and has any.
+    pub start: Option<CodeOffset>,
 }
 
 impl Draft {
@@ -57,17 +60,17 @@ impl Draft {
     /// The graph after so many passes.
     pub fn lines(&self, passes: usize) -> Vec<GraphLine> {
         let graph = self.after(passes);
-        let origins = graph.order.iter().flat_map(|&id| {
+        let starts: FxHashMap<_, _> = self.starts.iter().rev().map(|&(at, id)| (id, at)).collect();
+        let nodes = graph.order.iter().flat_map(|&id| {
             let nodes = graph[id].phis.iter().chain(&graph[id].nodes);
-            [None]
-                .into_iter()
-                .chain(nodes.map(|&node| Some(graph[node].origin)))
+            [None].into_iter().chain(nodes.copied().map(Some))
         });
         // The text has a line for each block, and one for each of its nodes.
         let text = graph.to_string();
-        let lines = text.lines().zip(origins).map(|(text, origin)| GraphLine {
+        let lines = text.lines().zip(nodes).map(|(text, node)| GraphLine {
             text: text.to_owned(),
-            origin,
+            origin: node.map(|node| graph[node].origin),
+            start: node.and_then(|node| starts.get(&node).copied()),
         });
         lines.collect()
     }
